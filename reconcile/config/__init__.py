@@ -1,0 +1,1 @@
+"""Every accepted spelling of the configuration, turned into one typed `Config`."""

@@ -1,0 +1,234 @@
+"""The keys that a user can write. The JSON Schema and the reference are made from these."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Allowance = Literal["web", "shell", "all"]
+InputType = Literal[
+    "new_file",
+    "updated_file",
+    "deleted_file",
+    "daily_file",
+    "daily_files",
+    "date_range",
+    "vault_wide",
+    "manual",
+]
+Texts = tuple[str, ...]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Positive = Annotated[int, Meta(ge=1, le=10**9)]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+
+
+def doc(text: str) -> Meta:
+    """A key's description."""
+    return Meta(description=text)
+
+
+class Keys(Struct, kw_only=True):
+    """A section of the config."""
+
+
+class Settings(Keys, kw_only=True):
+    """The `orchestrator` section."""
+
+    prompts_dir: Annotated[str, doc("Prompt files.")] = "_Settings_/Prompts"
+    tasks_dir: Annotated[str, doc("Task notes.")] = "_Settings_/Tasks"
+    logs_dir: Annotated[str, doc("Run logs.")] = "_Settings_/Logs"
+    skills_dir: Annotated[str, doc("Skills that nodes can name.")] = "_Settings_/Skills"
+    agents_dir: Annotated[str, doc("Nodes written as notes.")] = "_Settings_/Agents"
+    modules_dir: Annotated[str, doc("Prompt modules for the whole vault.")] = "_Settings_/Modules"
+    dashboard: Annotated[str, doc("The dashboard note; `false` for none.")] = (
+        "_Settings_/Reconcile.md"
+    )
+    max_concurrent: Annotated[Positive, doc("Runs at once, in the whole vault.")] = 3
+    max_runs_per_day: Annotated[Count, doc("AI runs a day. Scripts are free.")] = 100
+    max_cost_per_day: Annotated[Amount | None, doc("US dollars a day, as CLIs report.")] = None
+    backlog_limit: Annotated[Count, doc("A larger backlog waits for `backfill`.")] = 10
+    timezone: Annotated[str, doc("For slots and days. Default: the machine's.")] = ""
+    ignore: Annotated[Texts, doc("Gitignore patterns that never trigger anything.")] = ()
+    private: Annotated[Texts, doc("Like `ignore`, and never copied into a workspace.")] = ()
+    ignore_properties: Annotated[Texts, doc("Properties whose change is no change.")] = (
+        "updated",
+        "modified",
+        "date modified",
+    )
+    runs_on: Annotated[str, doc("The one host whose ticks do anything, or `ci`.")] = ""
+    router: Annotated[str, doc("The node that gets requests which no keyword matches.")] = ""
+    notify: Annotated[Texts, doc("Apprise URLs that are told of each trouble once.")] = ()
+    keep_days: Annotated[Amount, doc("How long logs and `undo` are kept.")] = 30
+    workspace_attachment_mb: Annotated[Amount, doc("Attachments copied into a workspace.")] = 500
+    vars: Annotated[dict[str, str], doc("Values for `{{vars.NAME}}`.")] = {}
+
+
+class ExecutorKeys(Keys, kw_only=True):
+    """An entry of `executors`: a `command`, or a built-in that is started in another way."""
+
+    base: Annotated[str, doc("The built-in executor that it behaves like.")] = ""
+    binary: Annotated[str, doc("The program to start in place of the built-in's.")] = ""
+    args: Annotated[Texts, doc("More arguments for it.")] = ()
+    env: Annotated[dict[str, str], doc("More environment variables.")] = {}
+    command: Annotated[Texts, doc("Any program that reads the prompt on standard input.")] = ()
+    output_from: Annotated[Literal["files", "stdout"], doc("As on a node.")] = "files"
+    ai: Annotated[bool, doc("Whether its runs count toward the daily budgets.")] = True
+
+
+class Review(Keys, kw_only=True):
+    """A node's `review`."""
+
+    executor: Annotated[str, doc("Who reviews. Default: the node's executor.")] = ""
+    prompt: Annotated[str, doc("What to check: a prompt file's id, or the text itself.")] = ""
+    max_rounds: Annotated[Positive, doc("Reviews before a person is asked.")] = 2
+    agent_params: Annotated[dict[str, Any], doc("For the reviewer, such as `model`.")] = {}
+
+
+class OnFailure(Keys, kw_only=True):
+    """A node's `on_failure`."""
+
+    set_properties: Annotated[dict[str, Any], doc("May use `{{error}}`.")] = {}
+    move_to: Annotated[str, doc("As on a node.")] = ""
+
+
+class Worker(Keys, kw_only=True):
+    """An entry of a node's `workers`."""
+
+    label: Annotated[str, doc("Added to the node's id and to the output's name.")] = ""
+    executor: Annotated[str, doc("Default: the node's.")] = ""
+    output_path: Annotated[str, doc("Default: the node's.")] = ""
+    agent_params: Annotated[dict[str, Any], doc("Merged over the node's.")] = {}
+
+
+class Links(Keys, kw_only=True):
+    """A node's `wait_for_links`."""
+
+    property: Annotated[str, doc("The input's property that holds ids or links.")] = ""
+    until: Annotated[dict[str, Any], doc("What each linked note must match, as in `when`.")] = {}
+    within: Annotated[Texts, doc("The folders of those notes. Default: `input_path`.")] = ()
+
+
+class Linked(Keys, kw_only=True):
+    """A node's `trash_linked`."""
+
+    folder: Annotated[str, doc("Where to look; written like `move_to`.")] = ""
+    property: Annotated[str, doc("The property that links to the input, by name or id.")] = ""
+
+
+class NodeKeys(Keys, kw_only=True):
+    """An entry of `nodes`. Any of its keys can also go in `defaults`."""
+
+    name: Annotated[str, doc("Capitals in brackets at its end are the id: `Enrich (EIC)`.")] = ""
+    id: Annotated[str, doc("The id, if the name has none.")] = ""
+    type: Annotated[Literal["agent", "command"], doc("No effect.")] = "agent"
+    enabled: Annotated[bool, doc("With `false`, nothing runs and the state is kept.")] = True
+    prompt: Annotated[str, doc("Another prompt file's id, or the prompt itself.")] = ""
+
+    input_path: Annotated[Texts, doc("Folders to watch, recursively. `*` is one name.")] = ()
+    input_type: Annotated[InputType | None, doc("What is owed for a file.")] = None
+    input_pattern: Annotated[Texts, doc("File names, as `*.pdf|*.docx`.")] = ("*.md",)
+    trigger_exclude_pattern: Annotated[Texts, doc("Paths to leave out, in the same form.")] = ()
+    trigger_content_pattern: Annotated[str, doc("A regex: one run for each marker.")] = ""
+    when: Annotated[dict[str, Any], doc("Properties that an input must have.")] = {}
+    cron: Annotated[str, doc("Five fields, `@daily` or `daily@07:00`.")] = ""
+    catch_up: Annotated[Literal["latest", "all", "none"], doc("Missed slots to run.")] = "latest"
+    trigger_wait_for: Annotated[Texts, doc("Nodes that must have finished first.")] = ()
+    wait_timeout_minutes: Annotated[Amount, doc("How long to wait for them.")] = 120
+    wait_for_links: Annotated[Links | None, doc("Wait until linked notes match.")] = None
+    keywords: Annotated[Texts, doc("Whole words that route a request here.")] = ()
+
+    settle_seconds: Annotated[
+        Amount | None, doc("How long a file must be still. Default 5; markers 20; modified 120.")
+    ] = None
+    min_interval_minutes: Annotated[
+        Amount | None, doc("Between a modified node's runs on one file. Default 30; scripts 0.")
+    ] = None
+    max_visits: Annotated[Positive, doc("How often the node may appear in one chain.")] = 1
+    backlog_limit: Annotated[Count | None, doc("Default: the vault's.")] = None
+    max_parallel: Annotated[Positive, doc("Runs of this node at once.")] = 3
+    max_runs_per_day: Annotated[Count | None, doc("This node's AI runs a day.")] = None
+    max_cost_per_day: Annotated[Amount | None, doc("This node's US dollars a day.")] = None
+    max_retries: Annotated[Count, doc("After 1 minute, then 5, then 25.")] = 2
+    timeout_minutes: Annotated[float, Meta(gt=0, le=1e6), doc("Ends the process tree.")] = 30
+    stall_minutes: Annotated[Amount, doc("Ends a streaming CLI that prints nothing.")] = 15
+
+    executor: Annotated[str, doc("A built-in, or a name under `executors`.")] = "claude_code"
+    executor_property: Annotated[str, doc("The input's property that picks an executor.")] = ""
+    executor_choices: Annotated[Texts, doc("The executors that it may pick.")] = ()
+    command: Annotated[Texts, doc("A script. No shell runs it; `{input}` is the input.")] = ()
+    agent_params: Annotated[dict[str, Any], doc("Listed in the prompt; some become flags.")] = {}
+    allow: Annotated[tuple[Allowance, ...], doc("What the agent may do besides edit.")] = ()
+    skills: Annotated[Texts, doc("Notes or `SKILL.md` folders in `skills_dir`.")] = ()
+    mcp_servers: Annotated[Texts, doc("The servers of `.mcp.json` that the run gets.")] = ()
+    env: Annotated[dict[str, str], doc("More environment variables.")] = {}
+    workers: Annotated[tuple[Worker, ...], doc("Sibling nodes, each with its own output.")] = ()
+
+    vars: Annotated[dict[str, str], doc("Values for `{{vars.NAME}}`.")] = {}
+    vars_from: Annotated[str, doc("The nearest note of this name above the input gives vars.")] = ""
+    vars_property: Annotated[str, doc("The input's own property that gives vars.")] = ""
+    modules: Annotated[Texts, doc("Notes that are added to the prompt.")] = ()
+
+    output_path: Annotated[str, doc("The folder for outputs.")] = ""
+    output_type: Annotated[
+        Literal["new_file", "update_file", "daily_file", "none"] | None,
+        doc("What a run must change. Default: `new_file` if there is an `output_path`."),
+    ] = None
+    output_naming: Annotated[str, doc("Default: `{title} - {agent}.md`.")] = ""
+    output_from: Annotated[
+        Literal["files", "stdout"], doc("With `stdout`, what it prints is the output note.")
+    ] = "files"
+    reads: Annotated[Texts, doc("Gitignore patterns: all that is in the workspace.")] = ()
+    writes: Annotated[Texts, doc("Gitignore patterns: other changes need approval.")] = ()
+    isolation: Annotated[
+        Literal["workspace", "none"], doc("With `none`, it runs in the vault: no merge, no undo.")
+    ] = "workspace"
+    workdir: Annotated[str, doc("A git repository, in which the job gets a worktree.")] = ""
+    branch: Annotated[str, doc("That worktree's branch.")] = "worktree-{{title}}"
+    remove_worktree: Annotated[bool, doc("Remove it when the job is done, if clean.")] = True
+
+    review: Annotated[Review | None, doc("A second agent checks the work.")] = None
+    approval: Annotated[
+        Literal["none", "before_run", "before_apply"], doc("When to ask a person.")
+    ] = "none"
+    approval_when: Annotated[dict[str, Any], doc("Ask only for inputs that match this.")] = {}
+    may_request: Annotated[Texts, doc("Nodes that its agent may start without approval.")] = ()
+
+    post_process_action: Annotated[
+        Literal["remove_trigger_content"] | None, doc("Removes the marker that was answered.")
+    ] = None
+    set_properties: Annotated[dict[str, Any], doc("Set on the input; `null` removes.")] = {}
+    commits_property: Annotated[str, doc("The input's property that lists the commits.")] = ""
+    move_to: Annotated[str, doc("The input's new folder; `../` starts from its own.")] = ""
+    trash_linked: Annotated[Linked | None, doc("Notes that go to `.trash` with it.")] = None
+    on_failure: Annotated[OnFailure | None, doc("Edits to the input once the job fails.")] = None
+
+    task_create: Annotated[bool, doc("Write a task note for each job.")] = True
+    task_priority: Annotated[Literal["high", "medium", "low"], doc("Orders the jobs.")] = "medium"
+    task_archived: Annotated[bool, doc("Copied to the task note.")] = False
+    log_pattern: Annotated[str, doc("Also takes `{execution_id}`.")] = "{timestamp}-{agent}.log"
+
+
+class ConfigFile(Keys, kw_only=True):
+    """orchestrator.yaml."""
+
+    orchestrator: Settings | None = None
+    defaults: NodeKeys | None = None
+    executors: dict[str, ExecutorKeys] = {}
+    nodes: list[NodeKeys] = []
+    vars: dict[str, str] = {}
+
+
+# AI4PKM's keys that have no effect on a run.
+SILENT: dict[type[Keys], frozenset[str]] = {
+    ConfigFile: frozenset({"version", "id", "name", "description", "icon", "color", "pollers"}),
+    Settings: frozenset(
+        {"bases_dir", "poll_interval", "file_extensions", "mode", "ambient_mode", "system_prompt"}
+        | {"system_prompt_file", "orchestrator_language", "stt_provider", "stt_language"}
+        | {"tts_provider", "mic_gain", "manual_end_detection", "wakeword_enabled", "wakeword_mode"}
+        | {"periodic_processing", "periodic_seconds", "periodic_prompt", "chat_history_dir"}
+        | {"ambient_recording_dir", "captures_dir", "capture_prompt_path"}
+    ),
+    NodeKeys: frozenset(
+        {"log_prefix", "version", "completion_status", "requires_input_file", "category"}
+        | {"description", "tags", "aliases", "created", "updated", "modified", "cssclasses"}
+    ),
+}

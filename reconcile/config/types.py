@@ -1,0 +1,106 @@
+"""The configuration as the rest of the program sees it."""
+
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+from typing import Any
+
+from msgspec import Struct
+
+from reconcile.config.keys import NodeKeys, Settings
+from reconcile.model.errors import Problem
+from reconcile.model.selector import Paths, Selector
+from reconcile.model.text import as_text, lookup
+
+SCRIPT = "command"
+SECRETS_FILE = "secrets.yaml"
+
+
+class Executor(Struct, frozen=True):
+    """How an agent is started. `kind` is a built-in's name, or `command`."""
+
+    name: str
+    kind: str
+    binary: str = ""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    command: tuple[str, ...] = ()
+    prints_output: bool = False
+    ai: bool = True
+
+
+class Skill(Struct, frozen=True):
+    """Instructions that join the prompt. `scripts` are vault paths."""
+
+    name: str
+    text: str
+    scripts: tuple[str, ...] = ()
+
+
+class Node(NodeKeys, kw_only=True):
+    """A node with its defaults filled in, its paths tidied and its files read."""
+
+    group: str = ""  # the id of the node whose worker it is, else its own
+    label: str = ""
+    file: str = ""
+    line: int | None = None
+    prompt_file: str = ""
+    body: str = ""
+    review_body: str = ""
+    loaded_skills: tuple[Skill, ...] = ()
+    mcp: dict[str, dict[str, Any]] = {}
+    selector: Selector | None = None
+    link_paths: Paths | None = None
+    ai: bool = True
+    settle: float = 0.0
+    min_interval: float = 0.0
+    prompt_digest: str = ""
+    fingerprint: str = ""  # of its settings and its prompt
+
+    @property
+    def kind(self) -> str:
+        """Its file trigger, or the empty text."""
+        return self.selector.kind if self.selector else ""
+
+    @property
+    def edits_input(self) -> bool:
+        """Whether a run is expected to change its input where it stands."""
+        finishes = self.set_properties or self.move_to or self.post_process_action
+        return bool(self.output_type == "update_file" or finishes or not self.output_path)
+
+    def executor_for(self, properties: Mapping[str, Any]) -> str | None:
+        """The executor for an input, or None if it names one that is not among the choices."""
+        wanted = as_text(lookup(properties, self.executor_property)).strip().lower()
+        choices = {name.lower(): name for name in (self.executor, *self.executor_choices)}
+        return choices.get(wanted) if wanted else self.executor
+
+
+class Config(Struct, kw_only=True):
+    """A vault's configuration. A node that is disabled or faulty is only in `set_aside`."""
+
+    settings: Settings
+    zone: tzinfo
+    nodes: dict[str, Node] = {}
+    set_aside: dict[str, str] = {}  # id: why
+    executors: dict[str, Executor] = {}
+    system_prompt: str = ""
+    secrets: tuple[str, ...] = ()  # values that no log may hold
+    ignored: frozenset[str] = frozenset()  # `ignore_properties`, in lower case
+    everywhere: Paths = Paths()  # the whole vault, less what is never an input
+    protected: tuple[str, ...] = ()  # gitignore patterns: changing these needs a yes
+    errors: list[Problem] = []
+    warnings: list[Problem] = []
+
+    def named(self, name: str) -> list[Node]:
+        """The node with this id in any letter case, or all of its workers."""
+        wanted = name.strip().casefold()
+        return [n for n in self.nodes.values() if wanted in (n.id.casefold(), n.group.casefold())]
+
+    def local(self, time: float) -> datetime:
+        """A time in the vault's zone."""
+        return datetime.fromtimestamp(time, self.zone)
+
+    def clock(self, time: float, now: float) -> str:
+        """A time as short as it can be said."""
+        then = self.local(time)
+        same_day = then.date() == self.local(now).date()
+        return f"{then:%H:%M}" if same_day else f"{then:%Y-%m-%d %H:%M}"

@@ -1,0 +1,1 @@
+"""The durable records: append, fold, compact and repair."""

@@ -1,0 +1,68 @@
+"""What every executor is given, and what it gives back."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from reconcile.config.types import Executor
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    """One run, as far as a command line depends on it."""
+
+    executor: Executor  # `binary` is always set for a built-in
+    cwd: Path  # the workspace, or the job's git worktree
+    workspace: Path  # the run's copy of the vault
+    scratch: Path  # the run's own folder, for policy files and the like; outside the workspace
+    environment: dict[str, str]  # what the process inherits, with all `env` settings
+    more_folders: tuple[Path, ...] = ()  # it may edit these besides `cwd`
+    allow: frozenset[str] = frozenset()  # of web, shell and all
+    scripts: tuple[str, ...] = ()  # of skills: it may run these without `allow: [shell]`
+    mcp: dict[str, dict[str, Any]] = {}  # entries of .mcp.json's `mcpServers`
+    params: dict[str, Any] = {}
+    input: str = ""  # relative to the workspace
+
+
+class Invocation(Struct, frozen=True, kw_only=True):
+    """A process to start, with the prompt on its standard input."""
+
+    argv: list[str]
+    env: dict[str, str] = {}  # added to the environment
+    streams: bool = False  # it prints as it works, so silence means that it has stalled
+    # For CLIs that retry for minutes: end the run once this regex has matched so many lines of
+    # standard output or error.
+    give_up: str = ""
+    give_up_after: int = 1
+
+
+class Output(Struct, frozen=True, kw_only=True):
+    """What a process left. Of very long output, the end is kept."""
+
+    code: int
+    stdout: str
+    stderr: str
+    scratch: Path
+    gave_up: bool = False
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """What an executor reads from its output."""
+
+    message: str = ""  # the agent's last words
+    error: str = ""  # why the run failed
+    trouble: str = ""  # set in place of `error` when it is the executor's: login, limit, network
+    needs_login: bool = False  # of trouble: waiting will not mend it
+    refused: tuple[str, ...] = ()  # the tools that its permission mode refused
+    tokens: int | None = None
+    cost: float | None = None
+
+
+class Driver(Protocol):
+    """A module of this package."""
+
+    def invoke(self, launch: Launch) -> Invocation:
+        """The command line. May write files into `launch.scratch`."""
+
+    def read(self, output: Output) -> Report:
+        """Make sense of the output. Never raises, whatever was printed."""
