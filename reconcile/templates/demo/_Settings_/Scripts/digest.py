@@ -13,7 +13,7 @@ from pathlib import Path
 KEY_POINTS = 3
 KEY_TERMS = 6
 LONGEST_QUOTE = 400
-NOT_PROSE = r"^```.*?^```|%%.*?%%|^#+ [^\n]*|!\[\[[^]\n]*\]\]|!\[[^]\n]*\]\([^)\n]*\)"
+NOT_PROSE = r"^```.*?^```|%%.*?%%|^#+ [^\n]*|!\[\[[^][\n]*\]\]|!\[[^][\n]*\]\([^)[\n]*\)"
 PROPERTIES = re.compile(r"\A---[ \t]*\n(?=[\w\"' -]+:|---).*?^---[ \t]*$", re.S | re.M)
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words
 WORD = re.compile(rf"[{UNSPACED}]{{2}}|(?:(?![{UNSPACED}])[^\W\d_]|[\u0900-\u0963]){{2,}}")
@@ -65,7 +65,7 @@ def link(path: Path) -> str:
 def sentences(body: str) -> list[str]:
     """The note's prose, without code, comments, headings, pictures and link targets."""
     text = re.sub(NOT_PROSE, "", body, flags=re.S | re.M)
-    text = re.sub(r"\[\[(?:[^]|\n]*\|)?([^]\n]*)\]\]|\[([^]\n]*)\]\([^)\n]*\)", r"\1\2", text)
+    text = re.sub(r"\[\[(?:[^][|\n]*\|)?([^][\n]*)\]\]|\[([^][\n]*)\]\([^)[\n]*\)", r"\1\2", text)
     text = re.sub(r"https?://\S+|\*\*|==", "", text)
     blocks = re.split(r"\n\s*\n|^[ \t]*(?:[-*+>]|\d+\.) +", text, flags=re.M)
     ends = r"(?<=[.!?\u0964])\s+|(?<=[\u3002\uff01\uff1f])"
