@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from reconcile.run.executors import events as ev
@@ -26,6 +27,8 @@ def invoke(launch: Launch) -> Invocation:
         config["model_reasoning_effort"] = str(effort)
     shell = options.allows(launch, "shell")
     config["sandbox_workspace_write.network_access"] = web and shell
+    if shell and launch.more_folders:
+        argv += [f"--add-dir={folder}" for folder in _worktree_state(launch)]
     servers: dict[str, Any] = {}
     if "all" not in launch.allow:
         argv.append("--ignore-rules")
@@ -47,6 +50,16 @@ def invoke(launch: Launch) -> Invocation:
         streams=True,
         give_up=r'^\{"type":"error","message":"Reconnecting\.\.\. waiting for network',
     )
+
+
+def _worktree_state(launch: Launch) -> list[Path]:
+    """The folder of the worktree's index. Codex keeps it read-only unless it is named itself."""
+    try:
+        pointer = (launch.cwd / ".git").read_text(encoding="utf-8")
+    except (OSError, ValueError):
+        return []
+    folder = (launch.cwd / pointer.removeprefix("gitdir:").strip()).resolve()
+    return [folder] if any(folder.is_relative_to(f.resolve()) for f in launch.more_folders) else []
 
 
 def _own_servers(launch: Launch) -> list[str]:

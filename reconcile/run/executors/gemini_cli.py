@@ -11,6 +11,7 @@ from reconcile.run.executors.base import Invocation, Launch, Output, Report
 
 _REFUSALS = ("policy_violation", "tool_not_registered", "path_not_in_workspace")
 _NOT_SHARED = ("settings.json", "tmp", "history", "projects.json")
+_CHATTER = ("Warning:", "Ripgrep ", "    at ")
 _NO_LOGIN = 41
 
 
@@ -18,12 +19,14 @@ def invoke(launch: Launch) -> Invocation:
     """`gemini`, with a home folder of the run's own, since it has no flag for settings."""
     argv = [launch.executor.binary, "--output-format=stream-json", "--skip-trust"]
     argv += options.flags(launch, "model")
-    argv += [f"--include-directories={_no_comma(launch, path)}" for path in launch.more_folders]
     own = options.user_folder(launch, "GEMINI_CLI_HOME", "")
     if "all" in launch.allow:
         argv.append("--approval-mode=yolo")
     else:
-        policies = [own / ".gemini/policies", options.save(launch, "policy.toml", _policy(launch))]
+        policies = [
+            str(own / ".gemini/policies"),
+            options.save(launch, "policy.toml", _policy(launch)),
+        ]
         argv.append("--approval-mode=auto_edit")
         argv += [f"--policy={_no_comma(launch, p)}" for p in policies if os.path.exists(p)]
         argv += [f"--allowed-mcp-server-names={name}" for name in launch.mcp or ["no-server"]]
@@ -43,16 +46,20 @@ def _home(launch: Launch, own: Path) -> Path:
     servers = {name: _server(entry) for name, entry in options.servers(launch).items()}
     settings["general"] = {"maxAttempts": 3} | options.table(settings, "general")
     settings["mcpServers"] = options.table(settings, "mcpServers") | servers
-    if "all" not in launch.allow:
+    context = options.table(settings, "context")
+    folders = [str(folder) for folder in launch.more_folders]
+    if "all" in launch.allow:
+        folders += ev.items(context, "includeDirectories")
+    else:
         settings["hooksConfig"] = {"enabled": False}
-        settings["context"] = options.table(settings, "context") | {"includeDirectories": []}
+    settings["context"] = context | {"includeDirectories": folders}
     options.save(launch, "gemini/.gemini/settings.json", settings)
     return home
 
 
-def _no_comma(launch: Launch, path: Path | str) -> str:
+def _no_comma(launch: Launch, path: str) -> str:
     """Gemini splits paths at commas. A relative path avoids those in shared parent folders."""
-    return os.path.relpath(path, launch.cwd) if "," in str(path) else str(path)
+    return os.path.relpath(path, launch.cwd) if "," in path else path
 
 
 def _server(server: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +110,8 @@ def read(output: Output) -> Report:
         tokens=ev.count([ev.at(result, "stats", "total_tokens")]),
     )
     if output.code == _NO_LOGIN:
-        said = ev.text(result, "error", "message") or output.stderr.strip().rpartition("\n")[2]
+        lines = [line for line in output.stderr.splitlines() if not line.startswith(_CHATTER)]
+        said = ev.text(result, "error", "message") or " ".join(lines[-4:])
         return ev.failed(report, said, 401)
     if result.get("status") == "error":
         said = ev.text(result, "error", "message") or ev.text(ev.last(found, "error"), "message")

@@ -1,6 +1,7 @@
 """OpenCode. Its permissions are given as configuration, on top of the user's own."""
 
 import json
+import os
 import re
 from typing import Any
 
@@ -13,6 +14,8 @@ _AGENT = "reconcile"
 _RETRY = re.compile(
     r'^timestamp=[^"]* message="stream error" [^"]* small=false [^"]*"AI_APICallError: (.*)"'
 )
+# A provider without a login has no models.
+_NO_MODEL = re.compile(r'^timestamp=[^"]*"ProviderModelNotFoundError: ([^"]*)', re.MULTILINE)
 _FILES = ("read", "edit", "glob", "grep", "list", "skill", "todowrite", "invalid")
 
 
@@ -31,7 +34,7 @@ def invoke(launch: Launch) -> Invocation:
         argv.append(f"--agent={_AGENT}")
         agent = {"mode": "primary", "permission": _permissions(launch)}
         config["agent"] = options.table(config, "agent") | {_AGENT: agent}
-        # This keeps the vault's plugins from running, but its instructions go with them.
+        # The vault's config could start programs. Its instruction files go with it.
         env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
         folders = dict.fromkeys((launch.workspace, launch.cwd))
         files = (folder / name for folder in folders for name in ("AGENTS.md", "CLAUDE.md"))
@@ -49,8 +52,13 @@ def invoke(launch: Launch) -> Invocation:
 
 def _permissions(launch: Launch) -> dict[str, Any]:
     rules: dict[str, Any] = {"*": "deny"} | dict.fromkeys(_FILES, "allow")
-    folders = {f"{folder}/*": "allow" for folder in (launch.cwd, *launch.more_folders)}
-    rules["external_directory"] = {"*": "deny", **folders}
+    folders = (launch.cwd, *launch.more_folders)
+    rules["external_directory"] = {"*": "deny"} | {f"{folder}/*": "allow" for folder in folders}
+    # To OpenCode, nothing in a repository around the workspace is external.
+    root = next((f for f in (launch.cwd, *launch.cwd.parents) if (f / ".git").exists()), launch.cwd)
+    if root != launch.cwd:
+        inside = {f"{os.path.relpath(folder, root)}/*": "allow" for folder in folders}
+        rules["read"] = rules["edit"] = {"*": "deny"} | inside
     if options.allows(launch, "web"):
         rules |= {"webfetch": "allow", "websearch": "allow"}
     if options.allows(launch, "shell"):
@@ -83,6 +91,8 @@ def read(output: Output) -> Report:
         return ev.gave_up(report, "".join(retries[-1:]))
     if error := ev.last(found, "error").get("error"):
         said = ev.text(error, "data", "message") or ev.text(error, "name")
+        if not steps and (missing := _NO_MODEL.search(output.stderr)):
+            return ev.failed(report, missing[1], 401)
         login = ev.text(error, "name") == "ProviderAuthError"
         return ev.failed(report, said, 401 if login else ev.at(error, "data", "statusCode"))
     return ev.ended(report, output, started=bool(found))
