@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from reconcile.config.keys import NodeKeys, Settings
 from reconcile.model.errors import Problem
@@ -12,6 +12,7 @@ from reconcile.model.selector import Paths, Selector
 from reconcile.model.text import as_text, lookup
 
 SCRIPT = "command"
+DISABLED = "it is disabled"
 SECRETS_FILE = "secrets.yaml"
 
 
@@ -47,7 +48,7 @@ class Node(NodeKeys, kw_only=True):
     body: str = ""
     review_body: str = ""
     loaded_skills: tuple[Skill, ...] = ()
-    mcp: dict[str, dict[str, Any]] = {}
+    mcp: dict[str, dict[str, Any]] = field(default_factory=dict)
     selector: Selector | None = None
     link_paths: Paths | None = None
     ai: bool = True
@@ -66,6 +67,10 @@ class Node(NodeKeys, kw_only=True):
         """Whether a run is expected to change its input where it stands."""
         finishes = self.set_properties or self.move_to or self.post_process_action
         return bool(self.output_type == "update_file" or finishes or not self.output_path)
+
+    def home_of(self, path: str) -> str:
+        """The folder that decides the modules and variables for an input."""
+        return path.rpartition("/")[0] if self.vars_from or self.modules else ""
 
     def executor_for(self, properties: Mapping[str, Any]) -> str | None:
         """The executor for an input, or None if it names one that is not among the choices."""

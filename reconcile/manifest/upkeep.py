@@ -56,7 +56,10 @@ def essentials(ledger: Ledger, now: float) -> list[Record]:
         records += [Backlog(now, node, state, jobs) for state, jobs in by_state.items()]
     records += [record for story in ledger.stories.values() for record in story]
     decided = tuple(sorted(ledger.decided))
-    return [*records, Summary(now, ledger.serials, ledger.heard, decided, ledger.latest)]
+    return [
+        *records,
+        Summary(now, ledger.serials, ledger.heard, decided, ledger.latest, ledger.woken),
+    ]
 
 
 def is_bloated(manifest: Manifest, now: float) -> bool:
@@ -84,7 +87,7 @@ def compact(manifest: Manifest, now: float) -> None:
 
 
 def repair(state: Path, now: float) -> tuple[int, Path | None]:
-    """Drop the lines that are no records. Returns their number, and the backup if there were any."""
+    """Drop the lines that are no records. Returns their number, and the backup if any."""
     path = state / "manifest.jsonl"
     data = read_if_there(path) or b""
     lines = [line for line in data.split(b"\n") if line.strip()]

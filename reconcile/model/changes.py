@@ -19,4 +19,3 @@ class ChangeSet(Struct, frozen=True, omit_defaults=True):
     changes: tuple[Change, ...] = ()
     dropped: tuple[str, ...] = ()  # what was left out, and why
     in_place: bool = False  # made in the vault itself: hashes are digests, and no bytes are kept
-    commits: tuple[str, ...] = ()

@@ -56,6 +56,7 @@ class Ledger(Struct):
     serials: dict[str, int] = {}
     heard: dict[str, int] = {}
     latest: float = 0.0  # when a run last settled a job; a newer task note is unknown here
+    woken: float = 0.0  # when a person last ended the executors' rests
 
     def settled_by(self, node: str) -> Mapping[str, Settled]:
         """A node's settled jobs, by subject."""
@@ -98,8 +99,8 @@ class Ledger(Struct):
             self.serials[node] = record.serial
         if record.heard > self.heard.get(node, 0):
             self.heard[node] = record.heard
-        if record.run and not record.adopted:
-            self.latest = record.at
+        if record.run:
+            self.latest = max(self.latest, record.at)
         if record.subject.startswith("request:"):
             self.decided.add(record.subject[8:])
 
@@ -125,7 +126,7 @@ class Ledger(Struct):
             case Summary():
                 self.serials, self.heard = dict(record.serials), dict(record.heard)
                 self.decided.update(record.decided)
-                self.latest = record.latest
+                self.latest, self.woken = record.latest, record.woken
             case _:
                 self._tell(record)
 
@@ -134,6 +135,8 @@ class Ledger(Struct):
             self.stories[record.key] = (*self.stories.get(record.key, ()), record)
         if isinstance(record, Decided):
             self.decided.add(record.id)
+            if record.action == "retry" and not record.subject:
+                self.woken = record.at
         elif isinstance(record, Started | Held) and record.job.kind == "request":
             self.decided.add(record.subject[8:])
         if isinstance(record, Started):

@@ -10,6 +10,8 @@ from reconcile.model.records import HoldKind, Record, Role
 
 State = Literal["ready", "running", "waiting", "held", "failed"]
 
+ALONE = "alone"  # as a turn: no other run may be going
+
 
 class Entry(Struct, gc=False):
     """One owed job: its state, and the reason for it."""

@@ -58,6 +58,7 @@ class Seen(_Record, frozen=True):
     source: str = ""
     gone: Literal["", "deleted", "unwatched"] = ""
     matches: dict[str, int] | None = None
+    causes: dict[str, Chain] | None = None  # per node, the chain that made it match
 
 
 class Step(Struct, frozen=True, array_like=True):
@@ -68,6 +69,13 @@ class Step(Struct, frozen=True, array_like=True):
     run: str
 
 
+class Origin(Struct, frozen=True, array_like=True):
+    """When a run introduced a marker. The chain of an AI run's marker is the quiet one."""
+
+    at: float
+    chain: Chain
+
+
 class Wrote(_Record, frozen=True):
     """What runs did to a path since anyone else touched it, when its digest was `base`."""
 
@@ -75,7 +83,7 @@ class Wrote(_Record, frozen=True):
     base: str
     steps: tuple[Step, ...]
     owner: str = ""  # NODE/SUBJECT of the job whose output it is
-    markers: dict[str, float] | None = None  # those that runs introduced, and when
+    markers: dict[str, Origin] | None = None
 
 
 class Backlog(_Record, frozen=True):
@@ -102,6 +110,8 @@ class Paused(_Record, frozen=True):
 
 class Noticed(_OfJob, frozen=True):
     """A job was first seen. Kept only where a time limit counts from there."""
+
+    job: Job
 
 
 class Decided(_OfJob, frozen=True):
@@ -137,6 +147,7 @@ class Finished(_OfJob, frozen=True):
     message: str = ""
     cost: float | None = None
     tokens: int | None = None
+    stored: bool = False  # it changed something, so there is a change set
 
 
 class Overlapped(_OfJob, frozen=True):
@@ -178,6 +189,8 @@ class Applying(_OfJob, frozen=True):
     digest: str = ""
     outputs: tuple[str, ...] = ()
     hold: Held | None = None
+    remarks: tuple[str, ...] = ()
+    unmarked: bool = False  # the job's marker is taken out
 
 
 class Settled(_OfJob, frozen=True):
@@ -194,7 +207,6 @@ class Settled(_OfJob, frozen=True):
     prompt: str = ""
     serial: int = 0  # numbers the work that was done, for the nodes that wait for it
     heard: int = 0
-    adopted: bool = False
     removed: bool = False  # of a marker: it has left its note
     handled: tuple[str, ...] = ()  # of a marker: the versions of the note that held it
 
@@ -206,6 +218,7 @@ class Summary(_Record, frozen=True):
     heard: dict[str, int]
     decided: tuple[str, ...]
     latest: float
+    woken: float = 0.0
 
 
 StoryRecord = Noticed | Decided | Started | Finished | Overlapped | Held | Applying

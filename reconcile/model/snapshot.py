@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from reconcile.model.errors import Problem
+from reconcile.model.selector import Paths
 from reconcile.model.text import short_hash
 
 FINISHED = ("COMPLETED", "IGNORE")
@@ -61,7 +62,10 @@ class Snapshot(Struct):
     files: dict[str, File] = {}
     tasks: dict[str, File] = {}
     unlistable: dict[str, str] = {}  # folder: why. What it holds is unknown, not gone.
+    scope: tuple[Paths, ...] = ()  # what was looked for
     missing: tuple[str, ...] = ()  # input folders that are not there
+    named: dict[str, str] = {}  # the inputs that requests name, as written: their paths
+    faults: dict[tuple[str, str], str] = {}  # (node, folder): why no prompt can be made
     unset: dict[tuple[str, str], frozenset[str]] = {}  # (node, folder): vars with no value
     warnings: list[Problem] = []
 

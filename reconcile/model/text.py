@@ -71,3 +71,17 @@ def lookup(properties: Mapping[str, Any] | None, key: str) -> Any:
     wanted = key.casefold()
     found = (value for name, value in (properties or {}).items() if name.casefold() == wanted)
     return next(found, None) if key else None
+
+
+def as_vars(value: Any) -> dict[str, str]:
+    """Variables in a property: a mapping, or a list of `name=value` or `{name, default}`."""
+    if isinstance(value, dict):
+        return {name: as_text(item) for name, item in value.items()}
+    found = {}
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict) and "default" in item:
+            found[as_text(item.get("name"))] = as_text(item["default"])
+        elif isinstance(item, str) and "=" in item:
+            name, _, text = item.partition("=")
+            found[name.strip()] = text.strip()
+    return found

@@ -20,9 +20,9 @@ class CannotEdit(Exception):
 
 def _scalar(value: Any) -> str:
     if isinstance(value, str):
-        value = printable(value)
-        if _BARE.fullmatch(value) and value.lower() not in _KEYWORDS:
-            return value
+        value = text = printable(value)
+        if _BARE.fullmatch(text) and text.lower() not in _KEYWORDS:
+            return text
     flow = json.dumps(value, ensure_ascii=False)
     return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", flow)
 

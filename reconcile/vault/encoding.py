@@ -30,7 +30,10 @@ def is_text(path: str) -> bool:
 
 
 class Text(Struct, frozen=True):
-    """Decoded text with its line ends as they were. Bytes that are no UTF-8 survive a round trip."""
+    """Decoded text, with its line ends as they were.
+
+    Bytes that are no UTF-8 survive a round trip.
+    """
 
     text: str
     codec: str = "utf-8"

@@ -1,0 +1,183 @@
+"""From one node's keys to the `Node`s that it stands for."""
+
+import re
+import string
+
+import msgspec
+from msgspec import structs
+
+from reconcile.config import materials, spellings, triggers
+from reconcile.config.builtins import BUILTINS
+from reconcile.config.convert import Fault, convert
+from reconcile.config.keys import NodeKeys
+from reconcile.config.reader import Reader, is_outside
+from reconcile.config.source import Section
+from reconcile.config.types import SCRIPT, Config, Node
+from reconcile.model.errors import suggest
+from reconcile.model.text import short_hash
+from reconcile.vault.names import safe_name
+
+_MERGED = ("vars", "env", "agent_params")
+_LOG_FIELDS = {"timestamp", "agent", "execution_id"}
+
+
+def check_executor(config: Config, section: Section, key: str, written: str) -> str:
+    """The executor's own name, for a name in any letter case."""
+    for name in config.executors:
+        if name.lower().replace("-", "_") == written.strip().lower().replace("-", "_"):
+            return name
+    raise Fault(section, key, f'unknown executor "{written}"', suggest(written, config.executors))
+
+
+class NodeBuilder:
+    """Builds nodes against the vault's settings, executors and defaults."""
+
+    def __init__(self, config: Config, reader: Reader, defaults: Section) -> None:
+        self.config, self.reader, self.defaults = config, reader, defaults
+
+    def build(self, node_id: str, written: Section, body: str | None) -> list[Node]:
+        """The node, or its workers; nothing if it is disabled. Raises Fault or Trouble."""
+        section = self._with_defaults(spellings.standard(written))
+        switch = Section(section.place)
+        switch.put("enabled", section.get("enabled"), section.where("enabled"))
+        if not convert(NodeKeys, switch, []).enabled:
+            return []
+        if safe_name(node_id, 60) != node_id:
+            cause = f'"{node_id}" cannot be an id, which goes into file names'
+            raise Fault(section, "name", cause, "End the name with a short id, such as (EIC).")
+        node = Node(**structs.asdict(convert(NodeKeys, section, self.config.warnings)))
+        node.id = node.group = node_id
+        node.name = node.name or node_id
+        node.file, node.line = section.place
+        node.body = body or ""
+        return [self._complete(sibling, section) for sibling in self._siblings(node, section)]
+
+    def _with_defaults(self, own: Section) -> Section:
+        section = Section(own.place)
+        for key, value in self.defaults.items():
+            replaced = key in own and key not in _MERGED
+            if not replaced and not (key == "command" and "executor" in own):
+                section.put(key, value, self.defaults.where(key))
+        return section.merge(own)
+
+    def _siblings(self, node: Node, section: Section) -> list[Node]:
+        siblings = []
+        for worker in node.workers:
+            label = safe_name(worker.label or worker.executor, 30)
+            siblings.append(
+                structs.replace(
+                    node,
+                    id=f"{node.id}-{label}",
+                    label=label,
+                    workers=(),
+                    executor=worker.executor or node.executor,
+                    command=() if worker.executor else node.command,
+                    output_path=worker.output_path or node.output_path,
+                    agent_params=node.agent_params | worker.agent_params,
+                )
+            )
+        if len({sibling.id for sibling in siblings}) < len(siblings):
+            raise Fault(section, "workers", "two workers have one label", "Give each its own.")
+        if siblings and (node.post_process_action or node.move_to or node.set_properties):
+            cause = "the first worker to finish edits the input, which can cancel the others"
+            self._warn(node, section, "workers", cause, "Leave such edits to a later node.")
+        return siblings or [node]
+
+    def _warn(self, node: Node, section: Section, key: str, cause: str, remedy: str) -> None:
+        self.config.warnings.append(section.problem(key, cause, remedy, node.group))
+
+    def _complete(self, node: Node, section: Section) -> Node:
+        config, reader = self.config, self.reader
+        self._executors(node, section)
+        self._prompts(node, section)
+        self._outputs(node, section)
+        triggers.resolve(node, section, reader, config.everywhere, config.warnings)
+        node.loaded_skills = tuple(
+            materials.load_skill(reader, config.settings, section, name) for name in node.skills
+        )
+        node.mcp = materials.load_servers(reader, section, node.mcp_servers)
+        node.reads = triggers.tidy_patterns(section, "reads", node.reads)
+        node.writes = triggers.tidy_patterns(section, "writes", node.writes)
+        if misfit := next((name for name in node.env if not name or "=" in name), None):
+            raise Fault(section, "env", f'env: "{misfit}" is no variable name', "Rename it.")
+        node.prompt_digest = short_hash(node.body, node.loaded_skills)
+        # Not `env`, which may hold keys: the fingerprint is stored, and may be committed.
+        settings = msgspec.to_builtins(structs.replace(node, line=None, env={}))
+        node.fingerprint = short_hash(settings, sorted(node.env))
+        return node
+
+    def _executors(self, node: Node, section: Section) -> None:
+        config = self.config
+        if node.command:
+            node.executor, node.ai, node.executor_choices = SCRIPT, False, ()
+        else:
+            node.executor = check_executor(config, section, "executor", node.executor)
+            node.ai = config.executors[node.executor].ai
+            if config.executors[node.executor].prints_output:
+                node.output_from = "stdout"
+        node.executor_choices = tuple(
+            check_executor(config, section, "executor_choices", name)
+            for name in node.executor_choices
+        )
+        if node.executor_property and not node.executor_choices:
+            cause = "executor_property needs the executors that a note may pick"
+            raise Fault(section, "executor_property", cause, "Add executor_choices.")
+        if node.review:
+            name = check_executor(config, section, "review", node.review.executor or node.executor)
+            node.review = structs.replace(node.review, executor=name)
+        for name in () if node.command else (node.executor, *node.executor_choices):
+            builtin = BUILTINS.get(config.executors[name].kind)
+            asked = {*node.allow, *(["mcp_servers"] if node.mcp_servers else [])} - {"all"}
+            for setting in sorted(asked - (builtin.honours if builtin else {"web", "shell"})):
+                key = "mcp_servers" if setting == "mcp_servers" else "allow"
+                remedy = "Set that up in the program itself, or use another executor."
+                self._warn(node, section, key, f"{name} cannot honour {setting}", remedy)
+
+    def _prompts(self, node: Node, section: Section) -> None:
+        reader, settings = self.reader, self.config.settings
+        if review := node.review:
+            file = review.prompt and materials.prompt_file(reader, settings, review.prompt)
+            if not file and len(review.prompt.split()) == 1:
+                cause = f'review: there is no prompt file for "{review.prompt}"'
+                raise Fault(section, "review", cause, f"Add it to {settings.prompts_dir}.")
+            node.review_body = (reader.body(file) or "") if file else review.prompt
+        if node.body:
+            return
+        named = materials.prompt_file(reader, settings, node.prompt) if node.prompt else None
+        sentence = not named and len(node.prompt.split()) > 1
+        file = named or materials.prompt_file(reader, settings, node.group)
+        if file:
+            node.prompt_file, node.body = file, reader.body(file) or ""
+            if node.prompt and not named:
+                self._warn(node, section, "prompt", f"{file} is used, not prompt", "Drop one.")
+        elif sentence:
+            node.body = node.prompt.strip()
+        if not node.body and not node.command and not node.modules:
+            wanted = f"{settings.prompts_dir}/Any name ({node.prompt or node.group}).md"
+            cause = f"its prompt file {file} is empty" if file else "it has no prompt file"
+            remedy = f'Write the prompt in "{file or wanted}", or as a sentence in prompt.'
+            raise Fault(section, "prompt", cause, remedy)
+
+    def _outputs(self, node: Node, section: Section) -> None:
+        has_folder = bool(node.output_path)
+        node.output_path = self.reader.path(node.output_path) or "." * has_folder
+        node.output_type = node.output_type or ("new_file" if has_folder else "none")
+        if is_outside(node.output_path) and node.isolation != "none":
+            cause = f'output_path: "{node.output_path}" is outside the vault'
+            remedy = "That needs `isolation: none`, which gives up merge and undo."
+            raise Fault(section, "output_path", cause, remedy)
+        if node.output_from == "stdout" and not has_folder:
+            raise Fault(section, "output_from", "stdout has nowhere to go", "Add output_path.")
+        if node.isolation == "none" and (node.review or node.approval == "before_apply"):
+            cause = "with isolation: none, changes are in the vault before anyone can check them"
+            raise Fault(section, "isolation", cause, "Drop it, or drop review and before_apply.")
+        if node.trash_linked and not node.trash_linked.property:
+            raise Fault(section, "trash_linked", "trash_linked has no property", "Add one.")
+        try:
+            fields = [part[1:] for part in string.Formatter().parse(node.log_pattern)]
+        except ValueError:
+            fields = [("?", "", None)]
+        if any(f[0] is not None and (f[0] not in _LOG_FIELDS or f[1] or f[2]) for f in fields):
+            remedy = "Use only {timestamp}, {agent} and {execution_id}."
+            raise Fault(section, "log_pattern", "log_pattern has an unknown field", remedy)
+        node.move_to = re.sub(r"\A\./|/\Z", "", node.move_to.replace("\\", "/"))
