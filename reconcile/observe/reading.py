@@ -1,0 +1,89 @@
+"""From a file's bytes to what the planner needs to know of it."""
+
+import os
+import stat
+
+from reconcile.config.types import Config
+from reconcile.model.selector import Paths, matcher
+from reconcile.model.snapshot import File, Marker
+from reconcile.model.text import short_hash
+from reconcile.tasks import read as tasks
+from reconcile.vault import markers
+from reconcile.vault.encoding import TEXT_LIMIT, is_text
+from reconcile.vault.files import file_digest
+from reconcile.vault.note import Note, note_digest, read_note
+
+NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
+UNREADABLE = "it cannot be read"
+_DATALESS = 0x40000000
+
+
+class Reading:
+    """How files are read under one config. An index made under another is of no use."""
+
+    def __init__(self, config: Config) -> None:
+        self.ignored = config.ignored
+        keys: set[str] = set()
+        self.patterns: list[tuple[str, Paths]] = []
+        for node in config.nodes.values():
+            keys |= {*node.when, *node.approval_when, node.executor_property, node.vars_property}
+            if links := node.wait_for_links:
+                keys |= {"id", links.property, *links.until}
+            if node.selector and node.selector.marker:
+                self.patterns.append((node.selector.marker, node.selector.paths))
+        self.keys = {key.casefold() for key in keys if key}
+        self.fingerprint = short_hash(sorted(self.ignored), sorted(self.keys), self.patterns)
+
+    def fill(self, file: File, path: str, location: str, status: os.stat_result) -> Note | None:
+        """Read the file into `file`. Returns it as a note, if it is text."""
+        if getattr(status, "st_flags", 0) & _DATALESS:
+            file.waits = NOT_DOWNLOADED
+        elif not stat.S_ISREG(status.st_mode):
+            file.waits = "it is not a regular file"
+        elif not status.st_size:
+            file.waits = "it is empty"
+        else:
+            try:
+                return self._read(file, path, location, status.st_size)
+            except OSError as error:
+                file.waits = f"{UNREADABLE} ({error.strerror})"
+        return None
+
+    def _read(self, file: File, path: str, location: str, size: int) -> Note | None:
+        if size > TEXT_LIMIT or not is_text(path):
+            file.digest = file_digest(location, self.ignored)
+            file.flaw = "it is over the limit of 32 MB for text" if is_text(path) else ""
+            return None
+        with open(location, "rb", buffering=0) as stream:
+            note = read_note(path, stream.read())
+        if not note.blocks and (not note.body or note.body.isspace()):
+            file.waits = "it is empty"
+            return None
+        file.digest, file.flaw = note_digest(note, self.ignored), note.flaw
+        for block in note.blocks:
+            key = (block.key or "").casefold()
+            if key in self.keys:
+                file.properties = {**(file.properties or {}), key: block.value}
+            if key == "source" and str(block.value).startswith(("http://", "https://")):
+                file.source = block.value
+        return note
+
+    def find_markers(self, file: File, path: str, note: Note, old: File | None) -> None:
+        """A marker keeps the time at which its text was first seen."""
+        for pattern, paths in self.patterns:
+            if not matcher(paths)(path):
+                continue
+            try:
+                found = markers.find(note.text, pattern)
+            except TimeoutError:
+                file.markers = None
+                file.flaw = f"the marker pattern {pattern} passed the limit of 2 s on it"
+                return
+            if found:
+                known = {m.key: m.since for m in ((old and old.markers) or {}).get(pattern, ())}
+                listed = [Marker(m.text, m.key, known.get(m.key, file.since)) for m in found]
+                file.markers = {**(file.markers or {}), pattern: listed}
+
+    def find_task(self, file: File, note: Note) -> None:
+        """Of a task note, only what it says as one is kept."""
+        file.task, file.properties = tasks.read(note), None

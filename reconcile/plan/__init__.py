@@ -1,0 +1,1 @@
+"""The planner: a pure function of config, snapshot, ledger and time."""

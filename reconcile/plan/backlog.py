@@ -1,0 +1,72 @@
+"""What was there before a node was, and so waits for a yes."""
+
+from msgspec import structs
+
+from reconcile.config.types import Node
+from reconcile.model.jobs import Job
+from reconcile.model.patterns import inside
+from reconcile.model.records import Backlog, BacklogState, Known
+from reconcile.model.selector import matcher
+from reconcile.plan.world import CLOCK_SLACK, World
+
+MASS_DELETION = 10
+
+
+def state_of(world: World, job: Job) -> BacklogState | None:
+    """Whether the job is held or released as backlog. A later version of a file flows."""
+    version, state = world.ledger.backlog.get(job.node, {}).get(job.subject, ("", None))
+    unread = not version and job.event == "modified"
+    return state if version == job.version or unread else None
+
+
+def can_see(world: World, node: Node) -> bool:
+    """Whether all of the node's folders could be listed, so that its backlog is known."""
+    roots = [folder.partition("*")[0].rstrip("/") for folder in node.input_path] or [""]
+    blind = world.snapshot.unlistable
+    return not any(inside(root, folder) for root in roots for folder in blind)
+
+
+def _was_watched(world: World, node: Node, job: Job) -> bool:
+    known = world.before.nodes.get(node.id)
+    if known is None or job.kind == "request":
+        return known is not None
+    old, new = known.selector, node.selector
+    if not old or not new or (old.kind, old.marker) != (new.kind, new.marker):
+        return False
+    seen = world.before.files.get(job.file)
+    matched = bool(seen and (seen.matches or {}).get(node.id, 0) % 2)
+    return matcher(old.paths)(job.path) and (matched or not old.when or old.when == new.when)
+
+
+def sight(world: World, node: Node, jobs: list[Job]) -> None:
+    """Record the node's triggers if they are new, and hold what they find if that is too much."""
+    ledger, now = world.ledger, world.now
+    known = old = ledger.nodes.get(node.id) or Known(now, node.id, heard=ledger.serial)
+    if node.id not in ledger.nodes or known.selector != node.selector:
+        found = {j.subject: j.version for j in jobs if not _was_watched(world, node, j)}
+        limit = (
+            world.config.settings.backlog_limit
+            if node.backlog_limit is None
+            else node.backlog_limit
+        )
+        fresh = {s: v for s, v in found.items() if s not in ledger.backlog.get(node.id, ())}
+        if len(found) > limit and fresh:
+            world.record(Backlog(now, node.id, "held", fresh))
+        if can_see(world, node):
+            known = structs.replace(known, selector=node.selector, watching=now)
+    if known.cron != node.cron or known.scheduled > now + CLOCK_SLACK:
+        known = structs.replace(known, cron=node.cron, scheduled=now)
+    if known.watching > now + CLOCK_SLACK:
+        known = structs.replace(known, watching=now)
+    if known.wait_for != node.trigger_wait_for:
+        heard = known.heard if known.wait_for else ledger.serial
+        known = structs.replace(known, wait_for=node.trigger_wait_for, heard=heard)
+    if known is not old or node.id not in ledger.nodes:
+        world.record(structs.replace(known, at=now))
+
+
+def guard_deletions(world: World, node: Node, jobs: list[Job]) -> None:
+    """Hold the jobs if most of a node's files vanish at once: that is a sync or mount accident."""
+    sudden = {j.subject: j.version for j in jobs if not world.before.files[j.file].gone}
+    if len(sudden) > max(MASS_DELETION, len(world.files_of(node))):
+        world.record(Backlog(world.now, node.id, "held", sudden))

@@ -1,0 +1,150 @@
+"""Which file is which: renames, returns and deletions since the last pass."""
+
+from collections import Counter, defaultdict
+
+from msgspec import structs
+
+from reconcile.model.patterns import inside
+from reconcile.model.records import Seen
+from reconcile.model.selector import matcher, unmet
+from reconcile.model.snapshot import File
+from reconcile.model.text import short_hash
+from reconcile.plan import chains
+from reconcile.plan.world import World
+
+
+def _tracked(world: World) -> set[str]:
+    """The paths that need an id. A marker node would otherwise track a whole vault."""
+    files, tracked = world.snapshot.files, set(world.snapshot.named.values())
+    for node in world.config.nodes.values():
+        paths = world.files_of(node)
+        if node.kind == "marker":
+            paths = [path for path in paths if files[path].markers or files[path].source]
+        tracked.update(paths)
+    return tracked
+
+
+class _Matching:
+    """Pairs the paths whose content is news with the known files that have left their place."""
+
+    def __init__(self, world: World, loose: dict[str, File], live: dict[str, Seen]) -> None:
+        self.world, self.loose, self.live = world, loose, live
+        taken = set(world.ids.values())
+        self.free = {
+            seen.id: seen
+            for seen in world.ledger.files.values()
+            if seen.id not in taken and (seen.gone or not world.is_unknown(seen.path))
+        }
+
+    def _pair(self, path: str, seen: Seen) -> None:
+        self.world.ids[path] = seen.id
+        del self.free[seen.id], self.loose[path]
+
+    def by_content(self) -> None:
+        same = defaultdict(list)
+        for seen in self.free.values():
+            same[seen.digest].append(seen)
+        for same_place in (True, False):
+            for path, file in list(self.loose.items()):
+                options = [
+                    seen
+                    for seen in (same.get(file.digest, ()) if file.digest else ())
+                    if seen.id in self.free and (seen.path == path or not same_place)
+                    # An edit that happens to restore a long-deleted text is still an edit.
+                    if not (seen.gone and path in self.live and self.live[path].id in self.free)
+                ]
+                if options:
+                    name = path.rpartition("/")[2]
+                    rank = [
+                        (bool(s.gone), not f"/{s.path}".endswith(f"/{name}"), -s.at)
+                        for s in options
+                    ]
+                    self._pair(path, options[rank.index(min(rank))])
+
+    def by_path(self) -> None:
+        away = {seen.path: seen for seen in self.free.values() if seen.gone == "unwatched"}
+        for path in list(self.loose):
+            seen = self.live.get(path) or away.get(path)
+            if seen and seen.id in self.free:
+                self._pair(path, seen)
+
+    def by_source(self) -> None:
+        clippings = {path: file for path, file in self.loose.items() if file.source}
+        if not clippings:
+            return
+        present = Counter(file.source for file in self.world.snapshot.files.values())
+        vanished = defaultdict(list)
+        for seen in self.free.values():
+            vanished[seen.source].append(seen)
+        for path, file in clippings.items():
+            options, written = vanished[file.source], path in self.world.ledger.wrote
+            if (
+                len(options) == present[file.source] == 1
+                and options[0].path != path
+                and not written
+            ):
+                self._pair(path, options[0])
+
+
+def _with_matches(world: World, seen: Seen, old: Seen | None, file: File, nodes: list[str]) -> Seen:
+    """Count each flip of a `when`. Unreadable properties flip nothing."""
+    for name in () if file.flaw or file.waits else nodes:
+        node, flips = world.config.nodes[name], (seen.matches or {}).get(name)
+        matches = unmet(node.when, file.properties or {}) is None
+        if flips is None and not matches and f"file:{seen.id}" in world.ledger.settled_by(name):
+            flips = 1  # it was processed before the node had a `when`
+        if matches != bool((flips or 0) % 2):
+            since = old.digest if old and not old.gone else ""
+            chain = chains.cause(world.ledger, node, seen.path, since, file.digest) * matches
+            causes = {n: c for n, c in {**(seen.causes or {}), name: chain}.items() if c}
+            flipped = {**(seen.matches or {}), name: (flips or 0) + 1}
+            seen = structs.replace(seen, at=world.now, matches=flipped, causes=causes or None)
+    return seen
+
+
+def _gone(world: World, seen: Seen) -> Seen:
+    snapshot = world.snapshot
+    looked = any(matcher(paths)(seen.path) for paths in snapshot.scope)
+    looked &= not any(inside(seen.path, folder) for folder in snapshot.missing)
+    return structs.replace(seen, at=world.now, gone="deleted" if looked else "unwatched")
+
+
+def identify(world: World) -> list[Seen]:
+    """Fill in `world.ids`, and return the records of what has changed."""
+    files, known, ids = world.snapshot.files, world.ledger.files, world.ids
+    live = {seen.path: seen for seen in known.values() if not seen.gone}
+    loose = {}
+    for path, file in files.items():
+        seen = live.get(path)
+        if seen and (seen.digest == file.digest or file.waits):
+            ids[path] = seen.id
+        else:
+            loose[path] = file
+    news = dict(loose)
+    changed: dict[str, Seen] = {}
+    if loose or len(ids) < len(live) or len(known) > len(live):
+        matching = _Matching(world, loose, live)
+        matching.by_content()
+        matching.by_path()
+        matching.by_source()
+        changed = {s.id: _gone(world, s) for s in matching.free.values() if not s.gone}
+    for path in sorted(loose.keys() & _tracked(world)) if loose else ():
+        ids[path] = short_hash(path, files[path].digest)[:12]
+        while ids[path] in known:
+            ids[path] = short_hash(ids[path])[:12]
+    conditional = defaultdict(list)
+    for node in world.config.nodes.values():
+        for path in world.files_of(node) if node.when else ():
+            conditional[path].append(node.id)
+    for path in (path for path in {**news, **conditional} if path in ids):
+        file, old = files[path], known.get(ids[path])
+        seen = old or Seen(world.now, ids[path], path, "")
+        if path in news:
+            digest, source = file.digest or seen.digest, file.source
+            seen = structs.replace(
+                seen, at=world.now, path=path, digest=digest, source=source, gone=""
+            )
+        seen = _with_matches(world, seen, old, file, conditional.get(path, []))
+        if seen is not old:
+            changed[seen.id] = seen
+    return list(changed.values())

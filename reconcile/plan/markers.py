@@ -1,0 +1,79 @@
+"""The marker trigger: one job for each request inside a note."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from reconcile.config.types import Node
+from reconcile.model.jobs import Job
+from reconcile.model.records import Backlog
+from reconcile.model.snapshot import File, Marker
+from reconcile.plan.files import matches, unless_suppressed
+from reconcile.plan.world import World
+
+VERSIONS_KEPT = 8
+
+
+def markers_in(node: Node, file: File) -> list[Marker]:
+    """The node's markers in a file."""
+    return (file.markers or {}).get(node.trigger_content_pattern, [])
+
+
+def key_of(job: Job) -> str:
+    """Names a marker job's marker within its file."""
+    return job.subject.rpartition(":")[2]
+
+
+def has_left(world: World, node: Node, subject: str) -> bool:
+    """Whether a marker's note can be read, and no longer holds it."""
+    _, file_id, key = subject.split(":")
+    seen = world.ledger.files.get(file_id)
+    file = world.snapshot.files.get(seen.path) if seen and not seen.gone else None
+    if file is None or file.waits or "limit" in file.flaw:
+        return False
+    return all(marker.key != key for marker in markers_in(node, file))
+
+
+def _note_removals(world: World, node: Node) -> None:
+    for subject, done in list(world.ledger.settled_by(node.id).items()):
+        if not done.removed and subject.startswith("marker:") and has_left(world, node, subject):
+            last = world.before.files.get(subject.split(":")[1])
+            handled = (*done.handled, last.digest) if last else done.handled
+            world.record(structs.replace(done, removed=True, handled=handled[-VERSIONS_KEPT:]))
+
+
+def owed(world: World, node: Node) -> Iterator[Job]:
+    """Markers that are not settled, or that were removed and have been typed again."""
+    _note_removals(world, node)
+    ledger, clipped = world.ledger, {}
+    for path in world.files_of(node):
+        file = world.snapshot.files[path]
+        if not file.markers or not matches(node, seen := ledger.files[world.ids[path]]):
+            continue
+        earlier = world.before.files.get(seen.id)
+        origins = (ledger.wrote[path].markers if path in ledger.wrote else None) or {}
+        for marker in markers_in(node, file):
+            subject = f"marker:{seen.id}:{marker.key}"
+            done = ledger.settled_by(node.id).get(subject)
+            if done and done.removed and file.digest in done.handled:  # sync has put it back
+                world.record(structs.replace(done, removed=False))
+            elif not done or done.removed:
+                origin = origins.get(marker.key)
+                chain = origin.chain if origin and not (done and done.at > origin.at) else ()
+                job = Job(
+                    node.id,
+                    subject,
+                    "marker",
+                    "",
+                    path,
+                    seen.id,
+                    file.digest,
+                    chain,
+                    marker=marker.text,
+                )
+                for kept in unless_suppressed(world, node, job):
+                    if file.source and not (earlier and earlier.digest):
+                        clipped[subject] = ""
+                    yield kept
+    if clipped:
+        world.record(Backlog(world.now, node.id, "clipping", clipped))

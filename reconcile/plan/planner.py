@@ -1,0 +1,168 @@
+"""Triggers say what is owed; gates say what of it may start."""
+
+from msgspec import structs
+
+from reconcile.config.types import Config, Node
+from reconcile.model.jobs import Job, Key
+from reconcile.model.ledger import Ledger
+from reconcile.model.plan import Entry, Plan
+from reconcile.model.records import Decided, Noticed
+from reconcile.model.schedule import slots_after
+from reconcile.model.snapshot import Moment, Snapshot
+from reconcile.model.text import one_line
+from reconcile.plan import adoption, backlog, files, identity, markers, order, requests, slots
+from reconcile.plan.gates import Gates
+from reconcile.plan.limits import Limits
+from reconcile.plan.progress import Progress, basis_of, progress
+from reconcile.plan.world import World
+
+_REASONS = {
+    "created": "the file is new",
+    "modified": "the file has changed",
+    "deleted": "the file was deleted",
+    "marker": "the note holds a marker",
+    "scheduled": "its slot is due",
+    "upstream": "its upstreams have done new work",
+    "manual": "it was requested",
+}
+
+
+def _triggered(world: World, node: Node, requested: list[Job]) -> list[Job]:
+    """All that the node's triggers owe."""
+    found: list[Job] = []
+    if node.kind == "marker":
+        found += markers.owed(world, node)
+    elif node.kind == "deleted":
+        backlog.guard_deletions(world, node, found := list(files.deleted(world, node)))
+    elif node.kind and node.input_type != "vault_wide":
+        found += files.present(world, node)
+    found += [job for job in requested if job.node == node.id]
+    backlog.sight(world, node, found)
+    share = []
+    if node.kind == "batch":  # its files are no jobs of their own, unless to show them as held
+        share = [j for j in found if j.kind == "file" and backlog.state_of(world, j) != "held"]
+        found = [j for j in found if j.kind != "file" or backlog.state_of(world, j) == "held"]
+    if node.cron:
+        found += slots.owed(world, node, share)
+    elif node.trigger_wait_for and not node.selector:
+        found += slots.upstream(world, node)
+    return found
+
+
+def _follow(world: World, job: Job) -> Job:
+    """The job with its input as it is now."""
+    seen = world.ledger.files.get(job.file or world.ids.get(job.path, ""))
+    if job.kind == "gone" or not job.path:
+        return job
+    path = seen.path if seen else job.path
+    file = world.snapshot.files.get(path)
+    digest = file.digest if file else job.digest
+    return structs.replace(job, path=path, file=seen.id if seen else "", digest=digest)
+
+
+def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
+    node, held = world.config.nodes.get(job.node), state.held
+    run = state.runs[-1] if state.runs else ""
+    if node is None and job.kind != "undo":
+        why = world.config.set_aside.get(job.node, "it is not in the config")
+        return Entry(job, "held", f"the node is set aside: {why}", "node", run=run)
+    if held and held.kind != "failed":
+        boxes = f"tick a box in its task note, or `reconcile approve {run}`"
+        return Entry(job, "held", f"{one_line(held.reason)}; {boxes}", "person", run=run)
+    if held and (node is None or held.basis == basis_of(node, job)):
+        remedy = f"`reconcile retry {run}` runs it again"
+        return Entry(job, "failed", f"{one_line(held.reason)}; {remedy}", "failed", run=run)
+    if node is None or state.step not in ("work", "review", "held"):
+        reason = f"run {run} is going" if state.running else "its result is being recorded"
+        entry = Entry(job, "running", reason, run=run)
+        entry.executor = state.last.executor if state.last else ""
+        return entry
+    if backlog.state_of(world, job) == "released":
+        job = structs.replace(job, by_hand=True)
+    reason = (
+        "the note has come to match"
+        if node.when and job.event == "created"
+        else _REASONS[job.event]
+    )
+    entry = gates.judge(
+        node, job, state, "it was released" if job.by_hand and job.kind != "request" else reason
+    )
+    entry.run = run
+    entry.turns += order.turns_of(node, job, state.overlaps > 0)
+    if job.kind == "slot" and node.catch_up != "latest" and job.key not in world.ledger.stories:
+        world.record(Noticed(world.now, *job.key, job))  # or a wait could make it too old
+    return entry
+
+
+def _open_jobs(world: World, jobs: dict[Key, Job]) -> dict[Key, Progress]:
+    """Add the jobs that go on whatever their triggers say. Returns where begun ones stand."""
+    states = {}
+    for key in list(world.ledger.stories):
+        node = world.config.nodes.get(key[0])
+        state = progress(world.ledger.stories[key], node)
+        job = state.job
+        cancellable = node and node.isolation != "none" and state.step not in ("cancel", "recover")
+        if (
+            node
+            and job
+            and job.kind == "marker"
+            and cancellable
+            and markers.has_left(world, node, key[1])
+        ):
+            name = f"left-{key[1]}-{world.now}"
+            world.record(
+                Decided(world.now, *key, name, "cancel", "its marker was edited or deleted")
+            )
+            state = progress(world.ledger.stories[key], node)
+        if job and (state.in_flight or job.kind == "request"):
+            jobs[key] = _follow(world, job)
+        states[key] = state
+    return states
+
+
+def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> Plan:
+    """What is owed now, and why."""
+    world = World(config, snapshot, ledger, moment)
+    seen = identity.identify(world)
+    world.ledger.extend(seen)
+    adoption.adopt(world)
+    requested = [_follow(world, job) for job in requests.read_notes(world)]
+    jobs = {j.key: j for node in config.nodes.values() for j in _triggered(world, node, requested)}
+    states = _open_jobs(world, jobs)
+    limits = Limits(world)
+    gates = Gates(world, limits, [s.last for s in states.values() if s.running and s.last])
+    fresh = Progress()
+    entries = [_entry(world, gates, job, states.get(key, fresh)) for key, job in jobs.items()]
+    order.spare_requested(entries)
+    order.wait_after_wake(world, entries)
+    order.fan_in(world, entries)
+    entries = order.arrange(world, [e for e in entries if not _is_empty_batch(world, e)])
+    order.one_late_slot(world, entries)
+    limits.allot(entries)
+    upcoming = {
+        node.id: world.wake_at(next(slots_after(node.cron, config.zone, world.now)).timestamp())
+        for node in config.nodes.values()
+        if node.cron
+    }
+    # What was seen comes last: if a crash cuts the records short, it is all noticed again.
+    records = [*world.records, *seen]
+    return Plan(
+        entries,
+        records,
+        world.ledger,
+        world.ids,
+        dict(limits.spend),
+        limits.rests,
+        upcoming,
+        world.mends,
+        world.not_before,
+    )
+
+
+def _is_empty_batch(world: World, entry: Entry) -> bool:
+    job, node = entry.job, world.config.nodes.get(entry.job.node)
+    empty = bool(node and node.kind == "batch" and job.kind == "slot" and not job.inputs)
+    if empty and (entry.state == "ready" or entry.ask):
+        slots.skip_empty(world, job)
+        return True
+    return False
