@@ -26,6 +26,10 @@ def _try_idle(arguments: list[str]) -> None:
 
 def main() -> None:
     """Run the command line."""
+    if sys.getfilesystemencoding() != "utf-8":  # file names are UTF-8, whatever the locale says
+        os.execv(
+            sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "reconcile", *sys.argv[1:]]
+        )
     _try_idle(sys.argv[1:])
     from reconcile.cli.app import run
 

@@ -1,4 +1,4 @@
-"""Where a vault and its cache folder are. The idle tick runs this, so it imports next to nothing."""
+"""Where a vault and its cache folder are. The idle tick runs this, so it imports little."""
 
 import os
 import sys

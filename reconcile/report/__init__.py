@@ -1,0 +1,1 @@
+"""Telling people what needs them: the dashboard note, notifications and the graph."""

@@ -1,0 +1,71 @@
+"""Takes a job through the steps that need no run and no person. Recovery is this same code."""
+
+from reconcile.model.jobs import Key
+from reconcile.model.records import Decided
+from reconcile.plan.order import turns_of
+from reconcile.plan.progress import Progress
+from reconcile.run.process import Process
+from reconcile.tick import ask, notes, settle
+from reconcile.tick.collect import collect
+from reconcile.tick.desk import Desk, Flight
+from reconcile.tick.land import Landing
+
+
+def _has_ended(desk: Desk, key: Key, state: Progress) -> bool:
+    """Collect the job's run if its process is gone. A dead tick's run is taken over."""
+    flight, node, last = desk.flights.get(key), desk.node(key), state.last
+    if flight is None:
+        if node is None or last is None:
+            return False
+        process = Process(last.run, desk.scratch(last.run))
+        turns = turns_of(node, last.job, state.overlaps > 0)
+        flight = desk.flights[key] = Flight(last, node, process, turns, desk.ledger.stories[key])
+    if flight.process.is_alive():
+        if state.step == "cancel":
+            flight.process.stop()
+        return False
+    collect(desk, flight)
+    return True
+
+
+def _is_ignored(desk: Desk, key: Key, state: Progress) -> bool:
+    """Take an IGNORE that a person has set since the last pass."""
+    note = notes.current(desk, notes.path_of(desk, state))
+    if note and note.status == "IGNORE" and note.run in state.runs:
+        desk.manifest.append(Decided(desk.clock.now(), *key, f"ignore-{note.run}", "cancel"))
+        return True
+    return False
+
+
+def advance(desk: Desk, key: Key) -> bool:
+    """Go on until the job is settled or waits. Returns whether anything was done."""
+    moved = fresh = False
+    while key in desk.ledger.stories:
+        state, node = desk.state(key), desk.node(key)
+        job, step = state.job, state.step
+        if state.running:
+            if not _has_ended(desk, key, state):
+                break
+        elif job is None or step in ("work", "review", "held"):
+            break
+        elif step == "recover" and state.applying:
+            settle.carry_out(desk, job, state, state.applying, fresh)
+        elif step in ("ignore", "cancel"):
+            settle.dismiss(desk, job, state)
+        elif node is None:
+            break
+        elif not _is_ignored(desk, key, state):
+            landing, fresh = Landing(desk, node, job, state), True
+            if step == "apply":
+                landing.land()
+            elif step == "keep":
+                landing.keep_beside()
+            elif step == "fail":
+                landing.give_up(ask.held(desk, job, "failed", state.message))
+            else:
+                ask.hold(desk, landing.job, state.asks, state.message)
+        moved = True
+    if moved:
+        stories = desk.ledger.stories.values()
+        desk.store.shelve({getattr(record, "run", "") for story in stories for record in story})
+    return moved

@@ -1,0 +1,61 @@
+"""What a run is told, put together from the ledger and the plan."""
+
+from reconcile.config.types import Config, Node
+from reconcile.model.jobs import Job
+from reconcile.model.ledger import Ledger
+from reconcile.plan.progress import Progress
+from reconcile.plan.slots import news_for
+from reconcile.run.brief import Brief, Upstream, brief_for
+from reconcile.tick.survey import View
+from reconcile.vault.names import alternatives
+
+
+def owner_of(job: Job) -> str:
+    """Whose a job's outputs are. Jobs with no input of their own may replace each other's."""
+    if job.kind == "marker":
+        return f"{job.node}/{job.subject}"
+    own = job.file or job.path or (job.task or job.subject if job.question else "")
+    return f"{job.node}/{own}" if own else ""
+
+
+def _output(view: View, ledger: Ledger, brief: Brief, taken: set[str]) -> str:
+    """A name that no other input's output has, or is about to have."""
+    if not brief.node.output_path or brief.node.output_type == "update_file":
+        return ""
+    owner, vault = owner_of(brief.job), view.reader.vault
+
+    def is_free(path: str) -> bool:
+        mine = path in ledger.wrote and ledger.wrote[path].owner == owner
+        return not owner or mine or (path not in taken and not vault.exists(path))
+
+    return next(filter(is_free, alternatives(brief.default_output())))
+
+
+def _upstream(view: View, config: Config, ledger: Ledger, node: Node) -> dict[str, Upstream]:
+    news = {}
+    for name in node.trigger_wait_for:
+        outputs = (path for done in news_for(ledger, node, name) for path in done.outputs)
+        missing = [
+            f"{entry.job.path or entry.job.slot or 'a job'} is {entry.state}: {entry.reason}"
+            for entry in view.plan.entries
+            if entry.job.node == name and entry.gate != "backlog"
+        ]
+        if name in config.set_aside:
+            missing.append(f"{name} did not run: {config.set_aside[name]}")
+        news[name] = Upstream(list(dict.fromkeys(outputs)), missing)
+    return news
+
+
+def assemble(
+    view: View, ledger: Ledger, job: Job, state: Progress, now: float, taken: set[str]
+) -> Brief:
+    """The brief for a job's next run. `taken` holds the outputs of runs in flight."""
+    config, node = view.config, view.config.nodes[job.node]
+    brief = brief_for(config, view.reader, node, job, now)
+    brief.output = _output(view, ledger, brief, taken)
+    brief.upstream = _upstream(view, config, ledger, node)
+    brief.feedback, brief.continues = state.feedback, bool(state.staged)
+    if state.last and state.last.role == "work" and (run := ledger.runs.get(state.last.run)):
+        failed = run.finished and run.finished.outcome in ("failed", "hopeless")
+        brief.error = run.finished.message if run.finished and failed else ""
+    return brief

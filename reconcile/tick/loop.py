@@ -1,0 +1,306 @@
+"""One tick: passes, until nothing is running and nothing can start."""
+
+import contextlib
+import os
+import select
+import signal
+import time
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from reconcile import idle
+from reconcile.manifest.log import ManifestReplaced
+from reconcile.model.errors import Problem, Trouble
+from reconcile.model.jobs import Job
+from reconcile.model.plan import Entry
+from reconcile.model.snapshot import Moment
+from reconcile.tick import ask, commands, notes, upkeep
+from reconcile.tick.advance import advance
+from reconcile.tick.desk import Desk, Result
+from reconcile.tick.dispatch import Dispatcher
+from reconcile.tick.land import Landing
+from reconcile.tick.lock import Lock
+from reconcile.tick.requests import Mailbox
+from reconcile.tick.survey import Clock, Surveyor, elsewhere, read_config
+from reconcile.vault.files import Vault
+
+LONGEST_STAY = 20.0
+SHORTEST_PAUSE = 2.0  # between looks while runs are in flight
+PAUSE_RATIO = 25  # to the time that a look takes
+STOP_GRACE = 4.5
+POLL = 0.25
+BUSY = "another tick holds the lock"
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """How a tick was started."""
+
+    ci: bool = False
+    timer: bool = False
+    only: tuple[str, ...] = ()
+    request: str = ""  # a command's id: start nothing but the jobs that it makes
+    max_concurrent: int | None = None
+
+
+class Summary(Struct):
+    """What a tick did, and what is still owed."""
+
+    runs: list[Result] = []
+    entries: list[Entry] = []
+    warnings: list[Problem] = []
+    errors: list[Problem] = []
+    skipped: str = ""  # why it did nothing at all
+    stopped: int = 0  # the signal that ended it
+    worked: bool = False
+
+
+class Tick:
+    """The lock holder."""
+
+    def __init__(
+        self,
+        surveyor: Surveyor,
+        lock: Lock,
+        options: Options,
+        clock: Clock,
+        tell: Callable[[Result], None],
+    ) -> None:
+        self.surveyor, self.lock, self.options, self.clock = surveyor, lock, options, clock
+        self.desk, self.mailbox = Desk(surveyor, clock, tell), Mailbox(surveyor.vault)
+        self.dispatcher = Dispatcher(self.desk, self._wanted, options.max_concurrent)
+        self.summary = Summary()
+        self._fault: Problem | None = None  # the config has broken since the tick began
+        self._next_look = 0.0
+        self._wakeup = -1
+
+    def _wanted(self, job: Job) -> bool:
+        options, node = self.options, self.desk.node(job.key)
+        if options.request:
+            return job.subject == f"request:{options.request}"
+        only = map(str.casefold, options.only)
+        return not options.only or bool(
+            node and {node.id.casefold(), node.group.casefold()} & {*only}
+        )
+
+    def _look(self) -> bool:
+        """Make a new view. False if the config has broken, so that nothing more may start."""
+        desk, now = self.desk, self.clock.now()
+        naps = idle.beat(str(desk.vault.cache), now, self.clock.awake())
+        try:
+            desk.view = self.surveyor.look(
+                Moment(now, tuple(naps), self.options.ci, self.options.timer)
+            )
+        except Trouble as trouble:
+            if not desk.flights or trouble.problem.file.startswith(".reconcile"):
+                raise
+            self._fault = trouble.problem
+            return False
+        self._fault = None
+        desk.view.reader.watch.names(self.mailbox.folder)
+        return True
+
+    def _pass(self) -> bool:
+        """Scan, plan, and do all that needs no run. Returns whether the plan is out of date."""
+        desk, began = self.desk, time.monotonic()
+        self.dispatcher.queue = []
+        usable = self._look()
+        self._next_look = time.monotonic() + max(
+            SHORTEST_PAUSE, (time.monotonic() - began) * PAUSE_RATIO
+        )
+        if not usable:
+            return False
+        if lost := [f for f in desk.flights.values() if f.started.run not in desk.ledger.runs]:
+            desk.manifest.append(*(record for flight in lost for record in flight.story))
+            return True
+        plan = desk.view.plan
+        if plan.records:
+            desk.vault.make_state()
+            desk.manifest.append(*plan.records)
+        for order in plan.mends:
+            notes.mend(desk, order)
+        self.summary.worked |= bool(plan.records or plan.mends)
+        moved = [advance(desk, key) for key in list(desk.ledger.stories)]
+        for request in () if any(moved) else self.mailbox.pending():
+            self.mailbox.answer(request, commands.carry_out(desk, request))
+            return True
+        for entry in () if any(moved) else plan.entries:
+            if entry.ask and self._wanted(entry.job):
+                moved.append(self._ask(entry))
+        if not any(moved):
+            self.dispatcher.load()
+        return any(moved)
+
+    def _ask(self, entry: Entry) -> bool:
+        desk, job = self.desk, entry.job
+        record = ask.held(desk, job, entry.ask or "start", entry.reason)
+        if entry.ask == "loop":
+            Landing(desk, desk.config.nodes[job.node], job, desk.state(job.key)).give_up(record)
+            advance(desk, job.key)
+        else:
+            ask.put(desk, record)
+        return True
+
+    def _wait(self, seconds: float) -> None:
+        ends = [end for flight in self.desk.flights.values() if (end := flight.process.fileno())]
+        if self._wakeup in select.select([self._wakeup, *ends], [], [], max(seconds, 0))[0]:
+            os.read(self._wakeup, 512)
+
+    def _collect(self) -> tuple[bool, bool]:
+        """Whether runs have ended, and whether their end calls for a new plan at once."""
+        desk = self.desk
+        ended = [f.started for f in desk.flights.values() if not f.process.is_alive()]
+        for started in ended:
+            if started.run not in desk.ledger.runs:
+                raise ManifestReplaced
+            advance(desk, started.key)
+        unsettled = any(started.ai or started.key in desk.ledger.stories for started in ended)
+        return bool(ended), unsettled or any(s.job.kind == "slot" for s in ended)
+
+    def _is_news(self) -> bool:
+        """While runs are in flight: whether a new pass could see anything that the last did not."""
+        if next(self.mailbox.pending(), None) and not self._fault:
+            return True
+        if time.monotonic() < self._next_look:
+            return False
+        view, began = self.desk.view, time.monotonic()
+        due = self.clock.now() >= (view.plan.not_before or 0) or self.clock.now() < view.moment.now
+        if (
+            due
+            or self._fault
+            or not view.reader.watch.can_vouch(view.looked)
+            or not view.reader.watch.unchanged()
+        ):
+            return True
+        idle.beat(str(self.desk.vault.cache), self.clock.now(), self.clock.awake())
+        self._next_look = time.monotonic() + max(
+            SHORTEST_PAUSE, (time.monotonic() - began) * PAUSE_RATIO
+        )
+        return False
+
+    def _stay(self) -> bool:
+        """Wait for files that will have settled within moments. Returns whether there are any."""
+        entries, now = self.desk.view.plan.entries, self.clock.now()
+        times = [e.not_before or 0 for e in entries if e.gate == "settling" and self._wanted(e.job)]
+        until = max((time for time in times if 0 < time <= now + LONGEST_STAY), default=None)
+        while until and (left := until - self.clock.now()) > 0 and not self.summary.stopped:
+            if next(self.mailbox.pending(), None):
+                break
+            self._wait(self.clock.rest(min(left + 0.01, 0.5)))
+        return until is not None
+
+    def _work(self) -> None:
+        desk, dispatcher = self.desk, self.dispatcher
+        outdated, behind, stayed = True, False, False  # behind: runs have ended since the pass
+        while not self.summary.stopped:
+            self.lock.check()
+            try:
+                if outdated:
+                    outdated, behind = self._pass(), False
+                    self.summary.worked |= outdated
+                elif dispatcher.start_next():
+                    self.summary.worked = True
+                    ended, outdated = self._collect()
+                    behind |= ended
+                    outdated |= dispatcher.outdated
+                elif (
+                    behind
+                    and len(desk.flights) < desk.config.settings.max_concurrent
+                    and not dispatcher.queue
+                ):
+                    outdated = True
+                elif desk.flights:
+                    self._wait(POLL)
+                    ended, outdated = self._collect()
+                    behind |= ended
+                    outdated = outdated or self._is_news()
+                elif stayed or self._fault or not (stayed := self._stay()):
+                    return
+                else:
+                    outdated = True
+            except ManifestReplaced:
+                outdated = True
+
+    def _stop(self) -> None:
+        """End the agents. Their jobs stay owed."""
+        for flight in self.desk.flights.values():
+            flight.process.stop()
+        deadline = time.monotonic() + STOP_GRACE
+        while self.desk.flights and time.monotonic() < deadline:
+            self._wait(0.05)
+            self._collect()
+
+    @contextlib.contextmanager
+    def _signals(self) -> Iterator[None]:
+        self._wakeup, signalled = os.pipe()
+
+        def stop(number: int, _: object) -> None:
+            self.summary.stopped = number
+            os.write(signalled, b"!")
+
+        numbers = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+        before = {
+            n: signal.signal(n, stop) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
+        }
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+            os.close(self._wakeup)
+            os.close(signalled)
+
+    def run(self) -> Summary:
+        """Do all that is owed. Raises Trouble."""
+        desk, summary = self.desk, self.summary
+        desk.vault.make_cache()
+        upkeep.clear_scratch(desk)
+        with self._signals(), contextlib.suppress(ManifestReplaced):
+            try:
+                self._work()
+            except OSError:
+                # The agents are paid for: let them finish, and the next tick collect them.
+                while not summary.stopped and any(
+                    f.process.is_alive() for f in desk.flights.values()
+                ):
+                    self._wait(POLL)
+                raise
+            self._stop()
+            if hasattr(desk, "view"):
+                self._finish()
+        return summary
+
+    def _finish(self) -> None:
+        desk, summary, options = self.desk, self.summary, self.options
+        if self._fault:
+            summary.errors.append(self._fault)
+        elif not summary.stopped:
+            if summary.worked:
+                upkeep.tidy(desk)
+            upkeep.publish(desk)
+            plain = not (options.ci or options.only or options.request)
+            if (
+                plain
+                and not summary.worked
+                and all(e.state != "ready" for e in desk.view.plan.entries)
+            ):
+                upkeep.stamp(desk)
+        self.surveyor.scanner.save()
+        summary.runs, summary.entries = list(desk.results.values()), desk.view.plan.entries
+        summary.warnings = list(dict.fromkeys([*desk.view.warnings, *desk.warnings]))
+        summary.errors += desk.config.errors
+
+
+def tick(
+    vault: Vault,
+    options: Options,
+    clock: Clock | None = None,
+    tell: Callable[[Result], None] = lambda _: None,
+) -> Summary:
+    """Take the lock and do what is owed; or do nothing, if another tick is at it."""
+    if reason := elsewhere(read_config(vault), options.ci):
+        return Summary(skipped=reason)
+    with Lock(vault, wait=options.ci) as lock:
+        if not lock.held:
+            return Summary(skipped=BUSY)
+        return Tick(Surveyor(vault), lock, options, clock or Clock(), tell).run()

@@ -1,0 +1,198 @@
+"""Carrying out stored writes, and the records that close a job."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from reconcile.changes.apply import apply
+from reconcile.changes.draft import as_change_set
+from reconcile.changes.merge import Overlap, merge
+from reconcile.changes.store import APPLIED, Lost
+from reconcile.model.jobs import QUIET, Chain, Job
+from reconcile.model.records import Applying, Origin, Record, Settled, Step, Write, Wrote
+from reconcile.model.selector import matcher
+from reconcile.model.text import one_line
+from reconcile.plan.files import version_of
+from reconcile.plan.markers import VERSIONS_KEPT
+from reconcile.plan.progress import Progress
+from reconcile.tasks.write import Update
+from reconcile.tick import ask, notes
+from reconcile.tick.briefing import owner_of
+from reconcile.tick.desk import Desk
+from reconcile.vault.files import hash_bytes, is_disk_trouble
+from reconcile.vault.names import wiki_link
+from reconcile.vault.note import digest as digest_of
+
+STEPS_KEPT = 30
+ORIGINS_KEPT = 200
+
+
+def _merge_again(desk: Desk, applying: Applying, write: Write) -> Applying:
+    """Someone saved the file in the instant before our write, which is known not to be made."""
+    store, run, ignored = desk.store, applying.run, desk.config.ignored
+    current, ours = desk.vault.read(write.path), store.blob(run, write.result)
+    if current is None or ours is None:
+        raise Overlap
+    merged = merge(write.path, store.blob(run, write.expected), current, ours, ignored) or b""
+    was, now = (digest_of(write.path, data, ignored) for data in (current, merged))
+    new = structs.replace(
+        write, expected=hash_bytes(current), result=hash_bytes(merged), was=was, now=now
+    )
+    applying = structs.replace(
+        applying, writes=tuple(new if w is write else w for w in applying.writes)
+    )
+    store.save(
+        run, APPLIED, as_change_set(applying.writes), {new.expected: current, new.result: merged}
+    )
+    desk.manifest.append(applying)
+    return applying
+
+
+def _write_all(desk: Desk, applying: Applying, fresh: bool) -> tuple[Applying, list[str]]:
+    """Returns the files that were not written, with the cause. Recovery never merges again."""
+    torn: list[str] = []
+    for number in range(len(applying.writes)):
+        try:
+            while (write := applying.writes[number]).expected != write.result:
+                if torn and not write.result:
+                    raise Overlap
+                if apply(desk.vault, write, desk.store.blob(applying.run, write.result)):
+                    break
+                if not fresh:
+                    raise Overlap
+                applying = _merge_again(desk, applying, write)
+        except (Overlap, Lost):
+            torn.append(f"{applying.writes[number].path} (changed meanwhile)")
+        except OSError as error:
+            if is_disk_trouble(error):
+                raise
+            torn.append(f"{applying.writes[number].path} ({error.strerror})")
+    return applying, torn
+
+
+def _traces(desk: Desk, applying: Applying, job: Job, chain: Chain, ai: bool) -> Iterator[Record]:
+    """Who wrote what, for chains and output names; and where a moved input went."""
+    now, ledger = desk.clock.now(), desk.ledger
+    for write in applying.writes:
+        old = ledger.wrote.get(write.path)
+        if old and old.steps[-1].run == applying.run:
+            continue
+        steps: tuple[Step, ...]
+        base, steps = write.was, (Step(write.now, chain, applying.run),)
+        if old and old.steps[-1].digest == write.was and write.was:
+            digests, steps = (old.base, *(step.digest for step in old.steps)), (*old.steps, *steps)
+            base, steps = digests[-STEPS_KEPT:][0], steps[-STEPS_KEPT:]
+        origins = {
+            **((old and old.markers) or {}),
+            **dict.fromkeys(write.markers, Origin(now, QUIET if ai else chain)),
+        }
+        owner = owner_of(job) if write.output else old.owner if old and write.now else ""
+        yield Wrote(
+            now, write.path, base, steps, owner, dict(list(origins.items())[-ORIGINS_KEPT:]) or None
+        )
+    seen = ledger.files.get(job.file)
+    for write in applying.writes:
+        if write.moved_to and seen and seen.path == write.path:
+            yield structs.replace(seen, at=now, path=write.moved_to)
+
+
+def _companions(
+    desk: Desk, job: Job, done: Settled, applying: Applying | None
+) -> Iterator[Settled]:
+    """The files that a batch or a requested run has processed along the way."""
+    node, ledger = desk.node(job.key), desk.ledger
+    mine = structs.replace(done, outputs=(), serial=0, heard=0)
+    results = {(w.path, w.was): w.now for w in applying.writes} if applying else {}
+    if node and node.kind == "batch" and node.input_type != "vault_wide":
+        for item in job.inputs:
+            digest = results.get((item.path, item.digest), item.digest)
+            yield structs.replace(mine, subject=f"file:{item.file}", version=digest, digest=digest)
+    watches = node and node.selector and matcher(node.selector.paths)(job.path)
+    if node and watches and job.kind == "request" and node.kind in ("created", "modified"):
+        seen = ledger.files.get(job.file or desk.view.plan.ids.get(job.path, ""))
+        other = desk.state((node.id, f"file:{seen.id}")) if seen else None
+        if seen and other and not other.in_flight and done.outcome == "done":
+            version = done.digest if node.kind == "modified" else version_of(node, seen)
+            yield structs.replace(mine, subject=f"file:{seen.id}", version=version)
+
+
+def _settled(desk: Desk, job: Job, state: Progress, digest: str, task: str) -> Settled:
+    work = state.work
+    earlier = desk.ledger.settled_by(job.node).get(job.subject)
+    handled = (*(earlier.handled if earlier else ()), job.digest) if job.kind == "marker" else ()
+    return Settled(
+        desk.clock.now(),
+        *job.key,
+        "done",
+        version=digest if job.event == "modified" else job.version,
+        digest=digest,
+        run=state.runs[-1] if state.runs else "",
+        task=task,
+        prompt=work.prompt if work else "",
+        heard=work.heard if work else int(job.version) if job.kind == "upstream" else 0,
+        handled=handled[-VERSIONS_KEPT:],
+    )
+
+
+def carry_out(desk: Desk, job: Job, state: Progress, applying: Applying, fresh: bool) -> None:
+    """Make the recorded writes, then settle the job or hold it."""
+    applying, torn = _write_all(desk, applying, fresh)
+    chain = QUIET if job.kind == "undo" else (*job.chain, job.node)
+    if torn and not applying.hold and job.kind != "undo":
+        ask.hold(desk, job, "torn", f"these could not be written: {', '.join(torn)}")
+        return
+    traces = list(
+        _traces(
+            desk, applying, job, chain, job.kind == "undo" or bool(state.work and state.work.ai)
+        )
+    )
+    if applying.hold:
+        desk.manifest.append(*traces)
+        ask.put(desk, applying.hold)
+        return
+    task = notes.path_of(desk, state)
+    done = _settled(desk, job, state, applying.digest, task)
+    if job.kind == "undo":
+        reason = f"these could not be written: {', '.join(torn)}" if torn else ""
+        desk.manifest.append(*traces, structs.replace(done, run=applying.run, reason=reason))
+        return
+    done = structs.replace(
+        done, outputs=applying.outputs, chain=chain, serial=desk.ledger.serial + 1
+    )
+    node, path = desk.node(job.key), desk.input_of(job)
+    if job.kind == "marker" and node and node.post_process_action:
+        versions = (*done.handled, *(w.was for w in applying.writes if w.path == path))
+        done = structs.replace(done, removed=applying.unmarked, handled=versions[-VERSIONS_KEPT:])
+    changed = [write.path for write in applying.writes]
+    links = [wiki_link(output) for output in applying.outputs[:100]]
+    properties = {
+        "output": links[0] if links else "",
+        "output_files": list(applying.outputs[:100]) or None,
+        "digest": applying.digest or None,
+        "trigger_file": next((w.moved_to for w in applying.writes if w.moved_to), path) or None,
+    }
+    said = one_line(state.message, 500) if state.last and state.last.role == "work" else ""
+    line = " ".join(filter(None, [f"Run {done.run} completed.", *applying.remarks, said]))
+    change = Update(
+        properties=properties, log=line, output="\n".join(f"- {link}" for link in links)
+    )
+    notes.update(desk, task, state, "COMPLETED", change)
+    desk.manifest.append(*traces, *_companions(desk, job, done, applying), done)
+    desk.report(state, "COMPLETED", " ".join(applying.remarks), changed)
+
+
+def dismiss(desk: Desk, job: Job, state: Progress) -> None:
+    """Settle a job that its agent ignored or a person cancelled. Nothing is applied."""
+    task, cancelled = notes.path_of(desk, state), state.step == "cancel"
+    reason = one_line(state.message) or ("a person cancelled it" if cancelled else "nothing to do")
+    done = structs.replace(
+        _settled(desk, job, state, job.digest, task),
+        outcome="cancelled" if cancelled else "skipped",
+        reason=reason,
+    )
+    line = f"{'Cancelled' if cancelled else 'Ignored'}: {reason}"
+    notes.update(
+        desk, task, state, "IGNORE", Update(properties={"digest": job.digest or None}, log=line)
+    )
+    desk.manifest.append(*(() if cancelled else _companions(desk, job, done, None)), done)
+    desk.report(state, "IGNORE", reason)
