@@ -1,0 +1,39 @@
+# Each target does its own set-up, in .venv, .agents and .bench. It needs Python 3.11+ and make.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-agents test-timer lint bench clean
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+.agents/ready: tests/agents/package.json
+	mkdir -p .agents
+	cp $< .agents/
+	npm install --prefix .agents --ignore-scripts --no-audit --no-fund --no-package-lock
+	touch $@
+
+demo: .venv/ready
+	$(BIN)/reconcile demo
+
+test: .venv/ready
+	$(BIN)/pytest -q -n auto
+
+# Needs Node.js 20+. The real CLIs talk only to a model stub on loopback.
+test-agents: .venv/ready .agents/ready
+	$(BIN)/pytest -q -m agents
+
+# Needs root and systemd's binaries; skips elsewhere.
+test-timer: .venv/ready
+	$(BIN)/pytest -q -rs -m systemd
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict reconcile
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf .venv .agents .bench reconcile-demo
