@@ -131,8 +131,8 @@ def program_findings(program: str) -> list[Finding]:
 
 
 def exit_findings(code: int, log: str) -> list[Finding]:
-    """What the last tick's exit code says. 143 is a tick that was asked to stop."""
-    if code in (0, 143):
+    """What the last tick's exit code says."""
+    if not code:
         return []
     meanings = {1: "a run failed", 2: "config, vault or manifest trouble"}
     cause = f"the timer's last tick exited with {code}"
