@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-agents test-timer lint bench clean
+.PHONY: demo test test-agents test-install test-timer lint bench clean
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -24,6 +24,9 @@ test: .venv/ready
 # Needs Node.js 20+. The real CLIs talk only to a model stub on loopback.
 test-agents: .venv/ready .agents/ready
 	$(BIN)/pytest -q -m agents
+
+test-install: .venv/ready
+	$(BIN)/pytest -q -m install
 
 # Needs root and systemd's binaries; skips elsewhere.
 test-timer: .venv/ready

@@ -71,7 +71,7 @@ def _programs(vault: Vault, config: Config, path: str | None, whose: str) -> Ite
         ):
             executor = launch.executor_of(config, node, name)
             program = executor.binary or executor.command[0]
-            search = (executor.env | node.env).get("PATH", path)
+            search = executor.env.get("PATH", path)
             if (program, search) not in seen and "{" not in program:
                 seen.add((program, search))
                 try:

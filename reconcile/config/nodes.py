@@ -88,13 +88,13 @@ class NodeBuilder:
 
     def _complete(self, node: Node, section: Section) -> Node:
         config, reader = self.config, self.reader
+        node.loaded_skills = tuple(
+            materials.load_skill(reader, config.settings, section, name) for name in node.skills
+        )
         self._executors(node, section)
         self._prompts(node, section)
         self._outputs(node, section)
         triggers.resolve(node, section, reader, config.everywhere, config.warnings)
-        node.loaded_skills = tuple(
-            materials.load_skill(reader, config.settings, section, name) for name in node.skills
-        )
         node.mcp = materials.load_servers(reader, section, node.mcp_servers)
         node.reads = triggers.tidy_patterns(section, "reads", node.reads)
         node.writes = triggers.tidy_patterns(section, "writes", node.writes)
@@ -128,9 +128,15 @@ class NodeBuilder:
         for name in () if node.command else (node.executor, *node.executor_choices):
             builtin = BUILTINS.get(config.executors[name].kind)
             asked = {*node.allow, *(["mcp_servers"] if node.mcp_servers else [])} - {"all"}
-            for setting in sorted(asked - (builtin.honours if builtin else {"web", "shell"})):
-                key = "mcp_servers" if setting == "mcp_servers" else "allow"
+            if any(s.scripts for s in node.loaded_skills) and not {"shell", "all"} & {*node.allow}:
+                asked.add("scripts")
+            for setting in sorted(
+                asked - (builtin.honours if builtin else asked - {"mcp_servers"})
+            ):
+                key = {"mcp_servers": setting, "scripts": "skills"}.get(setting, "allow")
                 remedy = "Set that up in the program itself, or use another executor."
+                if setting == "scripts":
+                    remedy = "To let it run a skill's scripts, add `allow: [shell]`."
                 self._warn(node, section, key, f"{name} cannot honour {setting}", remedy)
 
     def _prompts(self, node: Node, section: Section) -> None:

@@ -29,6 +29,7 @@ class _Matching:
 
     def __init__(self, world: World, loose: dict[str, File], live: dict[str, Seen]) -> None:
         self.world, self.loose, self.live = world, loose, live
+        self.tracked = _tracked(world) if loose else set()
         taken = set(world.ids.values())
         self.free = {
             seen.id: seen
@@ -40,26 +41,34 @@ class _Matching:
         self.world.ids[path] = seen.id
         del self.free[seen.id], self.loose[path]
 
+    def _may_be(self, path: str, seen: Seen) -> bool:
+        """Whether a file with a known content can be that file, rather than a copy of it."""
+        if seen.id not in self.free:
+            return False
+        if seen.gone and path in self.live and self.live[path].id in self.free:
+            return False  # an edit that restores a long-deleted text is still an edit
+        if path in self.tracked or path in self.live:
+            return True
+        moved = not seen.gone and seen.path not in self.world.snapshot.files
+        return moved and path not in self.world.ledger.wrote
+
     def by_content(self) -> None:
         same = defaultdict(list)
         for seen in self.free.values():
             same[seen.digest].append(seen)
-        for same_place in (True, False):
-            for path, file in list(self.loose.items()):
-                options = [
-                    seen
-                    for seen in (same.get(file.digest, ()) if file.digest else ())
-                    if seen.id in self.free and (seen.path == path or not same_place)
-                    # An edit that happens to restore a long-deleted text is still an edit.
-                    if not (seen.gone and path in self.live and self.live[path].id in self.free)
-                ]
-                if options:
-                    name = path.rpartition("/")[2]
-                    rank = [
-                        (bool(s.gone), not f"/{s.path}".endswith(f"/{name}"), -s.at)
-                        for s in options
-                    ]
-                    self._pair(path, options[rank.index(min(rank))])
+        pairs = [
+            (
+                (seen.path != path, bool(seen.gone), path not in self.tracked),
+                (seen.path.rpartition("/")[2] != path.rpartition("/")[2], -seen.at, path),
+                seen.id,
+            )
+            for path, file in self.loose.items()
+            for seen in (same.get(file.digest, ()) if file.digest else ())
+        ]
+        for _, (_, _, path), file_id in sorted(pairs):
+            seen = self.world.ledger.files[file_id]
+            if path in self.loose and self._may_be(path, seen):
+                self._pair(path, seen)
 
     def by_path(self) -> None:
         away = {seen.path: seen for seen in self.free.values() if seen.gone == "unwatched"}
@@ -69,7 +78,9 @@ class _Matching:
                 self._pair(path, seen)
 
     def by_source(self) -> None:
-        clippings = {path: file for path, file in self.loose.items() if file.source}
+        clippings = {
+            path: file for path, file in self.loose.items() if file.source and path in self.tracked
+        }
         if not clippings:
             return
         present = Counter(file.source for file in self.world.snapshot.files.values())
@@ -122,13 +133,15 @@ def identify(world: World) -> list[Seen]:
             loose[path] = file
     news = dict(loose)
     changed: dict[str, Seen] = {}
-    if loose or len(ids) < len(live) or len(known) > len(live):
+    tracked: set[str] = set()
+    if loose or len(ids) < len(live):
         matching = _Matching(world, loose, live)
         matching.by_content()
         matching.by_path()
         matching.by_source()
         changed = {s.id: _gone(world, s) for s in matching.free.values() if not s.gone}
-    for path in sorted(loose.keys() & _tracked(world)) if loose else ():
+        tracked = matching.tracked
+    for path in sorted(loose.keys() & tracked):
         ids[path] = short_hash(path, files[path].digest)[:12]
         while ids[path] in known:
             ids[path] = short_hash(ids[path])[:12]

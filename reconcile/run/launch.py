@@ -21,8 +21,9 @@ class NotFound(Exception):
 
 
 def executor_of(config: Config, node: Node, name: str) -> Executor:
-    """A configured executor, or else the node's own script."""
-    return config.executors.get(name) or Executor(name, SCRIPT, command=node.command, ai=False)
+    """A configured executor, or else the node's own script, with the node's `env`."""
+    executor = config.executors.get(name) or Executor(name, SCRIPT, command=node.command, ai=False)
+    return structs.replace(executor, env=executor.env | node.env)
 
 
 def environment(
@@ -35,7 +36,6 @@ def environment(
     return {
         **inherited,
         **executor.env,
-        **node.env,
         "RECONCILE_NODE": node.id,
         RUN_VARIABLE: run,
         "RECONCILE_EVENT": job.event,

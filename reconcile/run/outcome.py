@@ -16,7 +16,7 @@ _STATUSES: dict[str, Outcome] = {"FAILED": "failed", "NEEDS_INPUT": "question", 
 _VERDICTS: dict[str, Outcome] = {"pass": "ok", "revise": "revise", "fail": "rejected"}
 _SETTINGS = {
     r"mcp": "name its server in `mcp_servers`",
-    r"web|fetch|search|url": "add `allow: [web]`",
+    r"web|fetch|url": "add `allow: [web]`",
     r"bash|shell|exec|command": "add `allow: [shell]`",
 }
 

@@ -83,7 +83,7 @@ class _Writer:
             yield "- Output Type: update_file\n\nEdit the input in place. Make no separate file."
         elif self.brief.output:
             yield f"- Output Type: new_file\n- Output File: {self.path(self.brief.output)}\n"
-            yield "Write your result as a separate file there. No other input has that name."
+            yield "Write a separate file. That name is a suggestion, which no other input has."
 
     def marker(self) -> Iterator[str]:
         job = self.brief.job

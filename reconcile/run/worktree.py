@@ -23,7 +23,7 @@ def _git(folder: Path, *arguments: str) -> str:
             ["git", "-C", str(folder), *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            env=environment,
+            env=environment | {"LANGUAGE": "en"},  # git translates the reason of its own lock
             timeout=300,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -46,6 +46,7 @@ class Worktree:
     def __init__(self, repository: Path, branch: str) -> None:
         self.repository, self.branch = Path(os.path.realpath(repository)), branch_name(branch)
         self.path = Path(f"{self.repository}.worktrees") / self.branch.replace("/", "-")
+        self._ref = f"refs/heads/{self.branch}"
 
     def _listed(self) -> list[str]:
         """What git says of this worktree."""
@@ -69,15 +70,16 @@ class Worktree:
 
     def commits(self) -> list[str]:
         """The branch's own commits, oldest first, as `<sha7> <subject>`."""
-        span = f"HEAD..refs/heads/{self.branch}"
-        return _git(
-            self.repository, "log", "--reverse", "--abbrev=7", "--format=%h %s", span
-        ).splitlines()
+        form = "--reverse", "--no-show-signature", "--abbrev=7", "--format=%h %s"
+        others = "HEAD", f"--exclude={self.branch}", "--branches"
+        listed = _git(self.repository, "log", *form, self._ref, "--not", *others, "--")
+        return listed.split("\n") if listed else []
 
     def remove_if_clean(self) -> bool:
-        """Remove the worktree and keep its branch. False if uncommitted work keeps it."""
-        if self._listed():
-            if self.path.is_dir() and _git(self.path, "status", "--porcelain"):
+        """Remove the worktree and keep its branch. False if it holds work that no branch has."""
+        if listed := self._listed():
+            status = "status", "--porcelain", "--untracked-files=normal"
+            if self.path.is_dir() and ("detached" in listed or _git(self.path, *status)):
                 return False
             _git(self.repository, "worktree", "remove", str(self.path))
         if self.path.parent.is_dir() and not any(self.path.parent.iterdir()):

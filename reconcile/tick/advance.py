@@ -1,6 +1,6 @@
 """Takes a job through the steps that need no run and no person. Recovery is this same code."""
 
-from reconcile.model.jobs import Key
+from reconcile.model.jobs import Job, Key
 from reconcile.model.records import Decided
 from reconcile.plan.order import turns_of
 from reconcile.plan.progress import Progress
@@ -9,6 +9,7 @@ from reconcile.tick import ask, notes, settle
 from reconcile.tick.collect import collect
 from reconcile.tick.desk import Desk, Flight
 from reconcile.tick.land import Landing
+from reconcile.vault.files import file_digest
 
 
 def _has_ended(desk: Desk, key: Key, state: Progress) -> bool:
@@ -37,22 +38,40 @@ def _is_ignored(desk: Desk, key: Key, state: Progress) -> bool:
     return False
 
 
-def advance(desk: Desk, key: Key) -> bool:
-    """Go on until the job is settled or waits. Returns whether anything was done."""
-    moved = fresh = False
+def _is_as_seen(desk: Desk, job: Job) -> bool:
+    """Whether the input is as the last pass saw it: not renamed, and its marker not deleted."""
+    path = desk.input_of(job)
+    if not path or job.event == "deleted":
+        return True
+    location, file = desk.vault.locate(path), desk.view.snapshot.files.get(path)
+    try:
+        if job.kind != "marker":
+            return location.is_file()
+        return file is not None and file.digest == file_digest(location, desk.config.ignored)
+    except OSError:
+        return False
+
+
+def advance(desk: Desk, key: Key, looked: bool = True) -> bool:
+    """Go on until the job is settled or waits. Returns whether anything was done.
+
+    Unless a pass has just `looked`, it stops before applying to an input that has moved on.
+    """
+    moved = fresh = collected = False
     while key in desk.ledger.stories:
         state, node = desk.state(key), desk.node(key)
         job, step = state.job, state.step
         if state.running:
             if not _has_ended(desk, key, state):
                 break
+            collected = True
         elif job is None or step in ("work", "review", "held"):
             break
         elif step == "recover" and state.applying:
             settle.carry_out(desk, job, state, state.applying, fresh)
         elif step in ("ignore", "cancel"):
             settle.dismiss(desk, job, state)
-        elif node is None:
+        elif node is None or not ((looked and not collected) or _is_as_seen(desk, job)):
             break
         elif not _is_ignored(desk, key, state):
             landing, fresh = Landing(desk, node, job, state), True
@@ -66,6 +85,5 @@ def advance(desk: Desk, key: Key) -> bool:
                 ask.hold(desk, landing.job, state.asks, state.message)
         moved = True
     if moved:
-        stories = desk.ledger.stories.values()
-        desk.store.shelve({getattr(record, "run", "") for story in stories for record in story})
+        desk.shelve()
     return moved

@@ -76,6 +76,11 @@ class Desk:
         """A run's own folder in the cache, kept until its end is recorded."""
         return self.vault.cache / "runs" / run
 
+    def shelve(self) -> None:
+        """Leave only the change sets of open jobs in `staged`."""
+        stories = self.ledger.stories.values()
+        self.store.shelve({getattr(record, "run", "") for story in stories for record in story})
+
     def input_of(self, job: Job) -> str:
         """Where the job's input is now."""
         seen = self.ledger.files.get(job.file)

@@ -153,7 +153,7 @@ class Tick:
         for started in ended:
             if started.run not in desk.ledger.runs:
                 raise ManifestReplaced
-            advance(desk, started.key)
+            advance(desk, started.key, looked=False)
         unsettled = any(started.ai or started.key in desk.ledger.stories for started in ended)
         return bool(ended), unsettled or any(s.job.kind == "slot" for s in ended)
 
@@ -254,7 +254,7 @@ class Tick:
         """Do all that is owed. Raises Trouble."""
         desk, summary = self.desk, self.summary
         desk.vault.make_cache()
-        upkeep.clear_scratch(desk)
+        upkeep.clear_leftovers(desk)
         with self._signals(), contextlib.suppress(ManifestReplaced):
             try:
                 self._work()

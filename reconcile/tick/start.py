@@ -78,7 +78,7 @@ class Starter:
         """Raises Stale if the input is not as planned, unless `insist` says it was so before."""
         desk, prepared = self.desk, self.prepared
         self.scratch.mkdir(parents=True)
-        own_note = notes.path_of(desk, self.state)
+        own_note = notes.path_of(desk, self.state) or self.job.task
         prepared.task = own_note or notes.new_path(desk, self.job)
         ready = None
         try:

@@ -18,8 +18,9 @@ from reconcile.vault.files import is_disk_trouble
 PRUNE_EVERY = 86400.0
 
 
-def clear_scratch(desk: Desk) -> None:
-    """Remove what a dead tick left of runs that it never started, or had recorded already."""
+def clear_leftovers(desk: Desk) -> None:
+    """Clear away what a dead tick left of runs that it never started, or had recorded already."""
+    desk.shelve()
     running = {run for run, known in desk.ledger.runs.items() if known.finished is None}
     for folder in desk.scratch("").glob("*"):
         if folder.name not in running:

@@ -1,0 +1,45 @@
+"""`--ci`, on fresh clones."""
+
+from tests.lab import COPY, copier, until
+from tests.test_identity import git
+from tests.test_tick import BLOCK
+
+
+def test_three_ci_runs_on_fresh_clones_repeat_no_finished_work(lab):
+    flaky = copier("B", 'test -z "$BROKEN" && ' + COPY, output_path="More", settle_seconds=600)
+    lab.configure(copier(settle_seconds=600), flaky, runs_on="ci")
+    git(lab.root, "init")
+    summary, runs = lab.home / "summary.md", []
+    for number, broken in enumerate(("", "yes", "")):
+        lab.write(f"In/{number}.md", f"text {number}\n")
+        git(lab.root, "add", "-A")
+        git(lab.root, "commit", "-m", "notes, outputs and state")
+        git(lab.home, "clone", lab.root, f"clone{number}")
+        lab.root = lab.home / f"clone{number}"
+        if number == 2:
+            lab.edit(lab.task("B - 1"), "status: FAILED", "status: QUEUED")
+        lab.cli("--ci", code=bool(broken), BROKEN=broken, GITHUB_STEP_SUMMARY=str(summary))
+        runs.append(sorted(lab.new_runs()))
+    assert runs == [
+        ["A:In/0.md", "B:In/0.md"],
+        ["A:In/1.md", "B:In/1.md"],
+        ["A:In/2.md", "B:In/1.md", "B:In/2.md"],
+    ]
+    assert "| `B` | `In/1.md` | `FAILED` |" in summary.read_text()
+
+
+def test_ci_warns_of_an_output_folder_that_git_ignores(lab):
+    lab.configure(copier())
+    git(lab.root, "init")
+    lab.write(".gitignore", "Out/\n")
+    assert "Out: git ignores it" in lab.cli("--ci")
+
+
+def test_ci_waits_for_the_lock(lab):
+    lab.configure(copier(body=BLOCK + COPY), copier("B"))
+    lab.write("In/a.md", "text\n")
+    first = lab.start("--only", "A")
+    until((lab.home / "began").exists)
+    second = lab.start("--ci")
+    (lab.home / "go").touch()
+    assert "COMPLETED A" in first.communicate()[0] and "COMPLETED B" in second.communicate()[0]

@@ -1,0 +1,155 @@
+"""The idle tick: cheap, and never at the cost of a promise."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reconcile import idle
+from tests.conftest import opened_lab
+from tests.lab import copier, node
+
+
+def set_up(lab):
+    lab.configure(
+        copier(input_type="updated_file", input_path="In/*/Notes"),
+        copier("ASK", input_path="Ask", approval="before_run"),
+        copier("BAD", "exit 1", input_path="Bad", max_retries=0),
+        copier("AGAIN", "exit 1", input_path="Again"),
+        node("CRON", "true", cron="*/5 * * * *"),
+    )
+    lab.at("2030-01-01T12:03:30Z")
+    lab.write("_Settings_/Prompts/Bad (BAD).md", "A prompt.")
+    for folder in ("In/x/Notes", "Ask", "Bad"):
+        lab.write(f"{folder}/a.md", f"{folder} one\n")
+
+
+def rest(lab):
+    """Tick until a stamp is left. The wait for files to be two seconds old is cut short."""
+    with (
+        mock.patch("reconcile.vault.watch.RACY_SECONDS", 0.01),
+        mock.patch("reconcile.observe.scan.RACY_SECONDS", 0.01),
+    ):
+        for _ in range(2):
+            lab.tick()
+            time.sleep(0.02)
+        lab.tick()
+
+
+def skips(lab):
+    return idle.skip(str(lab.vault.cache), lab.clock.now(), lab.clock.awake()) is not None
+
+
+def same_size_edit(lab):
+    path = lab.root / "In/x/Notes/a.md"
+    status, text = path.stat(), path.read_text()
+    path.write_text(text[:-2] + chr(ord(text[-2]) + 1) + "\n")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def due_retry(lab):
+    lab.write("Again/a.md", str(time.time()))
+    rest(lab)
+    lab.wait(61)
+
+
+def upgrade(lab):
+    stamp = lab.vault.cache / idle.STAMP
+    stamp.write_bytes(
+        stamp.read_bytes().replace(idle.__version__.encode(), b"0" * len(idle.__version__), 1)
+    )
+
+
+NEWS = {
+    "same-size edit": same_size_edit,
+    "new note": lambda lab: lab.write(f"In/x/Notes/{time.time()}.md", "new"),
+    "new folder": lambda lab: lab.write(f"In/{time.time()}/Notes/a.md", "new"),
+    "due slot": lambda lab: lab.wait(300),
+    "due retry": due_retry,
+    "ticked box": lambda lab: lab.write(
+        lab.task("ASK"), lab.read(lab.task("ASK")).replace("[ ] Approve", "[x] Approve")
+    ),
+    "request note": lambda lab: lab.write(
+        f"_Settings_/Tasks/{time.time()}.md", "---\nstatus: QUEUED\ntask_type: CRON\n---\n"
+    ),
+    "edited prompt": lambda lab: lab.write("_Settings_/Prompts/Bad (BAD).md", str(time.time())),
+    "node as a note": lambda lab: lab.write(
+        "_Settings_/Agents/N.md", "---\ncommand: 'true'\n---\n"
+    ),
+    "edited config": lambda lab: lab.edit("orchestrator.yaml", "nodes:", "\nnodes:"),
+    "deleted dashboard": lambda lab: (lab.root / "_Settings_/Reconcile.md").unlink(missing_ok=True),
+    "replaced manifest": lambda lab: lab.write(
+        ".reconcile/manifest.jsonl", lab.read(".reconcile/manifest.jsonl")
+    ),
+    "upgrade": upgrade,
+    "clock set back": lambda lab: lab.wait(-3600),
+    "sleep": lambda lab: lab.wait(40, asleep=True),
+}
+NO_NEWS = {
+    "nothing": lambda lab: None,
+    "a few seconds": lambda lab: lab.wait(20),
+    "an unwatched note": lambda lab: lab.write("Bad/notes.txt", str(time.time())),
+}
+
+
+@pytest.mark.parametrize("change", NEWS)
+def test_the_idle_path_notices(lab, change):
+    set_up(lab)
+    rest(lab)
+    assert skips(lab)
+    NEWS[change](lab)
+    assert not skips(lab)
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([*NEWS, *NO_NEWS, *NO_NEWS]), st.booleans()),
+        min_size=3,
+        max_size=8,
+    )
+)
+def test_whenever_the_idle_path_skips_a_full_pass_does_nothing(steps):
+    with tempfile.TemporaryDirectory() as folder, opened_lab(Path(folder)) as lab:
+        set_up(lab)
+        rest(lab)
+        for name, then_rest in [("nothing", False), *steps]:
+            (NEWS | NO_NEWS)[name](lab)
+            if skips(lab):
+                before = lab.everything()
+                assert lab.tick() == [] and lab.everything() == before
+            if then_rest:
+                rest(lab)
+
+
+def test_files_under_two_seconds_old_prevent_a_stamp(lab):
+    set_up(lab)
+    lab.tick()
+    os.utime(lab.root / "Ask/a.md")
+    lab.tick()
+    assert not skips(lab)
+
+
+def test_an_idle_tick_imports_no_third_party_package_and_repeats_config_errors(lab):
+    lab.configure(copier(), copier("B", cron="nonsense"))
+    lab.cli(code=2)
+    time.sleep(2.1)
+    said = lab.cli(code=2)
+    report = "import atexit, sys; atexit.register(lambda: print(*{m.split('.')[0] for m in {*sys.modules} - before}))"
+    code = f"{report}; before = {{*sys.modules}}; from reconcile.__main__ import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=lab.root,
+        env=lab.environment,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (2, said)
+    assert set(done.stdout.split()) - sys.stdlib_module_names == {"reconcile"}
