@@ -60,6 +60,7 @@ nodes:
       status: in-progress
       agent: reconcile
       blocked_reason: null
+      resolved: null
       flow_done: null
       verdict: null
       revisions: null
@@ -108,7 +109,7 @@ nodes:
   - name: Plan Issue (PLAN)
     <<: *stage
     when: {<<: *ours, flow: [plan, planning]}
-    set_properties: {<<: *yours, flow: implement}
+    set_properties: {<<: *yours, flow: implement, flow_done: null}
 
   - name: Implement Issue (IMPLEMENT)
     <<: *stage
@@ -116,7 +117,7 @@ nodes:
     allow: [shell]  # for git and the tests. It is your own shell, and no sandbox.
     approval: before_run
     approval_when: {orchestrator_autonomy: hitl}
-    set_properties: {<<: *yours, flow: review, verdict: null}
+    set_properties: {<<: *yours, flow: review, flow_done: null, verdict: null}
     max_visits: 10  # a fuse behind max_revisions
 
   - name: Review Issue (REVIEW)

@@ -15,6 +15,8 @@ PROJECTS = Path("Projects")
 ISSUE_FOLDERS = ("ISSUES", "RESOLVED ISSUES")
 SECTIONS = ("Initial Evaluation", "Plan", "Tasks", "Notes", "Summary")
 LONGEST_NAME = 80
+# What needs no quotes in YAML: a date, or one word that does not read as a boolean or as null.
+PLAIN = re.compile(r"\d{4}-\d\d-\d\d|(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w.-]*", re.I)
 STAGES = ("evaluate", "plan", "implement", "review", "finalize")
 SPELLINGS = {
     "": "evaluate",
@@ -92,7 +94,7 @@ def create(path: Path, properties: dict[str, object], body: str) -> None:
     """Write a new note, without the empty properties. A note that is there stays."""
     lines = []
     for key, value in properties.items():
-        plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z]\w*-[\w.-]+|[\d-]{10}", value)
+        plain = isinstance(value, str) and PLAIN.fullmatch(value)
         if value:
             lines.append(f"{key}: {value if plain else json.dumps(value, ensure_ascii=False)}\n")
     path.parent.mkdir(parents=True, exist_ok=True)
