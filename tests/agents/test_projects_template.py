@@ -1,0 +1,96 @@
+"""The `projects` template with a real git repository, and the real claude against the stub."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import frontmatter
+import pytest
+
+from tests.agents.clis import CLAUDE
+from tests.agents.model_stub import Json, Request
+from tests.agents.rig import DONE, RECONCILE, Rig
+from tests.test_note_values import git, make_repository, subjects
+
+pytestmark = pytest.mark.agents
+
+# Neither issue gets past this until both are being implemented.
+MEET = 'touch ~/{}; timeout 60 sh -c "until [ -e ~/SHOP-1 -a -e ~/SHOP-2 ]; do sleep 0.1; done"'
+SECTIONS = {
+    "Evaluate": "Initial Evaluation",
+    "Plan": "Plan",
+    "Implement": "Notes",
+    "Review": "Notes",
+    "Finalize": "Summary",
+}
+
+
+def play(request: Request) -> list[Json]:
+    """What a model that follows the prompt would do, from the prompt alone."""
+    asked = re.search(rf"^({'|'.join(SECTIONS)}) .*?issue (SHOP-\d)", request.text, re.M)
+    if not asked:
+        return DONE
+    stage, issue = asked.groups()
+    vault = re.findall(r"^- Vault: (.+) \(", request.text, re.M)[0]
+    note = vault + "/" + re.findall(r"^- Input Path: (.+)", request.text, re.M)[0]
+    heading = f"## {SECTIONS[stage]}\n"
+    steps = CLAUDE.edit(note, heading, f"{heading}\n{stage} is done.\n")
+    if stage == "Evaluate":
+        complexity = "simple" if issue == "SHOP-1" else "complex"
+        steps += CLAUDE.edit(note, "op_managed:", f"complexity: {complexity}\nop_managed:")
+    elif stage == "Implement":
+        steps += CLAUDE.write(f"{issue}.txt", "The work.\n")
+        steps += CLAUDE.shell(f"{MEET.format(issue)} && git add . && git commit -m '{issue}: work'")
+    elif stage == "Review":
+        steps += CLAUDE.edit(note, "op_managed:", "verdict: pass\nop_managed:")
+    return steps + DONE
+
+
+def run(rig: Rig, node: str, **variables: str) -> None:
+    made = rig.tick("run", node, *(f"--var={name}={value}" for name, value in variables.items()))
+    assert [run["status"] for run in made["runs"]] == ["COMPLETED"]
+
+
+def configure(rig: Rig, old: str, new: str) -> None:
+    (rig.vault / "orchestrator.yaml").write_text(rig.read("orchestrator.yaml").replace(old, new))
+
+
+@pytest.fixture
+def repository(rig: Rig) -> Path:
+    command = [str(RECONCILE), "init", str(rig.vault), "--template", "projects"]
+    subprocess.run(command, env=rig.environment, check=True, capture_output=True)
+    configure(rig, "\ndefaults:\n", "\ndefaults:\n  settle_seconds: 0\n")
+    repository: Path = make_repository(rig.home / "shop")
+    run(rig, "PROJECT", project="shop", repo_path="~/shop")
+    run(rig, "ISSUE", title="Mend a typo", autonomy="full")
+    return repository
+
+
+def test_a_simple_and_a_complex_issue_are_resolved_side_by_side(rig: Rig, repository: Path) -> None:
+    rig.stub.script = play
+    run(rig, "ISSUE", title="Add a cart", autonomy="full")
+    tick = rig.tick()
+
+    assert {run["status"] for run in tick["runs"]} == {"COMPLETED"} and tick["jobs"] == []
+    for name, planned in (("SHOP-1 Mend a typo", False), ("SHOP-2 Add a cart", True)):
+        issue, branch = name[:6], f"worktree-{name[:6]}"
+        note = frontmatter.loads(rig.read(f"Projects/shop/RESOLVED ISSUES/{name}.md"))
+        assert note["status"] == "resolved"
+        assert subjects(repository, branch) == [f"{issue}: work"]
+        assert git(repository, "diff", "--name-only", "main", branch) == f"{issue}.txt"
+        assert note["commits"] == [git(repository, "log", "-1", "--format=%h %s", branch)]
+        for stage in SECTIONS:
+            assert (f"{stage} is done." in note.content) == (planned or stage != "Plan")
+    assert git(repository, "log", "--format=%s") == "Begin"
+    assert git(repository, "status", "--porcelain") == ""
+    assert not (rig.home / "shop.worktrees").exists()
+    assert not list(rig.vault.glob("Projects/shop/TASKS/*"))
+    assert rig.tick()["runs"] == []
+
+
+def test_a_stalled_stage_blocks_the_issue(rig: Rig, repository: Path) -> None:
+    rig.stub.script = [{"text": "Too late.", "delay": 20}]
+    configure(rig, "max_retries: 1", "max_retries: 0\n      stall_minutes: 0.05")
+    rig.tick()
+    note = frontmatter.loads(rig.read("Projects/shop/ISSUES/SHOP-1 Mend a typo.md"))
+    assert note["status"] == "blocked" and "stalled" in str(note["blocked_reason"])

@@ -1,0 +1,313 @@
+"""The `projects` template, from `reconcile init` onwards, with a shell script as the agent."""
+
+import os
+from unittest import mock
+
+import psutil
+import pytest
+import yaml
+
+from reconcile.tick import settle
+from tests.lab import script, until
+from tests.test_note_values import git, make_repository, note, subjects
+
+STAGES = ["EVALUATE", "PLAN", "IMPLEMENT", "REVIEW", "FINALIZE"]
+SIMPLE = [stage for stage in STAGES if stage != "PLAN"]
+PROJECT = "Projects/shop"
+OPEN, RESOLVED = f"{PROJECT}/ISSUES/OP-1.md", f"{PROJECT}/RESOLVED ISSUES/OP-1.md"
+# A file in the lab that is named after a stage is run first, to make that stage misbehave.
+AGENT = r"""
+issue="$RECONCILE_WORKSPACE/$RECONCILE_INPUT"
+put() {
+    { echo ---; echo "$1: $2"; sed "1d; /^$1:/d" "$issue"; } > "$issue.new"
+    mv "$issue.new" "$issue"
+}
+verdict=pass; complexity=simple
+if grep -q Hard "$issue"; then complexity=complex; fi
+if [ -e "$LAB/$RECONCILE_NODE" ]; then . "$LAB/$RECONCILE_NODE"; fi
+echo "$RECONCILE_NODE was here." >> "$issue"
+case $RECONCILE_NODE in
+    EVALUATE) put complexity "$complexity";;
+    IMPLEMENT) echo "$RECONCILE_RUN" >> work.txt; git add .; git commit -qm Work;;
+    REVIEW) put verdict "$verdict";;
+esac
+"""
+
+
+@pytest.fixture
+def repository(lab):
+    return make_repository(lab.home / "home/shop")
+
+
+@pytest.fixture
+def shop(lab, repository):
+    lab.cli("init", "--template", "projects")
+    config = yaml.safe_load(lab.read("orchestrator.yaml"))
+    config["defaults"] = {"executor": "fake", "settle_seconds": 0}
+    config["executors"] = {"fake": {"command": script(AGENT)}}
+    lab.write("orchestrator.yaml", yaml.safe_dump(config))
+    lab.write(f"{PROJECT}/STATUS.md", note(project="shop", prefix="OP", repo_path="~/shop"))
+    return lab
+
+
+def issue(lab, name="OP-1", body="Easy.", **properties):
+    properties = {"id": name, "status": "open", "orchestrator_autonomy": "full", **properties}
+    lab.write(f"{PROJECT}/ISSUES/{name}.md", note(body, **properties))
+
+
+def stages(lab):
+    return [run.partition(":")[0] for run in lab.tick()]
+
+
+def misbehave(lab, stage, body):
+    (lab.home / stage).write_text(body)
+
+
+def answer(lab, stage, box, comment=""):
+    task = lab.task(stage)
+    lab.edit(task, "Comment:", f"Comment: {comment}")
+    lab.edit(task, f"[ ] {box}", f"[x] {box}")
+
+
+def test_a_new_vault_has_no_complaint_and_owes_nothing(lab):
+    lab.cli("init", "--template", "projects")
+    tick = lab.json()
+    assert [tick[part] for part in ("runs", "jobs", "warnings", "errors")] == [[], [], [], []]
+
+
+def test_a_new_project_gets_its_folders_status_policy_and_board(lab, repository):
+    lab.cli("init", "--template", "projects")
+    command = ("run", "PROJECT", "--var", "project=shop", "--var", "repo_path=~/shop")
+    lab.cli(*command)
+    made = " ".join(sorted(path.name for path in (lab.root / PROJECT).iterdir()))
+    assert made == "DOCS ISSUES RESOLVED ISSUES STATUS.md TASKS WORKFLOW.md shop.base"
+    status = {"project": "shop", "prefix": "SHOP", "type": "project-status", "repo_path": "~/shop"}
+    assert lab.properties(f"{PROJECT}/STATUS.md") == status
+    assert yaml.safe_load(lab.read(f"{PROJECT}/shop.base"))["views"][0]["name"] == "Board"
+    assert "is a project already" in lab.cli(*command, code=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "variables", "reason"),
+    [
+        ("PROJECT", {"project": "../up", "repo_path": "~/shop"}, "must be one word"),
+        ("PROJECT", {"project": "new", "repo_path": "~"}, "not the top folder"),
+        ("PROJECT", {"project": "op", "repo_path": "~/shop"}, "has the prefix OP"),
+        ("ISSUE", {"project": "shpo", "title": "Cart"}, "one of: shop"),
+        ("ISSUE", {}, "title must be one line"),
+    ],
+)
+def test_a_mistyped_command_says_why_and_makes_nothing(shop, name, variables, reason):
+    shop.command("run", name, vars=variables)
+    assert reason in shop.summary.runs[0].message
+    assert [path.name for path in (shop.root / "Projects").rglob("*")] == ["shop", "STATUS.md"]
+
+
+def test_a_new_issue_gets_the_id_above_the_highest_in_both_folders(shop):
+    issue(shop, "OP-9", orchestrator_autonomy="")
+    shop.write(f"{PROJECT}/RESOLVED ISSUES/Renamed.md", note(id="OP-12", status="resolved"))
+    title = 'Cart: "add" a/b #1?'
+    variables = {"title": title, "depends_on": "OP-9, OP-12"}
+    shop.command("run", "ISSUE", vars=variables, text="Keep the items.")
+    path = f"{PROJECT}/ISSUES/OP-13 Cart add a b 1.md"
+    wanted = {"id": "OP-13", "title": title, "status": "open", "depends_on": ["OP-9", "OP-12"]}
+    assert wanted.items() <= shop.properties(path).items()
+    assert "## Scope\n\nKeep the items.\n" in shop.read(path) and shop.tick() == []
+
+
+@pytest.mark.parametrize(("body", "expected"), [("Easy.", SIMPLE), ("Hard.", STAGES)])
+def test_an_issue_goes_from_open_to_resolved_in_one_tick(shop, repository, body, expected):
+    shop.at("2031-03-04T12:00:00+00:00")
+    shop.write(f"{PROJECT}/TASKS/OP-12.1 work.md", note(issue='"[[OP-12]]"'))
+    issue(shop, body=body, launch_vars="[checks=make check]")
+    assert stages(shop) == expected
+    properties = shop.properties(RESOLVED)
+    assert (properties["status"], str(properties["resolved"])) == ("resolved", "2031-03-04")
+    assert properties["commits"] == [
+        git(repository, "log", "-1", "--format=%h %s", "worktree-OP-1")
+    ]
+    assert not {"agent", "launch_vars", "verdict", "flow_done"} & properties.keys()
+    assert shop.names(f"{PROJECT}/ISSUES") == []
+    assert shop.names(f"{PROJECT}/TASKS") == ["OP-12.1 work.md"]
+    assert [file.name for file in (shop.root / ".trash").rglob("*.md")] == ["OP-1.1 work.md"]
+    assert git(repository, "log", "--format=%s") == "Begin"
+    assert os.listdir(repository.parent) == ["shop"]
+    assert shop.tick() == [] and shop.owed() == []
+
+
+def test_a_projects_policy_and_variables_reach_the_prompts(shop):
+    shop.write(f"{PROJECT}/WORKFLOW.md", note("Use tabs.", type="workflow"))
+    shop.edit(f"{PROJECT}/STATUS.md", "prefix:", "vars: [checks=make check]\nprefix:")
+    issue(shop)
+    for stage in stages(shop):
+        prompt = shop.prompt(stage)
+        assert "Use tabs." in prompt and "The checks are: make check." in prompt
+        assert "{{" not in prompt
+    assert "Merge nothing and push nothing." in shop.prompt("FINALIZE")
+
+
+@pytest.mark.parametrize(
+    ("flow", "first"), [("planning", 1), ("implementation", 2), ("finalization", 4), ("done", 0)]
+)
+def test_an_issue_starts_at_its_flow_in_either_spelling(shop, flow, first):
+    issue(shop, body="Hard.", flow=flow)
+    assert stages(shop) == STAGES[first:]
+
+
+def test_a_note_from_windows_keeps_its_line_ends(shop):
+    issue(shop, flow='"implementation"  # by hand', orchestrator_autonomy="hitl")
+    shop.write(OPEN, "\ufeff" + shop.read(OPEN).replace("\n", "\r\n"))
+    shop.tick()
+    text = shop.read(OPEN)
+    assert text.startswith("\ufeff") and "flow: implement\r\n" in text
+    assert text.count("\n") == text.count("\r\n")
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_tick_killed_in_a_stage_resumes_at_that_stage(shop, repository, stage):
+    misbehave(shop, stage, 'touch "$LAB/began"; sleep 60')
+    issue(shop, body="Hard.")
+    tick = shop.start()
+    until((shop.home / "began").exists, 60)
+    processes = [psutil.Process(tick.pid), *psutil.Process(tick.pid).children(recursive=True)]
+    for process in processes:
+        process.suspend()
+    for process in processes:
+        process.kill()
+    tick.communicate()
+    misbehave(shop, stage, "")
+    assert len(shop.new_runs()) == STAGES.index(stage) + 1
+    assert stages(shop) == STAGES[STAGES.index(stage) :]
+    assert shop.read(RESOLVED).count(" was here.") == 5
+    assert subjects(repository, "worktree-OP-1") == ["Work"]
+
+
+@pytest.mark.parametrize("written", range(3))
+def test_resolving_survives_a_crash_between_any_two_of_its_writes(shop, written):
+    issue(shop, flow="finalize", orchestrator_autonomy="hitl")
+    shop.tick()
+    answer(shop, "FINALIZE", "Approve")
+    apply, writes = settle.apply, []
+
+    def crash(*arguments):
+        if len(writes) == written:
+            raise SystemExit
+        writes.append(apply(*arguments))
+        return writes[-1]
+
+    with mock.patch.object(settle, "apply", crash), pytest.raises(SystemExit):
+        shop.tick()
+    assert stages(shop) == ["FINALIZE"]
+    assert shop.properties(RESOLVED)["status"] == "resolved"
+    assert shop.names(f"{PROJECT}/ISSUES") == shop.names(f"{PROJECT}/TASKS") == []
+
+
+def test_a_hitl_issue_waits_across_ticks_and_goes_on_with_the_comment(shop):
+    issue(shop, orchestrator_autonomy="hitl")
+    assert stages(shop) == ["EVALUATE"]
+    shop.wait(86400)
+    assert stages(shop) == []
+    answer(shop, "IMPLEMENT", "Approve", "Keep the old name.")
+    assert stages(shop) == ["IMPLEMENT", "REVIEW"] and stages(shop) == []
+    assert "Keep the old name." in shop.prompt("IMPLEMENT")
+    answer(shop, "FINALIZE", "Approve", "Mention the rename.")
+    assert stages(shop) == ["FINALIZE"] and "Mention the rename." in shop.prompt("FINALIZE")
+    assert shop.properties(RESOLVED)["status"] == "resolved"
+
+
+def test_a_rejected_stage_does_not_run_until_the_issue_is_taken_again(shop):
+    issue(shop, flow="implement", orchestrator_autonomy="hitl")
+    shop.tick()
+    answer(shop, "IMPLEMENT", "Reject")
+    assert stages(shop) == [] and shop.owed() == []
+    shop.edit(OPEN, "agent: reconcile\n", "")
+    assert stages(shop) == [] and [entry.gate for entry in shop.owed()] == ["person"]
+
+
+def test_a_yes_does_not_cover_a_later_plan(shop):
+    misbehave(shop, "IMPLEMENT", "exit 1")
+    issue(shop, flow="implement", orchestrator_autonomy="hitl")
+    shop.tick()
+    answer(shop, "IMPLEMENT", "Approve")
+    shop.tick()
+    shop.wait(61)
+    shop.tick()
+    shop.edit(OPEN, "flow: implement", "flow: plan")
+    shop.edit(OPEN, "status: blocked", "status: open")
+    assert stages(shop) == ["PLAN"]
+    assert [(entry.job.node, entry.gate) for entry in shop.owed()] == [("IMPLEMENT", "person")]
+
+
+def test_an_agent_cannot_edit_its_way_past_the_persons_yes(shop):
+    misbehave(shop, "EVALUATE", "put orchestrator_autonomy full; put flow finalize")
+    issue(shop, orchestrator_autonomy="hitl")
+    assert stages(shop) == ["EVALUATE"]
+    assert [(entry.job.node, entry.gate) for entry in shop.owed()] == [("IMPLEMENT", "person")]
+
+
+def test_review_sends_an_issue_back_twice_then_it_is_blocked_until_reopened(shop):
+    misbehave(shop, "REVIEW", "verdict=revise")
+    issue(shop)
+    assert stages(shop) == ["EVALUATE", *["IMPLEMENT", "REVIEW"] * 3]
+    properties = shop.properties(OPEN)
+    assert properties["status"] == "blocked" and "max_revisions" in properties["blocked_reason"]
+    assert len(properties["commits"]) == 3 and stages(shop) == []
+    misbehave(shop, "REVIEW", "")
+    shop.edit(OPEN, "status: blocked", "status: open")
+    assert stages(shop) == ["REVIEW", "FINALIZE"]
+    assert "blocked_reason" not in shop.properties(RESOLVED) and shop.owed() == []
+
+
+def test_the_loop_ends_even_if_an_agent_resets_the_count(shop):
+    misbehave(shop, "REVIEW", "verdict=revise; put revisions 0")
+    shop.write("orchestrator.yaml", shop.read("orchestrator.yaml").replace("sits: 10", "sits: 2"))
+    issue(shop, flow="implement")
+    assert stages(shop) == ["IMPLEMENT", "REVIEW"] * 2
+    assert "max_visits" in shop.properties(OPEN)["blocked_reason"]
+
+
+@pytest.mark.parametrize(
+    ("stage", "body", "reason"),
+    [
+        ("EVALUATE", "complexity=medium", "did not set complexity"),
+        ("IMPLEMENT", "echo no compiler >&2; exit 1", "no compiler"),
+        ("IMPLEMENT", "exit 0", "did not change its input"),
+        ("REVIEW", "verdict=", "did not set verdict"),
+    ],
+)
+def test_a_failed_stage_blocks_the_issue_and_reopening_resumes_there(shop, stage, body, reason):
+    misbehave(shop, stage, body)
+    issue(shop)
+    shop.tick()
+    shop.wait(61)
+    shop.tick()
+    properties = shop.properties(OPEN)
+    assert properties["status"] == "blocked" and reason in properties["blocked_reason"]
+    misbehave(shop, stage, "")
+    shop.edit(OPEN, "status: blocked", "status: open")
+    assert stages(shop) == SIMPLE[SIMPLE.index(stage) :]
+
+
+@pytest.mark.parametrize(("key", "value"), [("id", ""), ("flow", "deploy")])
+def test_an_issue_that_cannot_be_started_is_blocked_before_it_costs_anything(shop, key, value):
+    issue(shop, **{key: value})
+    assert stages(shop) == [] and key in shop.properties(OPEN)["blocked_reason"]
+
+
+def test_issues_that_are_claimed_closed_or_not_handed_over_are_left_alone(shop):
+    issue(shop, "OP-1", agent="claude", status="in-progress")
+    issue(shop, "OP-2", agent_session="abc")
+    issue(shop, "OP-3", orchestrator_autonomy="")
+    issue(shop, "OP-4", status="wontfix")
+    issue(shop, "OP-5", status="blocked")
+    before = shop.everything()
+    assert shop.tick() == [] and before.items() <= shop.everything().items()
+
+
+def test_an_issue_waits_until_what_it_depends_on_is_closed(shop):
+    issue(shop, "OP-1", orchestrator_autonomy="none")
+    issue(shop, "OP-2", depends_on="[OP-1]")
+    shop.write(f"{PROJECT}/RESOLVED ISSUES/OP-12.md", note(id="OP-12", status="resolved"))
+    assert shop.tick() == [] and shop.properties(f"{PROJECT}/ISSUES/OP-2.md")["status"] == "open"
+    shop.edit(OPEN, "none", "full")
+    assert [run[-7:-3] for run in shop.tick()] == ["OP-1"] * 4 + ["OP-2"] * 4
