@@ -1,0 +1,1 @@
+"""Measures reconcile beside its peers: `python -m benchmarks [CASE...] [--scale F]`."""

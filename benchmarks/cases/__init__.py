@@ -1,0 +1,19 @@
+"""The cases, by name."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.cases import first_scan, idle, jobs, new_note, waiting, year
+from benchmarks.sizes import Sizes
+from benchmarks.table import Row
+
+CASES: dict[str, Callable[[Sizes], Iterator[Row]]] = {
+    "idle-10k": idle.medium,
+    "idle-100k": idle.large,
+    "idle-part": idle.partly_watched,
+    "new-10k": new_note.medium,
+    "new-100k": new_note.large,
+    "first-scan": first_scan.measure,
+    "jobs": jobs.measure,
+    "year": year.measure,
+    "waiting": waiting.measure,
+}

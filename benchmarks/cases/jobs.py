@@ -1,0 +1,25 @@
+"""Many no-op jobs in one tick, against a tenth as many."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from benchmarks.measure import Sample, check, race
+from benchmarks.sizes import Sizes
+from benchmarks.table import Row, versus
+from benchmarks.vault import Vault
+
+
+def _per_job(vault: Vault) -> Sample:
+    vault.reset()
+    sample = vault.reconcile()
+    check(vault.done() == vault.count, f"{vault.done()} of {vault.count} jobs were done")
+    return replace(sample, seconds=sample.seconds / vault.count)
+
+
+def measure(sizes: Sizes) -> Iterator[Row]:
+    """The whole tick's time, divided by its jobs."""
+    many, few = (Vault(sizes, n, isolation="none", backlog_limit=sizes(n)) for n in (2000, 200))
+    results = race({"many": (partial(_per_job, many), 3), "few": (partial(_per_job, few), 3)})
+    case = f"{many.count:,} no-op jobs, `isolation: none`: per job"
+    yield versus(case, results["many"], f"{few.count:,} jobs", results["few"], 1.5)
