@@ -1,0 +1,57 @@
+"""The manual is true of the program."""
+
+import re
+import runpy
+import textwrap
+from pathlib import Path
+
+import pytest
+import yaml
+
+from reconcile.tick.survey import read_config
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = {
+    f"{page.name}-{number}": textwrap.dedent(text)
+    for page in PAGES
+    for number, text in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL))
+}
+GENERATOR = runpy.run_path(str(ROOT / "docs/generate.py"))
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_config_example_loads_without_a_word(lab, example):
+    lab.write("orchestrator.yaml", EXAMPLES[example])
+    config = read_config(lab.vault)
+    assert config.errors == config.warnings == []
+    assert len(config.nodes) >= EXAMPLES[example].count("- name:")
+
+
+def test_the_example_of_a_node_as_a_note_loads(lab):
+    [note] = re.findall(r"```markdown\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)
+    lab.write("orchestrator.yaml", "")
+    lab.write("_Settings_/Agents/Review.md", note)
+    assert read_config(lab.vault).nodes["WKR"].cron == "0 18 * * 5"
+
+
+@pytest.mark.parametrize(("page", "name"), GENERATOR["PARTS"])
+def test_generated_parts_are_current(page, name):
+    assert (ROOT / page).read_text() == GENERATOR["renewed"](page, name), "run `make docs`"
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text()):
+            path, _, anchor = target.partition("#")
+            text = (page.parent / path if path else page).read_text()
+            headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            assert not anchor or anchor in anchors, f"{page.name}: {target}"
+
+
+def test_the_workflow_runs_one_job_at_a_time_and_commits_after_a_failure():
+    workflow = yaml.safe_load((ROOT / "docs/github-actions.yml").read_text())
+    assert workflow["concurrency"]["cancel-in-progress"] is False
+    *_, tick, commit = workflow["jobs"]["tick"]["steps"]
+    assert (tick["run"], commit["if"]) == ("reconcile --ci", "always()")
