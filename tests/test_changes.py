@@ -178,7 +178,7 @@ def test_dot_files_other_task_notes_and_links_are_dropped_and_logged(lab):
 
 
 def test_a_run_never_sees_what_is_private_or_left_by_an_earlier_run(lab):
-    body = 'grep -Rs hidden . > "$LAB/seen"; find . -type f >> "$LAB/seen"; echo hidden > left.md; exit 1'
+    body = '{ grep -Rs hidden .; find . -type f; } > "$LAB/seen"; echo hidden > left.md; exit 1'
     lab.configure(copier(body=body.replace("hidden", "hid''den")), private=["health/"])
     for path in ("Health/h.md", ".stversions/Health/h.md", ".obsidian/x", ".git/x", ".trash/x.md"):
         lab.write(path, "hidden\n")
@@ -238,6 +238,17 @@ def test_on_failure_edits_the_input_and_that_is_no_reason_to_try_again(lab, inpu
     assert len(lab.tick()) == 1 and lab.tick() == []
     assert lab.properties("In/a.md") == {"problem": "exit code 7"}
     assert [entry.state for entry in lab.owed()] == ["failed"]
+
+
+def test_a_failed_job_stays_in_sight_when_on_failure_moves_its_input_away(lab):
+    body = 'test -e "$LAB/mended" && ' + COPY
+    lab.configure(copier(body=body, max_retries=0, on_failure={"move_to": "Failed"}))
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert [(entry.job.path, entry.state) for entry in lab.owed()] == [("Failed/a.md", "failed")]
+    (lab.home / "mended").touch()
+    lab.command("retry")
+    assert lab.tick() == ["A:Failed/a.md"] and lab.owed() == []
 
 
 def test_isolation_none_runs_in_the_vault_and_may_write_outside_it(lab):

@@ -94,7 +94,7 @@ def test_values_that_yaml_would_mangle_stay_text(lab):
     ("line", "words"),
     [
         ("executor: claud", ['unknown executor "claud"', 'Did you mean "claude_code"']),
-        ("input_type: new", ["input_type", '"new_file"']),
+        ("input_type: newfile", ["input_type", '"new_file"']),
         ("timeout_minutes: 5m", ["not a number", "no unit"]),
         ("trigger_wait_for: [EIC]", ["cycle"]),
         ("trigger_wait_for: [OKAI]", ['no node "OKAI"', '"OKAY"']),
@@ -187,7 +187,7 @@ def test_a_config_past_the_limits_is_refused_under_a_cap_on_memory_and_time(lab,
 def test_notes_past_the_limits_are_named_and_others_carry_on(lab):
     lab.configure(copier(when={"status": "ready"}))
     headers = {
-        "deep": "a: " + "[" * 100 + "]" * 100,
+        "deep": "a: " + "{a: " * 100 + "}" * 100,
         "long": "a: b\n" * 60_000,
         "bomb": BOMB,
         "fine": "a: b",

@@ -180,7 +180,7 @@ def test_an_empty_note_waits_for_its_text(lab):
 
 
 def test_a_rename_during_a_run_is_followed(lab):
-    body = 'mkdir "$VAULT/Kept"; mv "$VAULT/In/a.md" "$VAULT/Kept/b.md"; echo more >> "$RECONCILE_INPUT"'
+    body = 'mkdir "$VAULT/Kept"; mv "$VAULT/In/a.md" "$VAULT/Kept/b.md"; echo more >> In/a.md'
     lab.configure(node("A", body, input_path="In", output_type="update_file"))
     lab.write("In/a.md", "text\n")
     assert lab.tick() == ["A:In/a.md"]
@@ -206,7 +206,7 @@ def test_when_git_takes_the_manifest_back_finished_notes_are_adopted_again(done)
 
 
 def test_a_manifest_replaced_during_a_run_costs_no_second_run(lab):
-    body = 'head -n 1 "$VAULT/.reconcile/manifest.jsonl" > "$LAB/m"; mv "$LAB/m" "$VAULT/.reconcile/manifest.jsonl"; '
+    body = '(cd "$VAULT/.reconcile"; head -n 1 manifest.jsonl > m; mv m manifest.jsonl); '
     lab.configure(copier(body=body + COPY))
     lab.write("In/a.md", "text\n")
     assert lab.tick() == ["A:In/a.md"] and lab.tick() == []

@@ -142,7 +142,8 @@ def test_an_idle_tick_imports_no_third_party_package_and_repeats_config_errors(l
     lab.cli(code=2)
     time.sleep(2.1)
     said = lab.cli(code=2)
-    report = "import atexit, sys; atexit.register(lambda: print(*{m.split('.')[0] for m in {*sys.modules} - before}))"
+    imported = "{name.split('.')[0] for name in {*sys.modules} - before}"
+    report = f"import atexit, sys; atexit.register(lambda: print(*{imported}))"
     code = f"{report}; before = {{*sys.modules}}; from reconcile.__main__ import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", code],

@@ -18,7 +18,9 @@ from reconcile.vault import edit, markers, names
 from reconcile.vault.encoding import decode, plain
 from reconcile.vault.note import digest, parse, read_note
 
-PIECES = ["---", "\n", "\r\n", "\r", " ", "\t", ":", ": ", "- ", "#", "%%", "#ai", "`", "```", "[[", "]]", "{{", "'", '"', "&a", "*a", "|", "key", "é", "가", "\u2028", "\x00", "\\", "## Decision", "- [x] Approve", "Comment:", "status: "]  # fmt: skip
+PIECES = ["---", "\n", "\r\n", "\r", " ", "\t", ":", ": ", "- ", "#", "%%", "#ai", "`", "```"]
+PIECES += ["[[", "]]", "{{", "'", '"', "&a", "*a", "|", "key", "é", "가", "\u2028", "\x00", "\\"]
+PIECES += ["## Decision", "- [x] Approve", "Comment:", "status: "]
 messy = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 notes = st.one_of(messy, st.builds("---\n{}\n---\n{}".format, messy, messy))
 lines = st.lists(st.sampled_from(["", "a", "b c", "- a", "a b c d"]), max_size=8)

@@ -197,7 +197,8 @@ def test_a_tick_whose_lock_file_is_replaced_stops(lab):
 
 
 def test_limits_on_parallel_runs_hold(lab):
-    body = 'mkdir "$LAB/on-$$"; ls -d "$LAB"/on-* | wc -l >> "$LAB/seen"; sleep 0.3; rmdir "$LAB/on-$$"; '
+    body = 'mkdir "$LAB/on-$$"; ls -d "$LAB"/on-* | wc -l >> "$LAB/seen"; '
+    body += 'sleep 0.3; rmdir "$LAB/on-$$"; '
     lab.configure(copier(body=body + COPY, max_parallel=2), max_concurrent=5)
     for number in range(6):
         lab.write(f"In/{number}.md", f"text {number}\n")

@@ -1,6 +1,7 @@
 """The commands that change something. They work while another tick holds the lock."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -63,6 +64,7 @@ def _preview(terminal: Terminal, request: Request) -> int:
         job = structs.replace(job, file=view.plan.ids.get(job.path, ""))
         brief = briefing.assemble(view, view.plan.ledger, job, Progress(), now, set())
         brief.task = path_for(config.settings.tasks_dir, job, config.local(now))
+        brief.workspace = Path("(the run's copy of the vault)") if brief.node.workdir else None
         text = log.hide(prompt.build(brief, not brief.node.command), config.secrets)
         composed = brief.composed
         values = {

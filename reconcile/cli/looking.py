@@ -93,7 +93,9 @@ def _past_json(config: Config, past: Past) -> dict[str, Any]:
 def log(
     terminal: Terminal,
     node: Annotated[str, typer.Argument(metavar="[NODE]", autocompletion=complete_node)] = "",
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N")] = 20,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, metavar="N", help="Default: 20.")
+    ] = 20,
 ) -> int:
     """Past runs, the newest first."""
     vault = terminal.vault()

@@ -59,7 +59,9 @@ def _copy(
 def init(
     terminal: Terminal,
     folder: Annotated[str, typer.Argument(metavar="[DIR]", help="Default: this folder.")] = "",
-    template: Annotated[Template, typer.Option(help="Which starter vault.")] = Template.pkm,
+    template: Annotated[
+        Template, typer.Option(metavar="NAME", help="pkm (the default) or projects.")
+    ] = Template.pkm,
 ) -> int:
     """Add a starter configuration to a vault. No file is overwritten."""
     root = Path(

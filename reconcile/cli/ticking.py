@@ -54,6 +54,8 @@ def dry_run(terminal: Terminal, options: Options, at: str | None) -> int:
     ]
     cost, words = views.likely_cost(config, planned.ledger, soon)
     following = _downstream(config, {job.node for job in soon})
+    if paid := [name for name in following if config.nodes[name].ai]:
+        words = f"{words if cost != 0 else 'No AI run yet.'} More follow: {', '.join(paid)}."
     if reason := elsewhere(config, options.ci):
         terminal.say(f"Ticks here do nothing: {reason}.")
     if entries:

@@ -27,7 +27,8 @@ def hands_over(source: Node, target: Node) -> bool:
     """Whether `source` sets a property that `target` waits for, on notes that both watch."""
     shared = set(source.input_path) & set(target.input_path)
     common = {key: target.when[key] for key in source.set_properties.keys() & target.when.keys()}
-    return bool(shared and common) and unmet(common, source.set_properties) is None
+    fixed = {k: v for k, v in common.items() if "{{" not in str(source.set_properties[k])}
+    return bool(shared and fixed) and unmet(fixed, source.set_properties) is None
 
 
 def feeds(config: Config, target: Node) -> list[Node]:

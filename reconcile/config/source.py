@@ -17,6 +17,7 @@ SIZE_LIMIT = 2**20
 Place = tuple[str, int | None]
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,15})(?:\.\d{1,15})?")
+_TOO_DEEP = f"it is nested past the limit of {DEPTH_LIMIT} levels"
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NEEDS_QUOTES = re.compile(r"""(?::|^\s*-)\s+[*@%`!&{\[]|:\s+[^"'\s].*:(?:\s|$)""")
 
@@ -103,8 +104,7 @@ def _check_depth(file: str, text: str, first_line: int) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > DEPTH_LIMIT and event.start_mark:
-            cause = f"it is nested past the limit of {DEPTH_LIMIT} levels"
-            raise Trouble(file, cause, "Flatten it.", event.start_mark.line + first_line)
+            raise Trouble(file, _TOO_DEEP, "Flatten it.", event.start_mark.line + first_line)
 
 
 def _explain(file: str, text: str, first_line: int, error: yaml.YAMLError) -> Trouble:
@@ -114,6 +114,8 @@ def _explain(file: str, text: str, first_line: int, error: yaml.YAMLError) -> Tr
         line = text.count("\n", 0, control.start()) + first_line if control else None
         return Trouble(file, "it holds a control character", "Save it as UTF-8 text.", line)
     number = min(error.problem_mark.line, len(lines) - 1)
+    if "nesting depth" in (error.problem or ""):
+        return Trouble(file, _TOO_DEEP, "Flatten it.", number + first_line)
     if "quoted scalar" in (error.context or "") and error.context_mark:
         number = error.context_mark.line
         remedy = "Close the quote. Put a regex in single quotes, where a backslash is plain."

@@ -65,4 +65,5 @@ class Plan(Struct):
     rests: dict[str, Rest]
     next_slots: dict[str, float]
     mends: list[Mend]
+    typing: list[float]  # when the task notes that someone may be typing in will have settled
     not_before: float | None  # the earliest time at which waiting alone changes the plan

@@ -68,10 +68,14 @@ def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
         return Entry(job, "held", f"the node is set aside: {why}", "node", run=run)
     if held and held.kind != "failed":
         boxes = f"tick a box in its task note, or `reconcile approve {run}`"
-        return Entry(job, "held", f"{one_line(held.reason)}; {boxes}", "person", run=run)
+        return Entry(
+            job, "held", f"{one_line(held.reason).rstrip('.')}; {boxes}", "person", run=run
+        )
     if held and (node is None or held.basis == basis_of(node, job)):
-        remedy = f"`reconcile retry {run}` runs it again"
-        return Entry(job, "failed", f"{one_line(held.reason)}; {remedy}", "failed", run=run)
+        remedy = f"`reconcile retry {run}` runs it again, `reconcile reject {run}` drops it"
+        return Entry(
+            job, "failed", f"{one_line(held.reason).rstrip('.')}; {remedy}", "failed", run=run
+        )
     if node is None or state.step not in ("work", "review", "held"):
         reason = f"run {run} is going" if state.running else "its result is being recorded"
         entry = Entry(job, "running", reason, run=run)
@@ -94,6 +98,14 @@ def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
     return entry
 
 
+def _is_sidelined(world: World, node: Node, job: Job, state: Progress) -> bool:
+    """Whether only its own `on_failure` edits keep a failed job from its trigger."""
+    job = _follow(world, job)
+    if not node.on_failure or job.path not in world.snapshot.files:
+        return False
+    return state.retried or bool(state.held and state.held.basis == basis_of(node, job))
+
+
 def _open_jobs(world: World, jobs: dict[Key, Job]) -> dict[Key, Progress]:
     """Add the jobs that go on whatever their triggers say. Returns where begun ones stand."""
     states = {}
@@ -114,7 +126,7 @@ def _open_jobs(world: World, jobs: dict[Key, Job]) -> dict[Key, Progress]:
                 Decided(world.now, *key, name, "cancel", "its marker was edited or deleted")
             )
             state = progress(world.ledger.stories[key], node)
-        if job and (state.in_flight or job.kind == "request"):
+        if (job and (state.in_flight or job.kind == "request")) or (job and node and key not in jobs and _is_sidelined(world, node, job, state)):
             jobs[key] = _follow(world, job)
         states[key] = state
     return states
@@ -155,6 +167,7 @@ def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> 
         limits.rests,
         upcoming,
         world.mends,
+        world.typing,
         world.not_before,
     )
 

@@ -64,6 +64,7 @@ class Progress(Struct):
     overlaps: int = 0
     rounds: int = 0
     may_start: bool = False
+    retried: bool = False  # a person has asked for another try
     approved: HoldKind | None = None  # what a person said yes to, for the staged set
     feedback: tuple[str, ...] = ()
     cost: float | None = None
@@ -147,6 +148,7 @@ class Progress(Struct):
             if record.action == "retry" or kind not in ("review", "changes"):
                 self.staged = ""
             self.step, self.may_start = "work", True
+            self.retried |= record.action == "retry"
             self.failures = self.interruptions = self.rounds = self.overlaps = 0
             self.failed_at = 0.0
 
@@ -171,7 +173,9 @@ def progress(story: Story, node: Node | None) -> Progress:
                 state.step, state.held, state.job = "held", record, record.job
                 state.token = f"{record.run}.{number}"
                 state.runs, state.task = (*state.runs, record.run), record.task or state.task
-                state.staged = "" if record.kind == "failed" else state.staged
+                if record.kind == "failed":
+                    state.staged, state.may_start, state.retried = "", False, False
             case Applying():
                 state.step, state.applying = "recover", record
+                state.job = state.job or (record.hold.job if record.hold else None)
     return state

@@ -51,8 +51,8 @@ def _command(world: World, key: Key, state: Progress, file: File, note: TaskNote
     elif note.status == "QUEUED" and state.step in ("work", "held") and note.run == state.runs[-1]:
         name, action = queued_id(note.run), "retry"
     elif state.held and note.asked == state.token and len(note.ticked) == 1:
-        settle = min(node.settle, LONGEST_SETTLE) if node and not world.moment.ci else 0
-        if world.until(file.since, settle):  # they may still be typing the comment
+        settle = min(node.settle, LONGEST_SETTLE) if node else 0
+        if world.is_being_typed(file.since, settle):  # the comment may follow the tick
             return
         name, action = state.token, _TICKS[note.ticked[0]]
     else:
@@ -113,9 +113,7 @@ def _request(world: World, path: str, note: TaskNote) -> Iterator[Job]:
         title = path.rpartition("/")[2].removesuffix(".md")
         nodes, rule = route(config, f"{title}\n{note.question}", job.chain)
     if not nodes:
-        typing = world.until(
-            world.snapshot.tasks[path].since, 0 if world.moment.ci else LONGEST_SETTLE
-        )
+        typing = world.is_being_typed(world.snapshot.tasks[path].since, LONGEST_SETTLE)
         if not typing and note.node.casefold() not in map(str.casefold, config.set_aside):
             unknown = f'There is no node "{note.node}". {suggest(note.node, config.nodes)}'
             unrouted = f"Not routed: {rule}. Set task_type, then set status to QUEUED again."

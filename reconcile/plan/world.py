@@ -19,6 +19,7 @@ class World:
         self.before, self.ledger = ledger, ledger.copy()
         self.records: list[Record] = []
         self.mends: list[Mend] = []
+        self.typing: list[float] = []
         self.ids: dict[str, str] = {}
         self.not_before: float | None = None
         self._selected: dict[Paths, list[str]] = {}
@@ -38,6 +39,12 @@ class World:
         if seconds <= 0 or start + seconds <= self.now or start > self.now + CLOCK_SLACK:
             return None
         return self.wake_at(start + seconds)
+
+    def is_being_typed(self, since: float, seconds: float) -> bool:
+        """Whether a task note has changed too recently to be taken at its word."""
+        until = None if self.moment.ci else self.until(since, seconds)
+        self.typing += [until] if until else []
+        return until is not None
 
     def clock(self, time: float) -> str:
         """A time, for a reason."""

@@ -20,7 +20,7 @@ PROCESS_LOG = "## Process Log"
 EVALUATION_LOG = "## Evaluation Log"
 
 _EVENTS = {
-    "created": "The file is new.",
+    "created": "The file is new, or has come to match.",
     "modified": "The file has changed.",
     "deleted": "The file was deleted.",
     "marker": "The file holds a request.",

@@ -133,12 +133,13 @@ class Tick:
 
     def _ask(self, entry: Entry) -> bool:
         desk, job = self.desk, entry.job
-        record = ask.held(desk, job, entry.ask or "start", entry.reason)
-        if entry.ask == "loop":
-            Landing(desk, desk.config.nodes[job.node], job, desk.state(job.key)).give_up(record)
+        node = desk.config.nodes[job.node]
+        if entry.ask == "loop" and node.on_failure:
+            failure = ask.held(desk, job, "failed", entry.reason)
+            Landing(desk, node, job, desk.state(job.key)).give_up(failure)
             advance(desk, job.key)
         else:
-            ask.put(desk, record)
+            ask.hold(desk, job, entry.ask or "start", entry.reason)
         return True
 
     def _wait(self, seconds: float) -> None:
@@ -182,6 +183,7 @@ class Tick:
         """Wait for files that will have settled within moments. Returns whether there are any."""
         entries, now = self.desk.view.plan.entries, self.clock.now()
         times = [e.not_before or 0 for e in entries if e.gate == "settling" and self._wanted(e.job)]
+        times += [] if self.options.request else self.desk.view.plan.typing
         until = max((time for time in times if 0 < time <= now + LONGEST_STAY), default=None)
         while until and (left := until - self.clock.now()) > 0 and not self.summary.stopped:
             if next(self.mailbox.pending(), None):
