@@ -288,6 +288,20 @@ def test_a_failed_stage_blocks_the_issue_and_reopening_resumes_there(shop, stage
     assert stages(shop) == SIMPLE[SIMPLE.index(stage) :]
 
 
+def test_a_blocked_issue_is_listed_and_a_retry_runs_only_its_stage(shop):
+    misbehave(shop, "IMPLEMENT", "exit 1")
+    issue(shop, flow="implement")
+    shop.tick()
+    shop.wait(61)
+    shop.tick()
+    [entry] = shop.owed()
+    assert (entry.job.node, entry.state) == ("IMPLEMENT", "failed")
+    misbehave(shop, "IMPLEMENT", "")
+    assert shop.command("retry", entry.run).ok and stages(shop) == ["IMPLEMENT"]
+    shop.edit(OPEN, "status: blocked", "status: open")
+    assert stages(shop) == ["REVIEW", "FINALIZE"]
+
+
 @pytest.mark.parametrize(("key", "value"), [("id", ""), ("flow", "deploy")])
 def test_an_issue_that_cannot_be_started_is_blocked_before_it_costs_anything(shop, key, value):
     issue(shop, **{key: value})
