@@ -263,3 +263,34 @@ def test_isolation_none_runs_in_the_vault_and_may_write_outside_it(lab):
     lab.write("In/a.md", "text\n")
     assert len(lab.tick()) == 2 and lab.tick() == []
     assert os.listdir(outside) == ["a - A.md"] and lab.read("In/a.md") == "text\nmore\n"
+
+
+def test_an_output_replaces_no_text_of_a_persons(lab):
+    journal = node(
+        "J", "echo generated", output_from="stdout", output_path="J", output_naming="Day"
+    )
+    lab.configure(journal)
+    lab.write("J/Day.md", "my diary\n")
+    for _ in range(2):
+        lab.command("run", "J")
+    lab.write("J/Day 2.md", "generated, with my remark\n")
+    lab.command("run", "J")
+    texts = ["generated, with my remark\n", "generated\n", "my diary\n"]
+    assert [lab.read(f"J/{name}") for name in lab.names("J")] == texts
+
+
+@pytest.mark.parametrize("command", ["sh tidy", "sh -c 'sh tidy --all'", "sh {vault}/tidy"])
+def test_a_script_is_guarded_however_its_command_names_it_but_its_data_is_not(lab, command):
+    tool = {"name": "T", "command": f"{command.format(vault=lab.root)} data.csv"}
+    lab.configure(editor("echo x | tee -a tidy data.csv In/a.md"), tool)
+    for path in ("tidy", "data.csv", "In/a.md"):
+        lab.write(path, "true\n")
+    lab.tick()
+    assert "it changes tidy" in lab.owed()[0].reason and "data.csv" not in lab.owed()[0].reason
+
+
+def test_a_note_too_large_for_text_can_be_changed(lab):
+    lab.configure(node("A", "echo x >> big.md"))
+    lab.write("big.md", "line of text\n" * 2_700_000)
+    lab.command("run", "A")
+    assert len(lab.all_runs()) == 1 and lab.read("big.md").endswith("text\nx\n")

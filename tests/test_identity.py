@@ -230,3 +230,35 @@ def test_min_interval_spaces_the_runs_on_one_file(lab):
     assert lab.tick() == [] and lab.owed()[0].gate == "interval"
     lab.wait(1801)
     assert len(lab.tick()) == 1
+
+
+def test_files_that_vanished_with_their_folder_are_deleted_once_it_is_back_without_them(done):
+    shutil.rmtree(done.root / "In")
+    assert done.tick() == []
+    (done.root / "In").mkdir()
+    assert done.tick() == ["DEL:In/a.md"]
+
+
+def test_an_owed_deletion_survives_a_change_of_settings(done):
+    done.command("pause")
+    (done.root / "In/a.md").unlink()
+    done.tick()
+    done.write(".reconcileignore", "Templates/\n")
+    done.command("resume")
+    assert done.tick() == ["DEL:In/a.md"]
+
+
+def test_a_node_that_moves_its_input_goes_last_and_knows_it_when_it_is_moved_back(lab):
+    mover = node("A", "true", input_path="In", move_to="Done", set_properties={"done": True})
+    lab.configure(mover, copier("B"), max_concurrent=1)
+    lab.write("In/a.md", "text\n")
+    assert lab.tick() == ["B:In/a.md", "A:In/a.md"]
+    lab.move("Done/a.md", "In/a.md")
+    assert lab.tick() == []
+
+
+def test_a_file_that_an_agent_moves_keeps_its_owed_job(lab):
+    lab.configure(copier(body=COPY + "; mkdir -p In/t; mv In/b.md In/t; true"), max_concurrent=1)
+    lab.write("In/a.md", "a\n")
+    lab.write("In/b.md", "b\n")
+    assert lab.tick() == ["A:In/a.md", "A:In/t/b.md"]

@@ -69,6 +69,17 @@ def test_a_tick_compacts_a_bloated_manifest_and_the_log_keeps_every_run(lab, mon
     )
 
 
+def test_history_keeps_400_days(used):
+    for _ in range(4):
+        upkeep.compact(Manifest(used.vault.state), used.clock.now())
+        used.wait(150 * 86400)
+    assert [name[-11:-6] for name in used.names(".reconcile/history")] == [
+        "00002",
+        "00003",
+        "00004",
+    ]
+
+
 def test_old_logs_and_change_sets_are_pruned_but_not_a_users_files(used):
     used.configure(copier(), keep_days=0)
     used.write("_Settings_/Logs/mine.log", "mine")

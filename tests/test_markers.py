@@ -99,3 +99,40 @@ def test_a_slow_pattern_is_refused_for_one_note_and_others_carry_on(lab):
     lab.write("quick.md", "aa\n")
     assert lab.tick() == ["W:quick.md"]
     assert "slow.md" in str(lab.summary.warnings[0]) and "2 s" in str(lab.summary.warnings[0])
+
+
+@pytest.mark.parametrize("action", ["remove_trigger_content", None])
+def test_twins_both_get_answers_when_the_agent_replaces_its_own_marker(lab, action):
+    lab.configure(handler('sed -i "0,/%% #ai sum %%/s//ANSWER/" a.md', post_process_action=action))
+    lab.write("a.md", "one\n%% #ai sum %%\ntwo\n%% #ai sum %%\n")
+    assert len(lab.tick()) == 2 and lab.read("a.md") == "one\nANSWER\ntwo\nANSWER\n"
+
+
+def test_a_marker_that_is_cut_and_pasted_back_still_runs(lab):
+    lab.configure(handler(approval="before_run"))
+    for text in ("text\n%% #ai go %%\n", "text\n", "text\n%% #ai go %%\n"):
+        lab.write("a.md", text)
+        lab.tick()
+    assert [entry.gate for entry in lab.owed()] == ["person"]
+
+
+@pytest.mark.parametrize("edit", ["true", "echo filed >> Notes/a.md"])
+def test_a_users_marker_survives_an_agent_that_files_its_note(lab, edit):
+    filer = node("F", f"mkdir Notes; mv In/a.md Notes; {edit}", True, input_path="In")
+    lab.configure(filer, handler(input_path="Notes"))
+    lab.write("In/a.md", "%% #ai go %%\n")
+    assert lab.tick() == ["F:In/a.md", "H:Notes/a.md"]
+
+
+def test_a_clippings_marker_is_held_also_after_a_move(lab):
+    lab.configure(node("F", "true", input_path="In", move_to="Notes"), handler(input_path="Notes"))
+    lab.write("In/a.md", "---\nsource: https://example.com\n---\n%% #ai from the web %%\n")
+    assert lab.tick() == ["F:In/a.md"] and "web clipping" in lab.owed()[0].reason
+
+
+def test_an_ai_run_in_the_vault_itself_does_not_wake_itself(lab):
+    quoting = 'echo "You said: hey pkm $$" > "$RECONCILE_OUTPUT"'
+    keys = {"trigger_content_pattern": "hey pkm", "output_path": "Out", "isolation": "none"}
+    lab.configure(node("W", quoting, True, **keys), max_runs_per_day=3)
+    lab.write("a.md", "hey pkm, do it\n")
+    assert len(lab.tick()) == 1 and lab.owed() == []

@@ -1,6 +1,9 @@
 """Nothing runs away: backlogs, loops, budgets, pauses and hosts."""
 
 import os
+import shutil
+
+import pytest
 
 from tests.lab import copier, node
 
@@ -151,3 +154,52 @@ def test_ticks_on_another_host_do_nothing(lab):
     lab.configure(copier(), runs_on=os.uname().nodename.upper())
     fill(lab, 2)
     assert len(lab.tick()) == 1
+
+
+def test_a_move_keeps_the_chain(lab):
+    writer = node("A", 'echo "$$" > "Mid/$$.md"', True, input_path="In", output_path="Mid")
+    lab.configure(writer, node("B", "true", input_path="Mid", move_to="In"), max_runs_per_day=5)
+    fill(lab, 1)
+    assert len(lab.tick()) == 2 and lab.owed() == []
+
+
+def test_only_a_persons_edit_releases_a_held_note(lab):
+    fill(lab, 11)
+    lab.configure(node("A", "echo link >> In/1.md", input_path="In", input_type="updated_file"))
+    lab.tick()
+    lab.write("In/0.md", "edited\n")
+    assert lab.tick() == ["A:In/0.md"] and len(lab.owed()) == 10
+
+
+@pytest.mark.parametrize("cache_lost", [False, True])
+def test_a_new_ignored_property_reruns_nothing(lab, cache_lost):
+    for number in range(12):
+        lab.write(f"In/{number}.md", f"---\nviewed: 1\n---\n{number}\n")
+    lab.configure(editor("A"))
+    lab.command("skip", "A", paths=("In/0.md", "In/1.md"))
+    lab.configure(editor("A"), ignore_properties=["viewed"])
+    if cache_lost:
+        shutil.rmtree(lab.home / "cache")
+    assert lab.tick() == [] and len(lab.owed()) == 10
+
+
+def test_what_a_failure_leaves_in_a_note_gives_no_job_another_try(lab):
+    rules = {"set_properties": {"error": "{{error}}"}}
+    failing = [
+        copier(name, f"exit {n}", max_retries=0, on_failure=rules) for n, name in enumerate("AB", 1)
+    ]
+    in_place = node("C", f"{APPEND}; exit 1", input_path="In", isolation="none")
+    lab.configure(*failing, in_place, max_concurrent=1)
+    fill(lab, 1)
+    assert sorted(lab.tick()) == ["A:In/0.md", "B:In/0.md", "C:In/0.md"] and lab.tick() == []
+
+
+def test_a_retry_under_a_wrong_clock_does_not_end_later_rests(lab):
+    lab.configure({"name": "A", "command": "no-such-program", "input_path": "In"})
+    fill(lab, 1)
+    lab.wait(86400)
+    lab.tick()
+    assert lab.command("retry").ok
+    lab.wait(-86400)
+    lab.tick()
+    assert len(lab.summary.runs) == 1 and lab.owed()[0].gate == "rest"

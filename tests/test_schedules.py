@@ -165,3 +165,33 @@ def test_workers_each_have_an_output_and_a_fan_in_node_gets_them_all(lab):
     lab.write("In/a.md", "text\n")
     assert len(lab.tick()) == 3 and lab.names("Out") == ["a - A-X.md", "a - A-Y.md"]
     assert "Out/a - A-X.md" in lab.prompt("F") and "Out/a - A-Y.md" in lab.prompt("F")
+
+
+def test_a_late_slot_over_its_budget_blocks_no_other_and_keeps_its_turn(lab):
+    lab.configure(
+        daily(ai=True, catch_up="all", max_runs_per_day=1), node("S", "true", cron="0 2 * * *")
+    )
+    lab.at("2027-01-01T12:00Z")
+    lab.tick()
+    lab.wait(3 * DAY)
+    assert lab.tick() == ["D:2027-01-02", "S:2027-01-04"]
+    lab.wait(DAY)
+    assert lab.tick() == ["D:2027-01-03", "S:2027-01-05"]
+
+
+def test_two_slots_of_a_batch_on_one_day_have_two_outputs(lab):
+    lab.configure(daily(cron="0 * * * *", input_path="In", input_type="daily_files"))
+    lab.at("2027-01-01T12:30Z")
+    for name in "abc":
+        lab.write(f"In/{name}.md", name)
+        lab.tick()
+        lab.wait(3600)
+    assert len(lab.all_runs()) == len(lab.names("Days")) == 2
+
+
+def test_a_fan_in_job_that_failed_waits_for_the_next_burst_to_end(lab):
+    lab.configure(copier(max_parallel=1), node("F", "exit 1", trigger_wait_for="A", max_retries=0))
+    for names in ("a", "bcd"):
+        for name in names:
+            lab.write(f"In/{name}.md", name)
+        assert [run[0] for run in lab.tick()] == [*"A" * len(names), "F"]

@@ -238,3 +238,46 @@ def test_work_that_awaits_its_review_is_not_repeated(lab):
     assert len(lab.tick()) == 1 and lab.properties(lab.task())["status"] == "PROCESSED"
     lab.wait(86400)
     assert len(lab.tick()) == 1 and lab.read("Out/a - A.md") == "round\n"
+
+
+def requester(more="true"):
+    note = "---\\nstatus: QUEUED\\ntask_type: B\\ntrigger_file: In/a.md\\n---\\n"
+    return node("A", f'printf -- "{note}" > {TASKS}/dig.md; {more}', True, input_path="In")
+
+
+def test_rejecting_a_request_leaves_the_files_own_job_owed(lab):
+    lab.configure(requester("echo bad >> In/a.md"), copier("B", settle_seconds=600))
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert lab.command("undo", lab.summary.runs[0].id).ok and lab.read("In/a.md") == "text\n"
+    tick_box(lab, "Reject", part="dig")
+    assert lab.tick() == []
+    lab.wait(900)
+    assert lab.tick() == ["B:In/a.md"]
+
+
+def test_an_agents_request_needs_approval_also_if_its_set_is_applied_only_in_part(lab):
+    lab.configure(requester("rm Topic; mkdir Topic; echo y > Topic/a.md"), answerer("B"))
+    lab.write("Topic", "x")
+    lab.write("In/a.md", "text\n")
+    assert lab.tick() == ["A:In/a.md"] and [entry.gate for entry in lab.owed()] == ["person"] * 2
+
+
+def test_requests_of_one_name_and_text_for_two_inputs_both_run(lab):
+    lab.configure(answerer())
+    for name in "ab":
+        lab.write(f"{name}.md", name)
+        lab.write(
+            f"{TASKS}/x.md", f"---\nstatus: QUEUED\ntask_type: R\ntrigger_file: {name}\n---\n"
+        )
+        assert lab.tick() == [f"R:{name}.md"]
+
+
+@pytest.mark.parametrize(
+    ("odd", "status"), [('trigger_file: "a\\0b"', "FAILED"), ("slot: morning", "COMPLETED")]
+)
+def test_an_odd_property_in_a_request_stops_no_tick(lab, odd, status):
+    lab.configure(node("R", f'rm "$VAULT/{TASKS}/x.md"'))
+    lab.write(f"{TASKS}/x.md", f"---\nstatus: QUEUED\ntask_type: R\n{odd}\n---\n")
+    lab.cli()
+    assert lab.properties(lab.task())["status"] == status

@@ -3,19 +3,21 @@
 import contextlib
 import posixpath
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
 from reconcile.changes.merge import Overlap, merge, only_inserts
+from reconcile.config.reader import Reader
 from reconcile.config.types import Config
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.patterns import inside
 from reconcile.model.records import Write, Wrote
 from reconcile.model.text import link_targets, lookup
 from reconcile.vault import edit, markers
-from reconcile.vault.encoding import TEXT_LIMIT, is_note, is_text, plain
-from reconcile.vault.files import Vault, hash_bytes, is_disk_trouble
+from reconcile.vault.encoding import TEXT_LIMIT, is_note, is_text
+from reconcile.vault.files import hash_bytes, is_disk_trouble
 from reconcile.vault.names import alternatives, stem
 from reconcile.vault.note import digest, read_note
 
@@ -37,12 +39,13 @@ class Claim(Struct, frozen=True):
 class Draft:
     """Files as they are, and as they are to be."""
 
-    def __init__(self, vault: Vault, config: Config) -> None:
-        self.vault, self.config = vault, config
+    def __init__(self, reader: Reader, config: Config) -> None:
+        self.reader, self.vault, self.config = reader, reader.vault, config
         self.now: dict[str, bytes | None] = {}
         self.then: dict[str, bytes | None] = {}
         self.moves: dict[str, str] = {}
         self.outputs: list[str] = []
+        self.owned: set[str] = set()  # the outputs that are the job's own, not merely added to
         self.remarks: list[str] = []
         self.unmarked = False
 
@@ -76,7 +79,7 @@ class Draft:
         current, new = self.read(path), blob(change.after)
         if hash_bytes(current) == change.before:
             base = current
-        elif change.before == UNKNOWN or (change.before and not is_text(path)):
+        elif change.before == UNKNOWN or (change.before and not _is_mergeable(path, current)):
             if new == current:
                 return
             raise Overlap(f"{path}: it was changed in the vault, and it is no text")
@@ -89,8 +92,9 @@ class Draft:
             if current is not None and _would_replace(claim, path, base, new):
                 path = self.free_name(path, claim)
                 base = self.read(path)
-            if base is None or path not in claim.wrote or claim.owner_of(path) in ("", claim.owner):
-                self.outputs.append(path)
+            self.outputs.append(path)
+            if base is None or claim.owner_of(path) == claim.owner:
+                self.owned.add(path)
         try:
             self.put(path, merge(path, base, self.read(path), new, self.config.ignored))
         except Overlap as overlap:
@@ -138,20 +142,26 @@ class Draft:
         """The digest that a scan would give this content."""
         return "" if data is None else digest(path, data, self.config.ignored)
 
-    def _markers(self, path: str, data: bytes | None) -> set[str]:
-        patterns = {
-            n.trigger_content_pattern for n in self.config.nodes.values() if n.kind == "marker"
-        }
-        if not patterns or not data or not is_text(path) or len(data) > TEXT_LIMIT:
-            return set()
-        try:
-            return {found.key for p in patterns for found in markers.find(plain(data), p)}
-        except TimeoutError:
-            return set()
+    def put_beside(self, path: str, name: str, data: bytes | None) -> None:
+        """Keep a version that cannot be merged into `path` under a free name like `name`."""
+        if data is not None and data != self.read(path):
+            self.outputs.append(name := self.free_name(name))
+            self.put(name, data)
+
+    def _find_moves(self) -> None:
+        """A run that deletes a file and makes one with the same content has moved it."""
+        made = {data: path for path, data in self.then.items() if data and self.now[path] is None}
+        for path, data in self.now.items():
+            if data in made and self.then[path] is None and path not in self.moves:
+                self.moves[path] = made.pop(data)
 
     def writes(self) -> tuple[Write, ...]:
         """The files that differ. Deletions come last, so a crash can lose nothing."""
+        self._find_moves()
         sources = {target: source for source, target in self.moves.items()}
+        keys = partial(markers.keys_in, patterns=self.config.marker_patterns)
+        removed = (keys(path, data) for path, data in self.now.items() if self.then[path] is None)
+        carried = set[str]().union(*removed)  # markers of the user's, in a note that was refiled
         writes = []
         for path, data in self.then.items():
             if data != self.now[path]:
@@ -163,8 +173,8 @@ class Draft:
                     was=self.digest(path, earlier),
                     now=self.digest(path, data),
                     moved_to=self.moves.get(path, ""),
-                    output=path in self.outputs,
-                    markers=tuple(sorted(self._markers(path, data) - self._markers(path, earlier))),
+                    output=path in self.owned,
+                    markers=tuple(sorted(keys(path, data) - keys(path, earlier) - carried)),
                 )
                 writes.append(write)
         return tuple(sorted(writes, key=lambda write: not write.result))
@@ -194,3 +204,7 @@ def _without_run(note: bytes) -> bytes:
         return edit.set_properties(note, {"run": None})
     except edit.CannotEdit:
         return note
+
+
+def _is_mergeable(path: str, data: bytes | None) -> bool:
+    return is_text(path) and len(data or b"") <= TEXT_LIMIT

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import structs
 
 from reconcile.changes.selection import AGENT_FOLDERS, NEVER
+from reconcile.changes.store import Lost
 from reconcile.config.types import Config, Node
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.patterns import gitignore, inside
@@ -57,7 +58,10 @@ def sift(config: Config, node: Node, vault: Vault, changes: ChangeSet, task: str
 def _empties(change: Change, blob: Callable[[str], bytes | None]) -> bool:
     if not is_note(change.path) or change.before in ("", UNKNOWN) or not change.after:
         return False
-    old, new = (read_note(change.path, blob(h) or b"") for h in (change.before, change.after))
+    try:
+        old, new = (read_note(change.path, blob(h) or b"") for h in (change.before, change.after))
+    except Lost:  # the earlier text of a huge note is not kept
+        return not (blob(change.after) or b"").strip()
     return bool(old.body.strip() and not new.body.strip()) or bool(
         old.blocks and not new.text.strip()
     )

@@ -42,6 +42,10 @@ def _clone(source: str, target: Path) -> bool:
     return True
 
 
+def _has_base(path: str, status: os.stat_result) -> bool:
+    return is_text(path) and status.st_size <= TEXT_LIMIT
+
+
 def _remove(location: str | Path) -> None:
     if os.path.isdir(location) and not os.path.islink(location):
         for _, folder, status in tree(Path(location), lambda _: True):
@@ -136,7 +140,9 @@ class Workspace:
                     theirs = self._copy(wanted[path], bases)
                     if theirs is not None:
                         trusted = (
-                            theirs == _LINK or status.st_ctime < racy_after or not is_text(path)
+                            theirs == _LINK
+                            or status.st_ctime < racy_after
+                            or not _has_base(path, status)
                         )
                         copies[path] = theirs * trusted, signature(os.lstat(self.root / path))
                 except OSError as error:
@@ -185,7 +191,7 @@ class Workspace:
         if not stat.S_ISREG(status.st_mode) or getattr(status, "st_flags", 0) & 0x40000000:
             return None  # reading a cloud placeholder would download it
         target.parent.mkdir(parents=True, exist_ok=True)
-        if is_text(path) and status.st_size <= TEXT_LIMIT:
+        if _has_base(path, status):
             data = Path(location).read_bytes()
             target.write_bytes(data)
             bases.execute("replace into base values (?, ?)", (path, data))

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import tzlocal
 from msgspec import structs
 
-from reconcile.config import graph, materials, source, spellings, triggers
+from reconcile.config import graph, materials, protected, source, spellings, triggers
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.convert import Fault, convert, tidy_keys, warn_of_unknown
 from reconcile.config.keys import ConfigFile, ExecutorKeys, NodeKeys, Settings
@@ -18,7 +18,6 @@ from reconcile.config.nodes import NodeBuilder
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.source import Section
 from reconcile.config.types import DISABLED, SCRIPT, SECRETS_FILE, Config, Executor
-from reconcile.config.values import MODULES
 from reconcile.model.errors import Problem, Trouble, nearest, suggest
 from reconcile.model.selector import Paths, is_debris
 from reconcile.model.text import as_text
@@ -27,8 +26,6 @@ from reconcile.places import CONFIG_FILE
 IGNORE_FILE = ".reconcileignore"
 _FOLDERS = ("prompts_dir", "tasks_dir", "logs_dir", "skills_dir", "agents_dir", "modules_dir")
 _GUARDING = ("private", "ignore", "max_runs_per_day", "max_cost_per_day")
-_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
-_MORE_INSTRUCTIONS = ("WORKER.md", "opencode.json", "opencode.jsonc")
 
 
 def load(reader: Reader) -> Config:
@@ -48,7 +45,7 @@ def load(reader: Reader) -> Config:
         raise Trouble(problem.file, problem.cause, problem.remedy, problem.line) from None
     _pollers(config, root)
     config.secrets = tuple(sorted({v for v in _leaves(secrets) if len(v) > 3}, key=len)[::-1])
-    config.protected = tuple(_protected(config))
+    config.protected = tuple(protected.patterns(config, reader.vault))
     config.warnings = list(dict.fromkeys(config.warnings))
     return config
 
@@ -114,7 +111,7 @@ def _as_on_disk(reader: Reader, patterns: tuple[str, ...]) -> Iterator[str]:
         if re.fullmatch(r"[^!#*?\[\\]+", pattern) and (name := pattern.strip("/")):
             spelled = reader.path(name)
             if spelled != name and not is_outside(spelled):
-                yield _literal(spelled)
+                yield protected.literal(spelled)
 
 
 def _zone(section: Section, name: str) -> tzinfo:
@@ -204,23 +201,3 @@ def _pollers(config: Config, root: Section) -> None:
         if isinstance(poller, Section) and as_text(poller.get("enabled")) in ("true", "yes"):
             remedy = "Fetch its files with a node that has cron and command."
             config.warnings.append(poller.problem("enabled", f"poller {name} is not run", remedy))
-
-
-def _literal(path: str) -> str:
-    return "/" + re.sub(r"([\[\]*?\\!#])", r"\\\1", path)
-
-
-def _protected(config: Config) -> Iterator[str]:
-    """Whatever decides what a later run is told, or may do."""
-    settings = config.settings
-    folders = (settings.prompts_dir, settings.skills_dir, settings.agents_dir, settings.modules_dir)
-    yield from map(_literal, (CONFIG_FILE, SECRETS_FILE, *folders))
-    yield from (*_INSTRUCTIONS, *_MORE_INSTRUCTIONS)
-    words = [w for e in config.executors.values() for w in (e.binary, *e.command, *e.args)]
-    for node in config.nodes.values():
-        words += [*node.command, node.prompt_file, node.review.prompt if node.review else ""]
-        yield from (_literal(name)[1:] for name in (node.vars_from, *node.modules) if name)
-        yield from [f"{MODULES}/"] if node.modules else []
-    for word in words:
-        if re.fullmatch(r"[^\n{]{0,200}(?:\.\w+|/[^/\n{]+)", word):
-            yield _literal(posixpath.normpath(word))

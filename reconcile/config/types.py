@@ -1,5 +1,6 @@
 """The configuration as the rest of the program sees it."""
 
+import posixpath
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from typing import Any
@@ -68,6 +69,14 @@ class Node(NodeKeys, kw_only=True):
         finishes = self.set_properties or self.move_to or self.post_process_action
         return bool(self.output_type == "update_file" or finishes or not self.output_path)
 
+    @property
+    def destinations(self) -> list[str]:
+        """The folders that `move_to` leads to from the input folders."""
+        if not self.move_to.startswith(("..", "{{folder}}")):
+            return [self.move_to] if self.move_to else []
+        step = self.move_to.replace("{{folder}}", ".")
+        return [posixpath.normpath(f"{folder}/{step}") for folder in self.input_path]
+
     def home_of(self, path: str) -> str:
         """The folder that decides the modules and variables for an input."""
         return path.rpartition("/")[0] if self.vars_from or self.modules else ""
@@ -94,6 +103,11 @@ class Config(Struct, kw_only=True):
     protected: tuple[str, ...] = ()  # gitignore patterns: changing these needs a yes
     errors: list[Problem] = []
     warnings: list[Problem] = []
+
+    @property
+    def marker_patterns(self) -> set[str]:
+        """Those of all nodes."""
+        return {n.trigger_content_pattern for n in self.nodes.values() if n.kind == "marker"}
 
     def named(self, name: str) -> list[Node]:
         """The node with this id in any letter case, or all of its workers."""

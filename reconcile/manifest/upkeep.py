@@ -20,6 +20,7 @@ from reconcile.vault.files import read_if_there, replace
 SLOTS_KEPT = 1000  # per node
 RUNS_KEPT = 20  # per node, beyond the recent ones: enough for a likely cost
 RECENT = 2 * 86400.0
+HISTORY_KEPT = 400 * 86400.0
 SLACK = 2000
 
 
@@ -75,15 +76,19 @@ def is_bloated(manifest: Manifest, now: float) -> bool:
 
 
 def compact(manifest: Manifest, now: float) -> None:
-    """Keep the essentials, and move all else to the history folder."""
+    """Keep the essentials, and move all else to the history folder, which keeps over a year."""
     records = essentials(manifest.ledger, now)
     kept = set(encode(records).split(b"\n"))
     lines = (read_if_there(manifest.path) or b"").split(b"\n")[1:-1]
     moved = b"".join(line + b"\n" for line in lines if line not in kept)
-    number = len(list(manifest.history.glob("*.jsonl"))) + 1
+    earlier = sorted(manifest.history.glob("????-??-??-[0-9][0-9][0-9][0-9][0-9].jsonl"))
+    number = max((int(path.stem[-5:]) for path in earlier), default=0) + 1
     name = f"{datetime.fromtimestamp(now, UTC):%Y-%m-%d}-{number:05}.jsonl"
     replace(manifest.history / name, HEADER + moved)
     manifest.rewrite(records)
+    for path in earlier:
+        if path.name < f"{datetime.fromtimestamp(now - HISTORY_KEPT, UTC):%Y-%m-%d}":
+            path.unlink()
 
 
 def repair(state: Path, now: float) -> tuple[int, Path | None]:

@@ -33,6 +33,7 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     path: str = ""
     file: str = ""
     digest: str = ""
+    undented: str = ""  # the digest before failures edited the input, if they have
     chain: Chain = ()
     slot: str = ""
     marker: str = ""

@@ -139,7 +139,9 @@ class Ledger(Struct):
                 self.woken = record.at
         elif isinstance(record, Started | Held) and record.job.kind == "request":
             self.decided.add(record.subject[8:])
-        if isinstance(record, Started):
+        if isinstance(record, Held):  # it may have no run, and its task note is no news either
+            self.decided.add(record.run)
+        elif isinstance(record, Started):
             self.runs[record.run] = Run(record)
         elif isinstance(record, Finished) and record.run in self.runs:
             self.runs[record.run] = Run(self.runs[record.run].started, record)

@@ -46,6 +46,7 @@ class Known(_Record, frozen=True, tag="node"):
     scheduled: float = 0.0
     watching: float = 0.0  # deletions are owed from here on
     wait_for: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()  # the properties that its digests leave out
     heard: int = 0  # upstream work up to this serial came before the node
 
 
@@ -67,6 +68,7 @@ class Step(Struct, frozen=True, array_like=True):
     digest: str
     chain: Chain
     run: str
+    failed: bool = False  # left by a failure, so it gives no failed job another try
 
 
 class Origin(Struct, frozen=True, array_like=True):

@@ -128,7 +128,11 @@ class Scanner:
             since = now if old and behind else min(status.st_ctime, now)
             file = files[path] = File(signature, status.st_mtime, since)
             note = self._reading.fill(file, path, location, status)
-            if old and old.digest == file.digest:
+            if old and (
+                old.digest == file.digest
+                or old.signature == signature
+                or status.st_ctime <= old.since
+            ):
                 file.since = min(old.since, now)
             if note and tasks:
                 self._reading.find_task(file, note)
@@ -166,7 +170,7 @@ def _lost_inputs(ledger: Ledger, snapshot: Snapshot) -> list[str]:
 def find_input(config: Config, reader: Reader, written: str) -> str:
     """The file that a path or a link's text names; empty if none, or if it is private."""
     private = gitignore(config.settings.private)
-    path = reader.path(written)
+    path = "" if "\0" in written else reader.path(written)
     if not path or is_outside(path) or len(path) > 1000:
         return ""
     walk = Walk(reader, config.everywhere)

@@ -14,10 +14,7 @@ from reconcile.plan.world import World
 def _subject(world: World, node: Node, note: TaskNote, path: str) -> tuple[str, str] | None:
     """The subject and version that a note settles."""
     if note.slot and node.cron:
-        try:
-            slot = world.config.local(datetime.fromisoformat(note.slot).timestamp())
-        except (ValueError, OverflowError, OSError):
-            return None
+        slot = world.config.local(datetime.fromisoformat(note.slot).timestamp())
         return slot_subject(node.cron, slot), ""
     if path not in world.ids:
         return None
@@ -47,7 +44,7 @@ def adopt(world: World) -> None:
         (note, path)
         for path, file in world.snapshot.tasks.items()
         if (note := file.task) and note.completed >= latest and _is_finished(note)
-        if note.run not in ledger.runs
+        if note.run not in ledger.runs and note.run not in ledger.decided
     ]
     by_digest = {file.digest: path for path, file in world.snapshot.files.items()} if notes else {}
     newest, horizon = 0.0, math.floor(ledger.latest)

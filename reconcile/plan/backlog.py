@@ -26,11 +26,33 @@ def can_see(world: World, node: Node) -> bool:
     return not any(inside(root, folder) for root in roots for folder in blind)
 
 
+def _ignored(world: World) -> tuple[str, ...]:
+    return tuple(sorted(world.config.ignored))
+
+
+def rebase(world: World, node: Node) -> None:
+    """New `ignore_properties` give untouched notes new digests. Carry their state over."""
+    known, ledger = world.ledger.nodes.get(node.id), world.ledger
+    if known is None or known.ignored == _ignored(world):
+        return
+    for path in world.files_of(node):
+        old, file = world.before.files.get(world.ids.get(path, "")), world.snapshot.files[path]
+        if old and old.digest != file.digest and file.since <= old.at:
+            done = ledger.settled_by(node.id).get(subject := f"file:{old.id}")
+            version, state = ledger.backlog.get(node.id, {}).get(subject, ("", None))
+            if state and version == old.digest:
+                world.record(Backlog(world.now, node.id, state, {subject: file.digest}))
+            elif done and done.version == old.digest:
+                world.record(structs.replace(done, version=file.digest))
+
+
 def _was_watched(world: World, node: Node, job: Job) -> bool:
     known = world.before.nodes.get(node.id)
     if known is None or job.kind == "request":
         return known is not None
     old, new = known.selector, node.selector
+    if job.event == "modified" and known.ignored != _ignored(world):
+        return False
     if not old or not new or (old.kind, old.marker) != (new.kind, new.marker):
         return False
     seen = world.before.files.get(job.file)
@@ -42,18 +64,23 @@ def sight(world: World, node: Node, jobs: list[Job]) -> None:
     """Record the node's triggers if they are new, and hold what they find if that is too much."""
     ledger, now = world.ledger, world.now
     known = old = ledger.nodes.get(node.id) or Known(now, node.id, heard=ledger.serial)
-    if node.id not in ledger.nodes or known.selector != node.selector:
-        found = {j.subject: j.version for j in jobs if not _was_watched(world, node, j)}
-        limit = (
-            world.config.settings.backlog_limit
-            if node.backlog_limit is None
-            else node.backlog_limit
-        )
-        fresh = {s: v for s, v in found.items() if s not in ledger.backlog.get(node.id, ())}
+    if node.id not in ledger.nodes or (known.selector, known.ignored) != (
+        node.selector,
+        _ignored(world),
+    ):
+        found = [job for job in jobs if not _was_watched(world, node, job)]
+        limit = node.backlog_limit
+        limit = world.config.settings.backlog_limit if limit is None else limit
+        fresh = {job.subject: job.version for job in found if not state_of(world, job)}
         if len(found) > limit and fresh:
             world.record(Backlog(now, node.id, "held", fresh))
         if can_see(world, node):
-            known = structs.replace(known, selector=node.selector, watching=now)
+            watching = (
+                known.watching if known.selector and known.selector.kind == node.kind else now
+            )
+            known = structs.replace(
+                known, selector=node.selector, ignored=_ignored(world), watching=watching
+            )
     if known.cron != node.cron or known.scheduled > now + CLOCK_SLACK:
         known = structs.replace(known, cron=node.cron, scheduled=now)
     if known.watching > now + CLOCK_SLACK:
@@ -67,6 +94,6 @@ def sight(world: World, node: Node, jobs: list[Job]) -> None:
 
 def guard_deletions(world: World, node: Node, jobs: list[Job]) -> None:
     """Hold the jobs if most of a node's files vanish at once: that is a sync or mount accident."""
-    sudden = {j.subject: j.version for j in jobs if not world.before.files[j.file].gone}
+    sudden = {j.subject: j.version for j in jobs if world.before.files[j.file].gone != "deleted"}
     if len(sudden) > max(MASS_DELETION, len(world.files_of(node))):
         world.record(Backlog(world.now, node.id, "held", sudden))

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from reconcile.config.types import Node
 from reconcile.model.jobs import QUIET, Event, Job
-from reconcile.model.records import Seen, Settled
+from reconcile.model.records import Backlog, Seen, Settled
 from reconcile.model.selector import matcher
 from reconcile.plan import chains
 from reconcile.plan.world import World
@@ -27,8 +27,10 @@ def version_of(node: Node, seen: Seen) -> str:
 
 def unless_suppressed(world: World, node: Node, job: Job) -> Iterator[Job]:
     """The job, unless its own chain caused it. Then it is settled, so that it stays so."""
-    released = job.subject in world.ledger.backlog.get(node.id, ())
-    if not chains.is_suppressed(node, job.chain) or released:
+    version, state = world.ledger.backlog.get(node.id, {}).get(job.subject, ("", None))
+    if state and job.chain and version != job.version:  # only a person's edit ends a backlog hold
+        world.record(Backlog(world.now, node.id, state, {job.subject: job.version}))
+    if state or not chains.is_suppressed(node, job.chain):
         yield job
     elif job.key in world.ledger.stories:
         yield structs.replace(job, chain=())
@@ -45,6 +47,7 @@ def present(world: World, node: Node) -> Iterator[Job]:
     """A job for each file that the node has not settled at its present version."""
     ledger, ids, files = world.ledger, world.ids, world.snapshot.files
     settled = ledger.settled.setdefault(node.id, {})
+    held = ledger.backlog.get(node.id, {})
     once = node.kind == "created" and not node.when
     event: Event = "created" if node.kind == "created" else "modified"
     for path in world.files_of(node):
@@ -61,15 +64,17 @@ def present(world: World, node: Node) -> Iterator[Job]:
         if event == "created" and node.when:
             chain = (seen.causes or {}).get(node.id, ())
         else:
-            chain = chains.cause(ledger, node, path, done.version if done else "", seen.digest)
-        job = Job(node.id, subject, event, version, path, seen.id, seen.digest, chain)
+            since = held[subject][0] if subject in held else done.version if done else ""
+            chain = chains.cause(ledger, node, path, since, seen.digest)
+        undented = chains.undented(ledger, path, seen.digest)
+        job = Job(node.id, subject, event, version, path, seen.id, seen.digest, undented, chain)
         yield from unless_suppressed(world, node, job)
 
 
 def deleted(world: World, node: Node) -> Iterator[Job]:
     """A job for each file that vanished while the node was watching."""
     ledger, known = world.ledger, world.ledger.nodes.get(node.id)
-    if node.selector is None or known is None or known.selector != node.selector:
+    if node.selector is None or not (known and known.selector and known.selector.kind == "deleted"):
         return
     watches, settled = matcher(node.selector.paths), ledger.settled_by(node.id)
     for seen in ledger.files.values():

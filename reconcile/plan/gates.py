@@ -19,6 +19,7 @@ from reconcile.plan.limits import Limits
 from reconcile.plan.markers import key_of, markers_in
 from reconcile.plan.progress import Progress, basis_of
 from reconcile.plan.requests import LONGEST_SETTLE
+from reconcile.plan.slots import slot_time
 from reconcile.plan.world import World
 
 FUSE = 100
@@ -80,6 +81,7 @@ class Gates:
         """The entry for a job that needs a run."""
         file = self.world.snapshot.files.get(job.path, _NO_FILE)
         entry = Entry(job, "ready", reason, since=state.noticed or file.since)
+        entry.since = slot_time(job) if job.kind == "slot" else entry.since
         if state.step == "review" and node.review:
             entry.role, entry.reason = "review", "its work awaits review"
             entry.executor = node.review.executor
@@ -155,7 +157,7 @@ class Gates:
 
     def twin(self, case: Case) -> Stop | None:
         """Removing a marker renumbers those with the same text, so they go one by one."""
-        if case.job.kind != "marker" or not case.node.post_process_action:
+        if case.job.kind != "marker":
             return None
         stem = case.job.subject.rpartition(".")[0]
         earlier = (f"{stem}.{n}" for n in range(int(case.job.subject.rpartition(".")[2])))

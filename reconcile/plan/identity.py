@@ -117,7 +117,13 @@ def _gone(world: World, seen: Seen) -> Seen:
     snapshot = world.snapshot
     looked = any(matcher(paths)(seen.path) for paths in snapshot.scope)
     looked &= not any(inside(seen.path, folder) for folder in snapshot.missing)
-    return structs.replace(seen, at=world.now, gone="deleted" if looked else "unwatched")
+    if looked:
+        return structs.replace(seen, at=world.now, gone="deleted")
+    wrote = world.ledger.wrote.get(seen.path)  # a run may have edited it while moving it away
+    digest = wrote.steps[-1].digest if wrote and wrote.at == seen.at else seen.digest
+    return (
+        seen if seen.gone else structs.replace(seen, at=world.now, digest=digest, gone="unwatched")
+    )
 
 
 def identify(world: World) -> list[Seen]:
@@ -134,12 +140,17 @@ def identify(world: World) -> list[Seen]:
     news = dict(loose)
     changed: dict[str, Seen] = {}
     tracked: set[str] = set()
-    if loose or len(ids) < len(live):
+    if loose or len(ids) < len(live) or any(s.gone == "unwatched" for s in known.values()):
         matching = _Matching(world, loose, live)
         matching.by_content()
         matching.by_path()
         matching.by_source()
-        changed = {s.id: _gone(world, s) for s in matching.free.values() if not s.gone}
+        away = (
+            s
+            for s in matching.free.values()
+            if s.gone != "deleted" and not world.is_unknown(s.path)
+        )
+        changed = {s.id: gone for s in away if (gone := _gone(world, s)) is not s}
         tracked = matching.tracked
     for path in sorted(loose.keys() & tracked):
         ids[path] = short_hash(path, files[path].digest)[:12]

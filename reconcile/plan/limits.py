@@ -51,7 +51,10 @@ class Limits:
         name, finished = run.started.executor, run.finished
         if finished is None or finished.outcome == "interrupted":
             return
-        if finished.outcome != "trouble" or finished.at <= self.world.ledger.woken:
+        if (
+            finished.outcome != "trouble"
+            or finished.at <= self.world.ledger.woken <= self.world.now
+        ):
             self._troubles.pop(name, None)
             return
         times, last = self._troubles.get(name, (0, None))

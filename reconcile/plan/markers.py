@@ -6,12 +6,15 @@ from msgspec import structs
 
 from reconcile.config.types import Node
 from reconcile.model.jobs import Job
-from reconcile.model.records import Backlog
+from reconcile.model.records import Backlog, Decided
+from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, Marker
 from reconcile.plan.files import matches, unless_suppressed
+from reconcile.plan.progress import progress
 from reconcile.plan.world import World
 
 VERSIONS_KEPT = 8
+LEFT = "its marker was edited or deleted"
 
 
 def markers_in(node: Node, file: File) -> list[Marker]:
@@ -24,7 +27,7 @@ def key_of(job: Job) -> str:
     return job.subject.rpartition(":")[2]
 
 
-def has_left(world: World, node: Node, subject: str) -> bool:
+def _has_left(world: World, node: Node, subject: str) -> bool:
     """Whether a marker's note can be read, and no longer holds it."""
     _, file_id, key = subject.split(":")
     seen = world.ledger.files.get(file_id)
@@ -34,9 +37,22 @@ def has_left(world: World, node: Node, subject: str) -> bool:
     return all(marker.key != key for marker in markers_in(node, file))
 
 
+def cancel_if_left(world: World, node: Node, subject: str) -> None:
+    """Editing or deleting a marker cancels its job, unless the run itself may have done that."""
+    step = progress(world.ledger.stories[node.id, subject], node).step
+    if (
+        node.isolation != "none"
+        and step not in ("cancel", "recover")
+        and _has_left(world, node, subject)
+    ):
+        world.record(
+            Decided(world.now, node.id, subject, f"left-{subject}-{world.now}", "cancel", LEFT)
+        )
+
+
 def _note_removals(world: World, node: Node) -> None:
     for subject, done in list(world.ledger.settled_by(node.id).items()):
-        if not done.removed and subject.startswith("marker:") and has_left(world, node, subject):
+        if not done.removed and subject.startswith("marker:") and _has_left(world, node, subject):
             last = world.before.files.get(subject.split(":")[1])
             handled = (*done.handled, last.digest) if last else done.handled
             world.record(structs.replace(done, removed=True, handled=handled[-VERSIONS_KEPT:]))
@@ -51,6 +67,11 @@ def owed(world: World, node: Node) -> Iterator[Job]:
         if not file.markers or not matches(node, seen := ledger.files[world.ids[path]]):
             continue
         earlier = world.before.files.get(seen.id)
+        watched = earlier and node.selector and matcher(node.selector.paths)(earlier.path)
+        moved_in = (
+            path in ledger.wrote and earlier is not None and earlier.at == ledger.wrote[path].at
+        )
+        arrives = moved_in or not (watched and earlier and earlier.digest)
         origins = (ledger.wrote[path].markers if path in ledger.wrote else None) or {}
         for marker in markers_in(node, file):
             subject = f"marker:{seen.id}:{marker.key}"
@@ -68,11 +89,11 @@ def owed(world: World, node: Node) -> Iterator[Job]:
                     path,
                     seen.id,
                     file.digest,
-                    chain,
+                    chain=chain,
                     marker=marker.text,
                 )
                 for kept in unless_suppressed(world, node, job):
-                    if file.source and not (earlier and earlier.digest):
+                    if file.source and arrives and subject not in ledger.backlog.get(node.id, ()):
                         clipped[subject] = ""
                     yield kept
     if clipped:

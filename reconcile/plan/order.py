@@ -9,7 +9,7 @@ from reconcile.model.plan import ALONE, Entry
 from reconcile.model.records import Noticed
 from reconcile.model.text import count
 from reconcile.plan import slots
-from reconcile.plan.progress import progress
+from reconcile.plan.progress import basis_of, progress
 from reconcile.plan.world import World
 
 AFTER_WAKE = 180.0
@@ -19,6 +19,7 @@ _BLOCKING = {
     "settling": "is settling",
     "retry": "awaits a retry",
     "rest": "awaits its executor",
+    "move": "waits its turn",
     "wake": "waits for sync",
 }
 
@@ -76,9 +77,10 @@ def fan_in(world: World, entries: list[Entry]) -> None:
             continue
         node = config.nodes[job.node]
         state = progress(ledger.stories.get(job.key, ()), node)
-        if state.last or state.held or (job.by_hand and job.kind == "request"):
+        retrying = state.work and not state.held and state.work.basis == basis_of(node, job)
+        if retrying or state.staged or (job.by_hand and job.kind == "request"):
             continue
-        if not state.noticed or state.noticed > world.now:
+        if not (state.last.at if state.last else 0) < state.noticed <= world.now:
             world.record(Noticed(world.now, *job.key, job))
             state.noticed = world.now
         left = node.wait_timeout_minutes * 60 - world.moment.awake_since(state.noticed)
@@ -108,11 +110,30 @@ def spare_requested(entries: list[Entry]) -> None:
             _wait(entry, "request", "a request for the same file goes first")
 
 
+def move_last(world: World, entries: list[Entry]) -> None:
+    """A job that moves its input waits for the other nodes, which would lose sight of it."""
+    nodes = world.config.nodes
+    staying = {name for name, node in nodes.items() if node.input_path and not node.move_to}
+    movers = [
+        e for e in entries if e.state == "ready" and e.role == "work" and nodes[e.job.node].move_to
+    ]
+    owed = (
+        {e.job.file: e.job.node for e in entries if e.job.node in staying and _blocks(e)}
+        if movers
+        else {}
+    )
+    for entry in movers:
+        if entry.job.file and entry.job.file in owed and entry.job.kind != "request":
+            _wait(entry, "move", f"it moves the file, so {owed[entry.job.file]} goes first")
+
+
 def turns_of(node: Node, job: Job, overlapped: bool = False) -> tuple[str, ...]:
     """What a run of this job cannot share with another run."""
     turns = [ALONE] if overlapped else []
     if job.path and (node.edits_input or node.workdir):
         turns.append(f"input:{job.path}")
+    if node.kind == "batch":
+        turns.append(f"batch:{node.id}")
     if node.isolation == "none" and node.output_path and not node.output_naming:
         turns.append(f"output:{node.output_path}")
     return tuple(turns)

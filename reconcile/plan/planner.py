@@ -6,11 +6,21 @@ from reconcile.config.types import Config, Node
 from reconcile.model.jobs import Job, Key
 from reconcile.model.ledger import Ledger
 from reconcile.model.plan import Entry, Plan
-from reconcile.model.records import Decided, Noticed
+from reconcile.model.records import Noticed
 from reconcile.model.schedule import slots_after
 from reconcile.model.snapshot import Moment, Snapshot
 from reconcile.model.text import one_line
-from reconcile.plan import adoption, backlog, files, identity, markers, order, requests, slots
+from reconcile.plan import (
+    adoption,
+    backlog,
+    chains,
+    files,
+    identity,
+    markers,
+    order,
+    requests,
+    slots,
+)
 from reconcile.plan.gates import Gates
 from reconcile.plan.limits import Limits
 from reconcile.plan.progress import Progress, basis_of, progress
@@ -30,6 +40,7 @@ _REASONS = {
 def _triggered(world: World, node: Node, requested: list[Job]) -> list[Job]:
     """All that the node's triggers owe."""
     found: list[Job] = []
+    backlog.rebase(world, node)
     if node.kind == "marker":
         found += markers.owed(world, node)
     elif node.kind == "deleted":
@@ -57,7 +68,10 @@ def _follow(world: World, job: Job) -> Job:
     path = seen.path if seen else job.path
     file = world.snapshot.files.get(path)
     digest = file.digest if file else job.digest
-    return structs.replace(job, path=path, file=seen.id if seen else "", digest=digest)
+    undented = chains.undented(world.ledger, path, digest)
+    return structs.replace(
+        job, path=path, file=seen.id if seen else "", digest=digest, undented=undented
+    )
 
 
 def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
@@ -98,37 +112,27 @@ def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
     return entry
 
 
-def _is_sidelined(world: World, node: Node, job: Job, state: Progress) -> bool:
-    """Whether only its own `on_failure` edits keep a failed job from its trigger."""
-    job = _follow(world, job)
-    if not node.on_failure or job.path not in world.snapshot.files:
+def _goes_on(world: World, node: Node | None, job: Job, state: Progress, owed: bool) -> bool:
+    """Whether a begun job goes on as it was begun, whatever its trigger says by now."""
+    if state.in_flight or job.kind == "request":
+        return True
+    if owed or not node or not node.on_failure or job.path not in world.snapshot.files:
         return False
+    # Only its own `on_failure` edits keep it from its trigger.
     return state.retried or bool(state.held and state.held.basis == basis_of(node, job))
 
 
 def _open_jobs(world: World, jobs: dict[Key, Job]) -> dict[Key, Progress]:
-    """Add the jobs that go on whatever their triggers say. Returns where begun ones stand."""
+    """Add the begun jobs that go on. Returns where each begun job stands."""
     states = {}
     for key in list(world.ledger.stories):
         node = world.config.nodes.get(key[0])
-        state = progress(world.ledger.stories[key], node)
-        job = state.job
-        cancellable = node and node.isolation != "none" and state.step not in ("cancel", "recover")
-        if (
-            node
-            and job
-            and job.kind == "marker"
-            and cancellable
-            and markers.has_left(world, node, key[1])
-        ):
-            name = f"left-{key[1]}-{world.now}"
-            world.record(
-                Decided(world.now, *key, name, "cancel", "its marker was edited or deleted")
-            )
-            state = progress(world.ledger.stories[key], node)
-        if (job and (state.in_flight or job.kind == "request")) or (job and node and key not in jobs and _is_sidelined(world, node, job, state)):
-            jobs[key] = _follow(world, job)
-        states[key] = state
+        if node and key[1].startswith("marker:"):
+            markers.cancel_if_left(world, node, key[1])
+        state = states[key] = progress(world.ledger.stories[key], node)
+        job = state.job and _follow(world, state.job)
+        if job and _goes_on(world, node, job, state, key in jobs):
+            jobs[key] = job
     return states
 
 
@@ -149,8 +153,9 @@ def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> 
     order.wait_after_wake(world, entries)
     order.fan_in(world, entries)
     entries = order.arrange(world, [e for e in entries if not _is_empty_batch(world, e)])
-    order.one_late_slot(world, entries)
+    order.move_last(world, entries)
     limits.allot(entries)
+    order.one_late_slot(world, entries)
     upcoming = {
         node.id: world.wake_at(next(slots_after(node.cron, config.zone, world.now)).timestamp())
         for node in config.nodes.values()

@@ -26,7 +26,6 @@ Step = Literal[
     "running",
     "held",
     "apply",
-    "keep",
     "recover",
     "ask",
     "fail",
@@ -38,7 +37,8 @@ MOST_INTERRUPTIONS = 5
 
 def basis_of(node: Node, job: Job) -> str:
     """Changes when a failed job deserves another try: its input, its node or its prompt."""
-    return short_hash(node.fingerprint, job.version, "" if job.marker else job.digest)
+    content = "" if job.marker else job.undented or job.digest
+    return short_hash(node.fingerprint, content, "" if job.event == "modified" else job.version)
 
 
 class Progress(Struct):
@@ -138,10 +138,8 @@ class Progress(Struct):
             self.step, self.message = "cancel", record.comment
         elif record.action == "undo":  # its `applying` record follows, or it never began
             self.step = "cancel"
-        elif record.action == "approve" and kind in ("review", "changes"):
+        elif record.action == "approve" and kind in ("review", "changes", "overlap", "torn"):
             self.step, self.approved = "apply", kind
-        elif record.action == "approve" and kind in ("overlap", "torn"):
-            self.step = "keep"
         else:
             if kind == "question" and not record.comment:
                 self.feedback += ("From the person: go ahead as you think best.",)

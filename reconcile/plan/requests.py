@@ -102,7 +102,9 @@ def _template(world: World, path: str, note: TaskNote, name: str) -> Job | None:
 
 def _request(world: World, path: str, note: TaskNote) -> Iterator[Job]:
     config = world.config
-    name = queued_id(note.run) if note.run else short_hash(path, note.node, note.question)
+    name = (
+        queued_id(note.run) if note.run else short_hash(path, note.node, note.input, note.question)
+    )
     if name in world.ledger.decided:
         _restore(world, path, note, name)
         return

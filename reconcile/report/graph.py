@@ -33,7 +33,9 @@ def mermaid(config: Config) -> str:
         boxes.append(f'{box}["{_label(node.id)}<br/>{_label(trigger_of(node))}"]')
         watched = (node.input_path or ("whole vault",)) if node.selector else ()
         arrows += [f"{folder(path)} --> {box}" for path in watched]
-        arrows += [f"{box} --> {folder(path)}" for path in (node.output_path, node.move_to) if path]
+        arrows += [
+            f"{box} --> {folder(path)}" for path in (node.output_path, *node.destinations) if path
+        ]
         arrows += [f"{nodes[up]} -. waits .-> {box}" for up in node.trigger_wait_for if up in nodes]
         earlier = (other for other in config.nodes.values() if other is not node)
         arrows += [f"{nodes[other.id]} ==> {box}" for other in earlier if hands_over(other, node)]

@@ -1,6 +1,5 @@
 """All that a run is told: the values of its placeholders, its output's name, its variables."""
 
-import contextlib
 import posixpath
 import re
 from datetime import datetime
@@ -135,8 +134,7 @@ def brief_for(config: Config, reader: Reader, node: Node, job: Job, now: float) 
         as_vars(lookup(note.properties, node.vars_property)), f"the note's {node.vars_property}"
     )
     composed.give(job.vars or {}, "the command line")
-    with contextlib.suppress(ValueError):  # there is no slot, or someone has edited it in a note
-        now = datetime.fromisoformat(job.slot).timestamp()
+    now = datetime.fromisoformat(job.slot).timestamp() if job.slot else now
     return Brief(
         config=config, node=node, job=job, time=config.local(now), note=note, composed=composed
     )

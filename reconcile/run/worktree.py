@@ -26,7 +26,7 @@ def _git(folder: Path, *arguments: str) -> str:
             env=environment | {"LANGUAGE": "en"},  # git translates the reason of its own lock
             timeout=300,
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         raise GitError(f"git cannot be run ({error})") from None
     if done.returncode:
         said = one_line(done.stderr.decode(errors="replace"))

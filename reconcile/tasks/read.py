@@ -62,7 +62,8 @@ def _question(body: str) -> str:
 
 def _time(text: str) -> float:
     try:
-        return datetime.fromisoformat(text).timestamp()
+        when = datetime.fromisoformat(text)
+        return when.timestamp() if 1971 <= when.year <= 2999 else 0.0
     except (ValueError, OverflowError, OSError):
         return 0.0
 
@@ -83,7 +84,7 @@ def read(note: Note) -> TaskNote:
         run=run,
         input=nfc(_input(note).strip()),
         digest=properties.get("digest", ""),
-        slot=properties.get("slot", ""),
+        slot=properties["slot"] if _time(properties.get("slot", "")) else "",
         marker=properties.get("marker", ""),
         completed=_time(properties.get("completed", "")),
         question=_question(note.body) if own_words else "",

@@ -77,8 +77,6 @@ def advance(desk: Desk, key: Key, looked: bool = True) -> bool:
             landing, fresh = Landing(desk, node, job, state), True
             if step == "apply":
                 landing.land()
-            elif step == "keep":
-                landing.keep_beside()
             elif step == "fail":
                 landing.give_up(ask.held(desk, job, "failed", state.message))
             else:

@@ -7,26 +7,30 @@ from reconcile.plan.progress import Progress
 from reconcile.plan.slots import news_for
 from reconcile.run.brief import Brief, Upstream, brief_for
 from reconcile.tick.survey import View
+from reconcile.vault.files import file_digest
 from reconcile.vault.names import alternatives
 
 
 def owner_of(job: Job) -> str:
-    """Whose a job's outputs are. Jobs with no input of their own may replace each other's."""
-    if job.kind == "marker":
+    """Whose a job's outputs are. Jobs with no input and no question may replace each other's."""
+    if job.kind == "marker" or job.inputs:
         return f"{job.node}/{job.subject}"
-    own = job.file or job.path or (job.task or job.subject if job.question else "")
-    return f"{job.node}/{own}" if own else ""
+    return f"{job.node}/{job.file or job.path or (job.task or job.subject) * bool(job.question)}"
 
 
 def _output(view: View, ledger: Ledger, brief: Brief, taken: set[str]) -> str:
-    """A name that no other input's output has, or is about to have."""
+    """A name under which nothing stands but this job's own output, as runs left it."""
     if not brief.node.output_path or brief.node.output_type == "update_file":
         return ""
     owner, vault = owner_of(brief.job), view.reader.vault
 
     def is_free(path: str) -> bool:
-        mine = path in ledger.wrote and ledger.wrote[path].owner == owner
-        return not owner or mine or (path not in taken and not vault.exists(path))
+        if path in taken or not vault.exists(path):
+            return path not in taken
+        wrote, location = ledger.wrote.get(path), vault.locate(path)
+        if wrote is None or wrote.owner != owner or not location.is_file():
+            return False
+        return wrote.steps[-1].digest == file_digest(location, view.config.ignored)
 
     return next(filter(is_free, alternatives(brief.default_output())))
 

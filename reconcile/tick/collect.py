@@ -18,6 +18,7 @@ from reconcile.tasks.write import Update
 from reconcile.tick import notes
 from reconcile.tick.desk import Desk, Flight
 from reconcile.tick.start import Prepared, prepared_in
+from reconcile.tick.traces import made_in_place, traces
 from reconcile.vault.encoding import plain, printable
 from reconcile.vault.files import is_disk_trouble, read_if_there, replace
 from reconcile.vault.note import read_note
@@ -149,7 +150,8 @@ def collect(desk: Desk, flight: Flight) -> None:
         log.end(desk.vault.locate(started.log), result, [one_line(message, 1000), *dropped])
     after = desk.state(started.key, finished)
     status = _note(desk, after, finished, dropped)
-    desk.manifest.append(finished)
+    left = made_in_place(desk, started, changes) if changes.in_place and result != "ok" else ()
+    desk.manifest.append(*traces(desk, started.job, started.run, left, failed=True), finished)
     del desk.flights[started.key]
     shutil.rmtree(flight.process.scratch, ignore_errors=True)
     if status:

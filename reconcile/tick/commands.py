@@ -10,6 +10,7 @@ from reconcile.config.types import Config, Node
 from reconcile.model.changes import Change
 from reconcile.model.errors import Refused, suggest
 from reconcile.model.jobs import Job, Key
+from reconcile.model.patterns import inside
 from reconcile.model.records import (
     Action,
     Applying,
@@ -156,11 +157,14 @@ def _undo(desk: Desk, request: Request) -> Reply:
     earlier = desk.ledger.settled_by(node).get(job.subject)
     if earlier and earlier.outcome == "done":
         raise Refused(f"Run {run} has been undone already.")
-    draft = Draft(desk.vault, desk.config)
+    draft = Draft(desk.view.reader, desk.config)
     try:
         for change in desk.store.load(run, APPLIED).changes:
             reverse = Change(change.path, change.after, change.before)
-            draft.take(reverse, partial(desk.store.blob, run), change.path)
+            if not inside(
+                change.path, desk.config.settings.tasks_dir
+            ):  # a request has its own life
+                draft.take(reverse, partial(desk.store.blob, run), change.path)
     except Lost:
         causes = "it changed nothing, ran with isolation: none, or is older than keep_days"
         raise Refused(f"Run {run} has no applied changes to take back: {causes}.") from None

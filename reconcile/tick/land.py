@@ -1,9 +1,7 @@
-"""From a staged change set to stored writes: guards, merge, and the node's finishing edits."""
+"""From a staged change set to stored writes: guards, then the merge."""
 
 import posixpath
-from collections.abc import Mapping
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
 
 from msgspec import structs
 
@@ -12,40 +10,29 @@ from reconcile.changes.draft import Claim, Draft, as_change_set
 from reconcile.changes.merge import Overlap
 from reconcile.changes.store import APPLIED, Lost
 from reconcile.config.types import Node
-from reconcile.model.changes import UNKNOWN, ChangeSet
+from reconcile.model.changes import Change, ChangeSet
 from reconcile.model.errors import Trouble
 from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, Held, Overlapped, Write
 from reconcile.model.selector import unmet
-from reconcile.model.text import as_list, fill, lookup, one_line
-from reconcile.plan.markers import key_of
-from reconcile.plan.progress import Progress, basis_of
+from reconcile.plan.progress import Progress
 from reconcile.run.brief import Brief, brief_for
-from reconcile.run.worktree import GitError
 from reconcile.tasks.write import Update
-from reconcile.tick import ask, notes
+from reconcile.tick import ask, finish, notes
 from reconcile.tick.briefing import owner_of
 from reconcile.tick.desk import Desk
-from reconcile.vault.note import read_note
+from reconcile.tick.traces import made_in_place
+from reconcile.vault.markers import keys_in
 
-
-def _filled(value: Any, values: Mapping[str, str]) -> Any:
-    if isinstance(value, list):
-        return [_filled(item, values) for item in value]
-    return fill(value, values) if isinstance(value, str) else value
+MOST_NAMED = 10
 
 
 def record_writes(desk: Desk, draft: Draft, applying: Applying) -> None:
     """Store the resulting bytes, then record that they are about to be written."""
-    writes = (*applying.writes, *draft.writes())
-    real = tuple(write for write in writes if write.expected != write.result)
-    if real:
-        desk.store.save(applying.run, APPLIED, as_change_set(real), draft.blobs())
-    desk.manifest.append(
-        structs.replace(
-            applying, writes=writes, remarks=tuple(draft.remarks), unmarked=draft.unmarked
-        )
-    )
+    if writes := draft.writes():
+        desk.store.save(applying.run, APPLIED, as_change_set(writes), draft.blobs())
+    told = {"remarks": tuple(draft.remarks), "unmarked": draft.unmarked}
+    desk.manifest.append(structs.replace(applying, writes=(*applying.writes, *writes), **told))
 
 
 class Landing:
@@ -55,30 +42,33 @@ class Landing:
         self.desk, self.node, self.state = desk, node, state
         self.job = structs.replace(job, path=desk.input_of(job))
         self.has_input = bool(job.path) and job.event != "deleted"
-        self.draft = Draft(desk.vault, desk.config)
+        self.draft = Draft(desk.view.reader, desk.config)
         self.blob = partial(desk.store.blob, state.staged)
 
+    @cached_property
     def _brief(self) -> Brief:
         desk = self.desk
         return brief_for(desk.config, desk.view.reader, self.node, self.job, desk.clock.now())
-
-    def _changes(self) -> ChangeSet:
-        return self.desk.store.load(self.state.staged) if self.state.stored else ChangeSet()
 
     def land(self) -> None:
         """Apply the staged set, unless a guard or an overlap stops it."""
         desk, state = self.desk, self.state
         try:
-            changes = self._changes()
+            changes = desk.store.load(state.staged) if state.stored else ChangeSet()
             if reasons := self._concerns(changes):
-                more = f", and {len(reasons) - 10} more" * (len(reasons) > 10)
-                ask.hold(desk, self.job, "changes", "; ".join(reasons[:10]) + more)
+                more = f", and {len(reasons) - MOST_NAMED} more" * (len(reasons) > MOST_NAMED)
+                ask.hold(desk, self.job, "changes", "; ".join(reasons[:MOST_NAMED]) + more)
             else:
                 self._write(changes)
         except Lost:
-            self._again("its staged changes are lost")
+            if state.overlaps > 1:
+                ask.hold(desk, self.job, "failed", "its staged changes keep getting lost")
+            else:
+                self._again("its staged changes are lost")
         except Overlap as overlap:
-            if state.overlaps or self.node.isolation == "none":
+            if state.approved in ("overlap", "torn"):
+                ask.hold(desk, self.job, "failed", str(overlap))
+            elif state.overlaps or self.node.isolation == "none":
                 ask.hold(desk, self.job, "overlap", f"its changes overlap with yours: {overlap}")
             else:
                 self._again(str(overlap))
@@ -94,164 +84,79 @@ class Landing:
 
     def _concerns(self, changes: ChangeSet) -> list[str]:
         desk, node, approved = self.desk, self.node, self.state.approved
-        if approved == "changes" or changes.in_place:
+        if approved not in (None, "review") or changes.in_place:
             return []
         reasons = guards.concerns(desk.config, node, desk.vault, changes, self.blob)
         asks = node.approval == "before_apply" and not approved
-        if asks and not unmet(node.approval_when, self._brief().note.properties):
+        if asks and not unmet(node.approval_when, self._brief.note.properties):
             reasons.append("the node asks before it applies anything")
         return reasons
+
+    def _is_input(self, change: Change) -> bool:
+        return self.has_input and change.path in self.state.paths
+
+    def _take(self, change: Change, claim: Claim) -> None:
+        """Merge one change. Once a person has approved an overlap, that goes beside the note."""
+        state = self.state
+        path = self.job.path if self._is_input(change) else change.path
+        begun = state.applying.writes if state.applying and state.approved == "torn" else ()
+        try:
+            if any(write.path == path for write in begun):
+                raise Overlap  # it may be applied already, and merging twice would double it
+            self.draft.take(change, self.blob, path, claim)
+        except Overlap:
+            if state.approved not in ("overlap", "torn"):
+                raise
+            head, extension = posixpath.splitext(path)
+            name = f"{head[:200]} (Conflicted copy {self.node.id} {state.staged}){extension}"
+            self.draft.put_beside(path, name, self.blob(change.after))
+
+    def _left_by_run(self, change: Change, in_place: bool) -> str:
+        """The input's digest as the run left it. Notes if the run took its own marker out."""
+        if in_place:
+            return change.after
+        path, after = self.job.path, self.blob(change.after)
+        if self.job.kind == "marker":
+            patterns, text = [self.node.trigger_content_pattern], self.job.subject.split(":")[2]
+            gone = keys_in(path, self.blob(change.before), patterns) - keys_in(
+                path, after, patterns
+            )
+            self.draft.unmarked = text.partition(".")[0] in {key.partition(".")[0] for key in gone}
+        return self.draft.digest(path, after)
 
     def _write(self, changes: ChangeSet) -> None:
         desk, node, job, draft, work = self.desk, self.node, self.job, self.draft, self.state.work
         outputs = guards.outputs_of(node, changes) if node.output_type != "update_file" else []
-        left = work.job.digest if work else job.digest  # the input, as the run left it
-        made: list[Write] = []
+        made: tuple[Write, ...] = ()
+        if changes.in_place and work:
+            made, draft.outputs = made_in_place(desk, work, changes, outputs), outputs
         claim = Claim(owner_of(job), frozenset(outputs) - {*self.state.paths}, desk.ledger.wrote)
+        path, left = job.path, work.job.digest if work else job.digest
         for change in changes.changes:
-            is_input = self.has_input and change.path in self.state.paths
-            if changes.in_place:
-                was = "?" if change.before == UNKNOWN else change.before
-                made.append(
-                    Write(change.path, "", "", was, change.after, output=change.path in outputs)
-                )
-                left = change.after if is_input else left
-            else:
-                draft.take(
-                    change,
-                    self.blob,
-                    job.path if is_input else change.path,
-                    claim if claim.owner else None,
-                )
-                left = draft.digest(job.path, self.blob(change.after)) if is_input else left
-        path = job.path
-        if self.has_input and self._finishes():
+            if not changes.in_place:
+                self._take(change, claim)
+            if self._is_input(change):
+                left = self._left_by_run(change, changes.in_place)
+        if self.has_input and finish.has_edits(node):
             undisturbed = draft.digest(path, draft.read(path)) == left
-            path = self._finish()
+            path = finish.after_success(draft, self._brief)
             left = draft.digest(path, draft.read(path)) if undisturbed else left
-        named = outputs if changes.in_place or not claim.owner else draft.outputs
-        edited = [path] if self.has_input and not named and left != job.digest else []
-        applying = Applying(
-            desk.clock.now(), *job.key, self.state.staged, tuple(made), left, (*named, *edited)
+        if node.workdir and node.remove_worktree:
+            finish.leave_worktree(draft, self._brief)
+        named = tuple(draft.outputs) or (path,) * (self.has_input and left != job.digest)
+        record_writes(
+            desk, draft, Applying(desk.clock.now(), *job.key, self.state.staged, made, left, named)
         )
-        self._leave_worktree()
-        record_writes(desk, draft, applying)
-
-    def _finishes(self) -> bool:
-        node = self.node
-        edits = node.set_properties or node.move_to or node.commits_property or node.trash_linked
-        return bool(edits or node.post_process_action)
-
-    def _finish(self) -> str:
-        """Make the finishing edits on the merged input. Returns where it is then."""
-        node, job, draft = self.node, self.job, self.draft
-        brief = self._brief()
-        if node.post_process_action and job.kind == "marker":
-            draft.remove_marker(job.path, node.trigger_content_pattern, key_of(job))
-        if (
-            node.trash_linked
-            and (folder := self._folder(brief, node.trash_linked.folder or "{{folder}}"))
-            is not None
-        ):
-            draft.trash_linked(job.path, folder, node.trash_linked.property)
-        return self._edit(brief, node.set_properties | self._commits(brief), node.move_to, {})
-
-    def _folder(self, brief: Brief, written: str) -> str | None:
-        folder = brief.folder(written)
-        if folder is None:
-            self.draft.remarks.append(f'"{written}" leads out of the vault, and was not used.')
-        return folder and self.desk.view.reader.path(folder)
-
-    def _edit(
-        self, brief: Brief, properties: Mapping[str, Any], move_to: str, more: dict[str, str]
-    ) -> str:
-        values, path = brief.values() | more, self.job.path
-        literal = self.node.commits_property
-        filled = {k: v if k == literal else _filled(v, values) for k, v in properties.items()}
-        self.draft.set_properties(path, filled)
-        folder = self._folder(brief, move_to) if move_to else None
-        return path if folder is None else self.draft.move(path, folder)
-
-    def _commits(self, brief: Brief) -> dict[str, Any]:
-        key, worktree = self.node.commits_property, brief.worktree(self.desk.vault.root)
-        if not key or not worktree:
-            return {}
-        note = read_note(self.job.path, self.draft.read(self.job.path) or b"")
-        try:
-            commits = worktree.commits()
-        except GitError as error:
-            self.draft.remarks.append(f"The commits were not listed: {error}.")
-            return {}
-        listed = list(dict.fromkeys([*as_list(lookup(note.properties, key)), *commits]))
-        return {key: listed} if listed else {}
-
-    def _leave_worktree(self) -> None:
-        wanted = self.node.workdir and self.node.remove_worktree
-        worktree = self._brief().worktree(self.desk.vault.root) if wanted else None
-        try:
-            if worktree and not worktree.remove_if_clean():
-                self.draft.remarks.append(f"{worktree.path} has uncommitted changes, and is kept.")
-        except GitError as error:
-            self.draft.remarks.append(f"The worktree was not removed: {error}.")
 
     def give_up(self, record: Held) -> None:
         """Hold the job, after the node's `on_failure` edits if it has any."""
-        desk, rules, draft = self.desk, self.node.on_failure, self.draft
-        if not rules or not self.has_input:
-            ask.put(desk, record)
-            return
+        desk = self.desk
         try:
-            more = {"error": one_line(record.reason)}
-            path = self._edit(self._brief(), rules.set_properties, rules.move_to, more)
-            digest = draft.digest(path, draft.read(path))
+            if self.node.on_failure and self.has_input:
+                finish.after_failure(self.draft, self._brief, record.reason)
+                applying = Applying(desk.clock.now(), *record.key, record.run, (), hold=record)
+                record_writes(desk, self.draft, applying)
+                return
         except (Overlap, Trouble):
-            ask.put(desk, record)
-            return
-        # Its own edit must not count as the change that gives a failed job another try.
-        version = digest if self.job.event == "modified" else self.job.version
-        job = structs.replace(self.job, path=path, digest=digest, version=version)
-        record = structs.replace(record, job=job, basis=basis_of(self.node, job))
-        record_writes(
-            desk, draft, Applying(desk.clock.now(), *job.key, record.run, (), hold=record)
-        )
-
-    def keep_beside(self) -> None:
-        """A person has approved a set that overlaps: what cannot be merged gets its own file."""
-        desk, draft, state = self.desk, self.draft, self.state
-        written = {write.path for write in state.applying.writes} if state.applying else set()
-        try:
-            for change in self._changes().changes:
-                path = (
-                    self.job.path if self.has_input and change.path in state.paths else change.path
-                )
-                try:
-                    if (
-                        path in written
-                    ):  # perhaps applied already, and merging twice would double it
-                        raise Overlap
-                    draft.take(change, self.blob, path)
-                except Overlap:
-                    self._beside(path, self.blob(change.after))
-        except Lost:
-            self._again("its staged changes are lost")
-            return
-        digest = self.job.digest
-        record_writes(
-            desk,
-            draft,
-            Applying(
-                desk.clock.now(), *self.job.key, state.staged, (), digest, tuple(draft.outputs)
-            ),
-        )
-
-    def _beside(self, path: str, data: bytes | None) -> None:
-        head, extension = posixpath.splitext(path)
-        copy = self.draft.free_name(
-            f"{head[:200]} (Conflicted copy {self.node.id} {self.state.staged}){extension}"
-        )
-        try:
-            if data is not None and data != self.draft.read(path):
-                self.draft.put(copy, data)
-                self.draft.outputs.append(copy)
-        except Overlap as overlap:
-            self.draft.remarks.append(f"Not saved: {overlap}.")
+            pass
+        ask.put(desk, record)

@@ -156,7 +156,7 @@ class Tick:
                 raise ManifestReplaced
             advance(desk, started.key, looked=False)
         unsettled = any(started.ai or started.key in desk.ledger.stories for started in ended)
-        return bool(ended), unsettled or any(s.job.kind == "slot" for s in ended)
+        return bool(ended), unsettled or any(s.job.kind in ("slot", "request") for s in ended)
 
     def _is_news(self) -> bool:
         """While runs are in flight: whether a new pass could see anything that the last did not."""

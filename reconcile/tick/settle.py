@@ -8,23 +8,20 @@ from reconcile.changes.apply import apply
 from reconcile.changes.draft import as_change_set
 from reconcile.changes.merge import Overlap, merge
 from reconcile.changes.store import APPLIED, Lost
-from reconcile.model.jobs import QUIET, Chain, Job
-from reconcile.model.records import Applying, Origin, Record, Settled, Step, Write, Wrote
+from reconcile.model.jobs import Job
+from reconcile.model.records import Applying, Record, Settled, Write
 from reconcile.model.selector import matcher
 from reconcile.model.text import one_line
 from reconcile.plan.files import version_of
-from reconcile.plan.markers import VERSIONS_KEPT
+from reconcile.plan.markers import LEFT, VERSIONS_KEPT
 from reconcile.plan.progress import Progress
 from reconcile.tasks.write import Update
 from reconcile.tick import ask, notes
-from reconcile.tick.briefing import owner_of
 from reconcile.tick.desk import Desk
+from reconcile.tick.traces import traces
 from reconcile.vault.files import hash_bytes, is_disk_trouble
 from reconcile.vault.names import wiki_link
 from reconcile.vault.note import digest as digest_of
-
-STEPS_KEPT = 30
-ORIGINS_KEPT = 200
 
 
 def _merge_again(desk: Desk, applying: Applying, write: Write) -> Applying:
@@ -48,9 +45,9 @@ def _merge_again(desk: Desk, applying: Applying, write: Write) -> Applying:
     return applying
 
 
-def _write_all(desk: Desk, applying: Applying, fresh: bool) -> tuple[Applying, list[str]]:
+def _write_all(desk: Desk, applying: Applying, fresh: bool) -> tuple[Applying, dict[str, str]]:
     """Returns the files that were not written, with the cause. Recovery never merges again."""
-    torn: list[str] = []
+    torn: dict[str, str] = {}
     for number in range(len(applying.writes)):
         try:
             while (write := applying.writes[number]).expected != write.result:
@@ -62,38 +59,12 @@ def _write_all(desk: Desk, applying: Applying, fresh: bool) -> tuple[Applying, l
                     raise Overlap
                 applying = _merge_again(desk, applying, write)
         except (Overlap, Lost):
-            torn.append(f"{applying.writes[number].path} (changed meanwhile)")
+            torn[write.path] = "changed meanwhile"
         except OSError as error:
             if is_disk_trouble(error):
                 raise
-            torn.append(f"{applying.writes[number].path} ({error.strerror})")
+            torn[write.path] = str(error.strerror)
     return applying, torn
-
-
-def _traces(desk: Desk, applying: Applying, job: Job, chain: Chain, ai: bool) -> Iterator[Record]:
-    """Who wrote what, for chains and output names; and where a moved input went."""
-    now, ledger = desk.clock.now(), desk.ledger
-    for write in applying.writes:
-        old = ledger.wrote.get(write.path)
-        if old and old.steps[-1].run == applying.run:
-            continue
-        steps: tuple[Step, ...]
-        base, steps = write.was, (Step(write.now, chain, applying.run),)
-        if old and old.steps[-1].digest == write.was and write.was:
-            digests, steps = (old.base, *(step.digest for step in old.steps)), (*old.steps, *steps)
-            base, steps = digests[-STEPS_KEPT:][0], steps[-STEPS_KEPT:]
-        origins = {
-            **((old and old.markers) or {}),
-            **dict.fromkeys(write.markers, Origin(now, QUIET if ai else chain)),
-        }
-        owner = owner_of(job) if write.output else old.owner if old and write.now else ""
-        yield Wrote(
-            now, write.path, base, steps, owner, dict(list(origins.items())[-ORIGINS_KEPT:]) or None
-        )
-    seen = ledger.files.get(job.file)
-    for write in applying.writes:
-        if write.moved_to and seen and seen.path == write.path:
-            yield structs.replace(seen, at=now, path=write.moved_to)
 
 
 def _companions(
@@ -137,39 +108,42 @@ def _settled(desk: Desk, job: Job, state: Progress, digest: str, task: str) -> S
 def carry_out(desk: Desk, job: Job, state: Progress, applying: Applying, fresh: bool) -> None:
     """Make the recorded writes, then settle the job or hold it."""
     applying, torn = _write_all(desk, applying, fresh)
-    chain = QUIET if job.kind == "undo" else (*job.chain, job.node)
-    if torn and not applying.hold and job.kind != "undo":
-        ask.hold(desk, job, "torn", f"these could not be written: {', '.join(torn)}")
-        return
-    traces = list(
-        _traces(
-            desk, applying, job, chain, job.kind == "undo" or bool(state.work and state.work.ai)
-        )
-    )
-    if applying.hold:
-        desk.manifest.append(*traces)
-        ask.put(desk, applying.hold)
-        return
-    task = notes.path_of(desk, state)
-    done = _settled(desk, job, state, applying.digest, task)
+    made = [write for write in applying.writes if write.path not in torn]
+    records = list(traces(desk, job, applying.run, made, failed=applying.hold is not None))
+    causes = ", ".join(f"{path} ({cause})" for path, cause in torn.items())
+    flaw = f"these could not be written: {causes}" if torn else ""
     if job.kind == "undo":
-        reason = f"these could not be written: {', '.join(torn)}" if torn else ""
-        desk.manifest.append(*traces, structs.replace(done, run=applying.run, reason=reason))
-        return
+        undone = Settled(desk.clock.now(), *job.key, "done", reason=flaw, run=applying.run)
+        desk.manifest.append(*records, undone)
+    elif applying.hold or torn:
+        desk.manifest.append(*records)
+        ask.put(desk, applying.hold or ask.held(desk, job, "torn", flaw))
+    else:
+        _complete(desk, job, state, applying, records)
+
+
+def _complete(
+    desk: Desk, job: Job, state: Progress, applying: Applying, records: list[Record]
+) -> None:
+    task, path = notes.path_of(desk, state), desk.input_of(job)
     done = structs.replace(
-        done, outputs=applying.outputs, chain=chain, serial=desk.ledger.serial + 1
+        _settled(desk, job, state, applying.digest, task),
+        outputs=applying.outputs,
+        chain=(*job.chain, job.node),
+        serial=desk.ledger.serial + 1,
     )
-    node, path = desk.node(job.key), desk.input_of(job)
-    if job.kind == "marker" and node and node.post_process_action:
+    if applying.unmarked:
         versions = (*done.handled, *(w.was for w in applying.writes if w.path == path))
-        done = structs.replace(done, removed=applying.unmarked, handled=versions[-VERSIONS_KEPT:])
+        done = structs.replace(done, removed=True, handled=versions[-VERSIONS_KEPT:])
     changed = [write.path for write in applying.writes]
     links = [wiki_link(output) for output in applying.outputs[:100]]
     properties = {
         "output": links[0] if links else "",
         "output_files": list(applying.outputs[:100]) or None,
         "digest": applying.digest or None,
-        "trigger_file": next((w.moved_to for w in applying.writes if w.moved_to), path) or None,
+        "trigger_file": next((w.moved_to for w in applying.writes if w.path == path), "")
+        or path
+        or None,
     }
     said = one_line(state.message, 500) if state.last and state.last.role == "work" else ""
     line = " ".join(filter(None, [f"Run {done.run} completed.", *applying.remarks, said]))
@@ -177,7 +151,7 @@ def carry_out(desk: Desk, job: Job, state: Progress, applying: Applying, fresh: 
         properties=properties, log=line, output="\n".join(f"- {link}" for link in links)
     )
     notes.update(desk, task, state, "COMPLETED", change)
-    desk.manifest.append(*traces, *_companions(desk, job, done, applying), done)
+    desk.manifest.append(*records, *_companions(desk, job, done, applying), done)
     desk.report(state, "COMPLETED", " ".join(applying.remarks), changed)
 
 
@@ -190,6 +164,8 @@ def dismiss(desk: Desk, job: Job, state: Progress) -> None:
         outcome="cancelled" if cancelled else "skipped",
         reason=reason,
     )
+    if state.message == LEFT:  # it was never carried out, so if it is put back it is new
+        done = structs.replace(done, removed=True, handled=())
     line = f"{'Cancelled' if cancelled else 'Ignored'}: {reason}"
     notes.update(
         desk, task, state, "IGNORE", Update(properties={"digest": job.digest or None}, log=line)

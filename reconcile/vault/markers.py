@@ -3,14 +3,14 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import regex
 from msgspec import Struct
 
 from reconcile.model.snapshot import marker_key
-from reconcile.vault.encoding import decode, printable, unix_lines
+from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, plain, printable, unix_lines
 from reconcile.vault.note import split_lines
 
 TIME_LIMIT = 2.0
@@ -126,3 +126,13 @@ def remove(data: bytes, pattern: str, key: str) -> bytes:
                 after = re.sub(r"\A(?:\r\n?|\n)", "", after)
             return saved.encode(before + after)
     return data
+
+
+def keys_in(path: str, data: bytes | None, patterns: Iterable[str]) -> set[str]:
+    """The keys of a file's markers, for any of the patterns."""
+    if not data or not is_text(path) or len(data) > TEXT_LIMIT:
+        return set()
+    try:
+        return {marker.key for pattern in patterns for marker in find(plain(data), pattern)}
+    except TimeoutError:
+        return set()
