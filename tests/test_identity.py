@@ -158,15 +158,15 @@ def test_when_most_files_vanish_at_once_their_deleted_jobs_are_held(lab):
 
 
 def test_a_folder_that_cannot_be_listed_is_unknown_not_empty(done, monkeypatch):
-    scandir = os.scandir
+    os_open = os.open
 
-    def refuse(path):
+    def refuse(path, *more, **options):
         if str(path).endswith("/In"):
             raise PermissionError(1, "Operation not permitted")
-        return scandir(path)
+        return os_open(path, *more, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(os, "scandir", refuse)
+        patch.setattr(os, "open", refuse)
         assert done.tick() == [] and "cannot be listed" in str(done.summary.warnings[0])
     assert done.tick() == []
 

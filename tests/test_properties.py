@@ -16,7 +16,7 @@ from reconcile.model.records import Paused
 from reconcile.tasks import read, write
 from reconcile.vault import edit, markers, names
 from reconcile.vault.encoding import decode, plain
-from reconcile.vault.note import digest, parse, read_note
+from reconcile.vault.note import digest, parse, read_note, skim
 
 PIECES = ["---", "\n", "\r\n", "\r", " ", "\t", ":", ": ", "- ", "#", "%%", "#ai", "`", "```"]
 PIECES += ["[[", "]]", "{{", "'", '"', "&a", "*a", "|", "key", "é", "가", "\u2028", "\x00", "\\"]
@@ -172,3 +172,43 @@ def test_a_safe_name_is_one_short_visible_name(text):
     name = names.safe_name(text)
     assert 0 < len(name.encode()) <= names.NAME_BYTES and name[0] != "."
     assert not set(name) & set('/\\:#^|[]*?"<>\n\0')
+
+
+WORDS = [
+    "a",
+    "b c",
+    "null",
+    "~",
+    "é",
+    "1",
+    "",
+    " ",
+    ":",
+    "://",
+    "#",
+    '"',
+    "'",
+    "\\",
+    "-",
+    "\t",
+    "\x85",
+    "[[A]]",
+]
+values = st.lists(st.sampled_from(WORDS), max_size=3).map("".join)
+entries = st.builds(
+    str.format,
+    st.sampled_from(["a: {}", 'b: "{}"', "c:", "- {}", '  - "{}"', "  - {}", "{}: 1"]),
+    values,
+)
+
+
+@settings(max_examples=3000)
+@given(
+    st.one_of(
+        st.lists(entries, max_size=3).map(lambda e: "\n".join(["---", *e, "---", "x"])), notes
+    )
+)
+@example('---\ntitle: A b\nsource: https://example.com/a\nby: "[[A]]"\ntags:\n  - x\n---\nText')
+def test_the_short_cut_to_properties_agrees_with_the_parser(text):
+    note = parse(text := plain(text.encode()))
+    assert skim("a.md", text) == (note.properties, note.body, note.flaw)

@@ -1,13 +1,13 @@
 """Which of a vault's files go into a workspace."""
 
+import contextlib
 import os
-import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.model.patterns import gitignore, inside
-from reconcile.vault.files import STATE_FOLDER, TEMPORARY
+from reconcile.vault.files import STATE_FOLDER, TEMPORARY, entries_of
 from reconcile.vault.names import nfc
 
 AGENT_FOLDERS = frozenset(
@@ -15,30 +15,30 @@ AGENT_FOLDERS = frozenset(
 )
 NEVER = frozenset({".git", ".obsidian", ".trash", STATE_FOLDER, TEMPORARY})
 
+_NEVER_NAMES = tuple(NEVER)
+
 Listed = tuple[str, str, os.stat_result]  # path, location on disk, status of the entry itself
 
 
 def tree(root: Path, enter: Callable[[str], bool]) -> Iterator[Listed]:
     """Everything below a folder. Links are not followed, and what cannot be read is left out."""
-    stack = [("", str(root))]
+    stack = [("", f"{root}/")]
     while stack:
-        prefix, location = stack.pop()
-        try:
-            with os.scandir(location) as scan:
-                entries = list(scan)
-        except OSError:
-            continue
-        for entry in entries:
-            path = prefix + (entry.name if entry.name.isascii() else nfc(entry.name))
-            try:
-                status = entry.stat(follow_symlinks=False)
-            except OSError:
-                continue
-            if not stat.S_ISDIR(status.st_mode):
-                yield path, entry.path, status
-            elif enter(path):
-                yield path, entry.path, status
-                stack.append((path + "/", entry.path))
+        prefix, folder = stack.pop()
+        found = []
+        with contextlib.suppress(OSError), entries_of(folder) as entries:
+            for entry in entries:
+                name = entry.name
+                path = prefix + (name if name.isascii() else nfc(name))
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        if not enter(path):
+                            continue
+                        stack.append((f"{path}/", f"{folder}{name}/"))
+                    found.append((path, folder + name, entry.stat(follow_symlinks=False)))
+                except OSError:
+                    continue
+        yield from found
 
 
 class Selection:
@@ -67,6 +67,8 @@ class Selection:
 
     def takes(self, path: str) -> bool:
         """Whether a file in an entered folder comes along."""
-        if self.is_private(path) or (self._reads and path not in self._reads):
+        if path == SECRETS_FILE or (self._private and path in self._private):
             return False
-        return "/." not in f"/{path}" or path.rpartition("/")[2] not in NEVER
+        if self._reads and path not in self._reads:
+            return False
+        return not path.endswith(_NEVER_NAMES) or path.rpartition("/")[2] not in NEVER

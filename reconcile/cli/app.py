@@ -1,8 +1,5 @@
-"""The root command, and the one place where trouble becomes a message and an exit code."""
+"""The root command and its options."""
 
-import io
-import os
-import sys
 from typing import Annotated
 
 import typer
@@ -11,11 +8,10 @@ from reconcile import __version__
 from reconcile.cli import acting, looking, starting, status, ticking
 from reconcile.cli.registry import JsonOption, VaultOption, app, complete_node
 from reconcile.cli.terminal import Terminal
-from reconcile.model.errors import Problem, Refused, Trouble
+from reconcile.model.errors import Trouble
 from reconcile.tick.loop import Options
-from reconcile.vault.files import is_disk_trouble
 
-__all__ = ["run", "starting"]  # importing a module registers its commands
+__all__ = ["app", "starting"]  # importing a module registers its commands
 
 
 def _hidden(*names: str) -> object:
@@ -76,27 +72,3 @@ def root(
     raise typer.Exit(
         ticking.dry_run(terminal, options, at) if dry_run else ticking.one_tick(terminal, options)
     )
-
-
-def _explain(error: OSError) -> Problem:
-    remedy = "Check that it is there, and its permissions."
-    if is_disk_trouble(error):
-        remedy = "Check the disk and its free space. The next tick carries on from here."
-    return Problem(str(error.filename or "disk"), error.strerror or str(error), remedy)
-
-
-def run() -> None:
-    """Run the command line, and exit."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    terminal = Terminal()
-    try:
-        app(prog_name="reconcile", obj=terminal)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (Trouble, Refused, OSError) as error:
-        message = str(_explain(error) if isinstance(error, OSError) else error)
-        terminal.problems("error", [message])
-        terminal.result(runs=[], jobs=[], errors=[message])
-        sys.exit(1 if isinstance(error, Refused) else 2)

@@ -152,9 +152,15 @@ def one_tick(terminal: Terminal, options: Options) -> int:
     terminal.problems("error", summary.errors)
     terminal.result(
         runs=summary.runs,
-        jobs=views.jobs_json(summary.entries),
+        jobs=views.jobs_json(summary.entries if terminal.json else ()),
         skipped=summary.skipped or None,
         warnings=summary.warnings,
         errors=summary.errors,
     )
     return 2 if summary.errors else exit_code(summary, options.ci)
+
+
+def plain_tick(terminal: Terminal, vault: str, timer: bool) -> int:
+    """A tick with no other option, as a timer starts it."""
+    terminal.given_vault = vault
+    return one_tick(terminal, Options(timer=timer))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import regex
 from msgspec import structs
 
 from reconcile.config.convert import Fault
@@ -72,7 +71,7 @@ def _check_marker(section: Section, pattern: str) -> None:
         raise Fault(section, key, cause, "Put the pattern in single quotes.")
     try:
         markers.compiled(pattern)
-    except (regex.error, RecursionError, OverflowError) as error:
+    except ValueError as error:
         raise Fault(section, key, f"{key} is no valid regex ({error})", "Mend it.") from None
 
 

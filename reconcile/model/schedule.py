@@ -1,10 +1,8 @@
-"""Cron expressions and their slots."""
+"""Cron expressions and their slots. A vault without any is spared importing croniter."""
 
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
-
-from croniter import CroniterError, croniter
 
 _ALIASES = {
     "@hourly": "0 * * * *",
@@ -19,6 +17,8 @@ _ALIASES = {
 
 def normalise(written: str) -> str:
     """The expression as five fields. Raises ValueError with the cause."""
+    from croniter import CroniterError, croniter
+
     text = " ".join(written.lower().split())
     if daily := re.fullmatch(r"daily ?@ ?(\d\d?):(\d\d)", text):
         text = f"{int(daily[2])} {int(daily[1])} * * *"
@@ -35,6 +35,8 @@ def normalise(written: str) -> str:
 
 
 def _walk(cron: str, zone: tzinfo, start: float, forwards: bool) -> Iterator[datetime]:
+    from croniter import croniter
+
     steps = croniter(cron, datetime.fromtimestamp(start, zone))
     fixed_hour = not cron.split()[1].startswith("*")
     while True:

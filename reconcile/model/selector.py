@@ -61,16 +61,22 @@ class Matcher:
         self._named = re.compile(source, re.DOTALL).fullmatch
         self._excluded = re.compile("|".join(map(glob_regex, paths.excludes)) or "(?!)").fullmatch
         self._ignored = gitignore(paths.ignore)
+        self._accepted: set[str] = set()  # each pass asks about the same paths again
 
     def __call__(self, path: str) -> bool:
+        if path in self._accepted:
+            return True
         paths = self._paths
-        return (
+        accepted = (
             self._named(path) is not None
             and not path.startswith(paths.skip)
             and not (paths.excludes and self._excluded(path))
             and not (paths.ignore and path in self._ignored)
             and not is_debris(path)
         )
+        if accepted:
+            self._accepted.add(path)
+        return accepted
 
     def mismatch(self, path: str) -> str | None:
         """The rule that keeps a path out, or None if it is in."""

@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
+_encode = msgspec.json.Encoder(order="sorted").encode
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}\n]+?)\s*\}\}")
 _LINK = re.compile(r"\[\[([^\]|#]*)[^\]]*\]\]")
 
 
 def short_hash(*parts: object) -> str:
     """Sixteen hex digits that stand for the parts. Stored in manifests, so it must not change."""
-    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]
+    return hashlib.sha256(_encode(parts)).hexdigest()[:16]
 
 
 def count(number: int, noun: str) -> str:

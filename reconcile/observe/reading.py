@@ -9,9 +9,9 @@ from reconcile.model.snapshot import File, Marker
 from reconcile.model.text import short_hash
 from reconcile.tasks import read as tasks
 from reconcile.vault import markers
-from reconcile.vault.encoding import TEXT_LIMIT, is_text
+from reconcile.vault.encoding import TEXT_LIMIT, is_text, plain
 from reconcile.vault.files import file_digest
-from reconcile.vault.note import Note, note_digest, read_note
+from reconcile.vault.note import content_digest, parse, skim
 
 NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
 UNREADABLE = "it cannot be read"
@@ -34,8 +34,8 @@ class Reading:
         self.keys = {key.casefold() for key in keys if key}
         self.fingerprint = short_hash(sorted(self.ignored), sorted(self.keys), self.patterns)
 
-    def fill(self, file: File, path: str, location: str, status: os.stat_result) -> Note | None:
-        """Read the file into `file`. Returns it as a note, if it is text."""
+    def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
+        """Read the file into `file`. Returns its text, if it has any."""
         if getattr(status, "st_flags", 0) & _DATALESS:
             file.waits = NOT_DOWNLOADED
         elif not stat.S_ISREG(status.st_mode):
@@ -47,34 +47,40 @@ class Reading:
                 return self._read(file, path, location, status.st_size)
             except OSError as error:
                 file.waits = f"{UNREADABLE} ({error.strerror})"
-        return None
+        return ""
 
-    def _read(self, file: File, path: str, location: str, size: int) -> Note | None:
+    def _read(self, file: File, path: str, location: str, size: int) -> str:
         if size > TEXT_LIMIT or not is_text(path):
             file.digest = file_digest(location, self.ignored)
             file.flaw = "it is over the limit of 32 MB for text" if is_text(path) else ""
-            return None
-        with open(location, "rb", buffering=0) as stream:
-            note = read_note(path, stream.read())
-        if not note.blocks and (not note.body or note.body.isspace()):
+            return ""
+        descriptor = os.open(location, os.O_RDONLY)
+        try:
+            data = os.read(descriptor, size + 1)
+            while len(data) != size and (more := os.read(descriptor, 2**20)):
+                data += more
+        finally:
+            os.close(descriptor)
+        properties, body, file.flaw = skim(path, text := plain(data))
+        if not properties and (not body or body.isspace()):
             file.waits = "it is empty"
-            return None
-        file.digest, file.flaw = note_digest(note, self.ignored), note.flaw
-        for block in note.blocks:
-            key = (block.key or "").casefold()
-            if key in self.keys:
-                file.properties = {**(file.properties or {}), key: block.value}
-            if key == "source" and str(block.value).startswith(("http://", "https://")):
-                file.source = block.value
-        return note
+            return ""
+        file.digest = content_digest(properties, body, self.ignored)
+        source = properties.get("source") or properties.get("Source")
+        if isinstance(source, str) and source.startswith(("http://", "https://")):
+            file.source = source
+        if self.keys:
+            folded = ((key.casefold(), value) for key, value in properties.items())
+            file.properties = {key: value for key, value in folded if key in self.keys} or None
+        return text
 
-    def find_markers(self, file: File, path: str, note: Note, old: File | None) -> None:
+    def find_markers(self, file: File, path: str, text: str, old: File | None) -> None:
         """A marker keeps the time at which its text was first seen."""
         for pattern, paths in self.patterns:
             if not matcher(paths)(path):
                 continue
             try:
-                found = markers.find(note.text, pattern)
+                found = markers.find(text, pattern)
             except TimeoutError:
                 file.markers = None
                 file.flaw = f"the marker pattern {pattern} passed the limit of 2 s on it"
@@ -84,6 +90,6 @@ class Reading:
                 listed = [Marker(m.text, m.key, known.get(m.key, file.since)) for m in found]
                 file.markers = {**(file.markers or {}), pattern: listed}
 
-    def find_task(self, file: File, note: Note) -> None:
+    def find_task(self, file: File, text: str) -> None:
         """Of a task note, only what it says as one is kept."""
-        file.task, file.properties = tasks.read(note), None
+        file.task, file.properties = tasks.read(parse(text)), None

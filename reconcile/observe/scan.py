@@ -123,30 +123,30 @@ class Scanner:
             if old and trusted and old.signature == signature and old.since <= now:
                 files[path] = old
                 continue
-            # The ctime is this machine's own, unless a file server with another clock set it.
-            behind = status.st_ctime < self.index.scanned - RACY_SECONDS
-            since = now if old and behind else min(status.st_ctime, now)
-            file = files[path] = File(signature, status.st_mtime, since)
-            note = self._reading.fill(file, path, location, status)
-            if old and (
-                old.digest == file.digest
-                or old.signature == signature
-                or status.st_ctime <= old.since
-            ):
-                file.since = min(old.since, now)
-            if note and tasks:
-                self._reading.find_task(file, note)
-            elif note and self._reading.patterns:
+            file = files[path] = File(signature, status.st_mtime, min(status.st_ctime, now))
+            text = self._reading.fill(file, path, location, status)
+            if old:
+                self._date(file, old, status.st_ctime)
+            if text and tasks:
+                self._reading.find_task(file, text)
+            elif text and self._reading.patterns:
                 self._reading.find_markers(
-                    file, path, note, old if old and old.since <= now else None
+                    file, path, text, old if old and old.since <= now else None
                 )
-            if file.waits.startswith((UNREADABLE, NOT_DOWNLOADED)):
+            if file.waits and file.waits.startswith((UNREADABLE, NOT_DOWNLOADED)):
                 file.signature, self._watch.complete = _UNTRUSTED, False
             elif status.st_ctime > racy_after:
                 file.signature = _UNTRUSTED
                 self._watch.newest = max(self._watch.newest, status.st_ctime)
             self._dirty = True
         return files
+
+    def _date(self, file: File, old: File, ctime: float) -> None:
+        """When a file that was read again last changed, by this machine's clock."""
+        if old.digest == file.digest or old.signature == file.signature or old.since == ctime:
+            file.since = min(old.since, self._now)
+        elif ctime < self.index.scanned - RACY_SECONDS:  # set by a file server's clock
+            file.since = self._now
 
     def _report(self, snapshot: Snapshot) -> None:
         for folder, cause in snapshot.unlistable.items():

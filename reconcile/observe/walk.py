@@ -9,6 +9,7 @@ from reconcile.config.reader import Reader
 from reconcile.model.errors import Problem
 from reconcile.model.patterns import folder_regex, gitignore
 from reconcile.model.selector import Paths
+from reconcile.vault.files import entries_of
 from reconcile.vault.names import nfc
 
 # A path, where it is on disk, and its status; None for an iCloud placeholder.
@@ -85,7 +86,7 @@ class Walk:
         prefix = f"{folder}/" if folder else ""
         found: list[Found] = []
         names, statted, total = [], [], 0
-        with os.scandir(location) as entries:
+        with entries_of(location) as entries:
             for entry in entries:
                 names.append(name := entry.name)
                 if not name.isascii() and not (name := self._spelled(prefix, name)):
@@ -93,22 +94,22 @@ class Walk:
                 path = prefix + name
                 if name[0] == ".":
                     if name.endswith(".icloud") and wanted(prefix + name[1:-7]):
-                        found.append((prefix + name[1:-7], entry.path, None))
+                        found.append((prefix + name[1:-7], f"{location}/{entry.name}", None))
                 elif entry.is_dir(follow_symlinks=False):
                     if not f"{path}/".startswith(self.skip) and not self.ignored.cover(path):
-                        stack.append((path, entry.path))
+                        stack.append((path, f"{location}/{entry.name}"))
                 elif wanted(path):
                     try:
                         s = entry.stat()
                     except FileNotFoundError:
-                        self.watch.stat(entry.path)
+                        self.watch.stat(f"{location}/{entry.name}")
                         continue
                     except OSError as error:
                         self._fail(path, error)
                         continue
                     total += hash((s.st_size, s.st_mtime_ns, s.st_ctime_ns))
                     statted.append(entry.name)
-                    found.append((path, entry.path, s))
+                    found.append((path, f"{location}/{entry.name}", s))
         files = None if len(statted) == len(names) else "/".join(statted)
         self.watch.listings.append((location, "/".join(names), files, total))
         return found

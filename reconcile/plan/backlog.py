@@ -1,5 +1,7 @@
 """What was there before a node was, and so waits for a yes."""
 
+from functools import cache
+
 from msgspec import structs
 
 from reconcile.config.types import Node
@@ -14,9 +16,23 @@ MASS_DELETION = 10
 
 def state_of(world: World, job: Job) -> BacklogState | None:
     """Whether the job is held or released as backlog. A later version of a file flows."""
-    version, state = world.ledger.backlog.get(job.node, {}).get(job.subject, ("", None))
+    jobs = world.ledger.backlog.get(job.node)
+    if not jobs or job.subject not in jobs:
+        return None
+    version, state = jobs[job.subject]
     unread = not version and job.event == "modified"
     return state if version == job.version or unread else None
+
+
+@cache
+def reason(node: str, state: BacklogState, deleted: bool) -> str:
+    """Why a job is held, and what to do about it."""
+    what = "it was there before the node, with many more"
+    if state == "clipping":
+        what = "this marker came with a web clipping"
+    elif deleted:
+        what = "most of the node's files vanished at once"
+    return f"{what}; `reconcile backfill {node}` runs it, `reconcile skip {node}` marks it done"
 
 
 def can_see(world: World, node: Node) -> bool:

@@ -63,6 +63,9 @@ def present(world: World, node: Node) -> Iterator[Job]:
             continue
         if event == "created" and node.when:
             chain = (seen.causes or {}).get(node.id, ())
+        elif path not in ledger.wrote:
+            yield Job(node.id, subject, event, version, path, seen.id, seen.digest)
+            continue
         else:
             since = held[subject][0] if subject in held else done.version if done else ""
             chain = chains.cause(ledger, node, path, since, seen.digest)

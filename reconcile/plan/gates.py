@@ -14,7 +14,7 @@ from reconcile.model.records import HoldKind, Started
 from reconcile.model.selector import unmet
 from reconcile.model.snapshot import File
 from reconcile.model.text import as_text, as_vars, link_targets, lookup, one_line
-from reconcile.plan import backlog, chains
+from reconcile.plan import chains
 from reconcile.plan.limits import Limits
 from reconcile.plan.markers import key_of, markers_in
 from reconcile.plan.progress import Progress, basis_of
@@ -73,7 +73,7 @@ class Gates:
 
     @cached_property
     def _order(self) -> list[tuple[str, Callable[[Case], Stop | None]]]:
-        work = [self.backlog, self.unready, self.settling, self.interval, self.twin, self.links]
+        work = [self.unready, self.settling, self.interval, self.twin, self.links]
         gates = [*work, self.prompt, self.pause, self.retry, self.approval, self.rest]
         return [(gate.__name__, gate) for gate in gates]
 
@@ -96,19 +96,6 @@ class Gates:
         if self.limits.is_doubtful(entry.executor):
             entry.turns = (f"executor:{entry.executor}",)
         return entry
-
-    def backlog(self, case: Case) -> Stop | None:
-        """What came in bulk, or from the web, waits for a yes."""
-        state, name = backlog.state_of(self.world, case.job), case.node.id
-        if state not in ("held", "clipping"):
-            return None
-        what = "it was there before the node, with many more"
-        if state == "clipping":
-            what = "this marker came with a web clipping"
-        elif case.job.kind == "gone":
-            what = "most of the node's files vanished at once"
-        remedy = f"`reconcile backfill {name}` runs it, `reconcile skip {name}` marks it done"
-        return Stop("held", f"{what}; {remedy}")
 
     def unready(self, case: Case) -> Stop | None:
         """Empty, evicted or unreadable files."""

@@ -142,9 +142,10 @@ def identify(world: World) -> list[Seen]:
     tracked: set[str] = set()
     if loose or len(ids) < len(live) or any(s.gone == "unwatched" for s in known.values()):
         matching = _Matching(world, loose, live)
-        matching.by_content()
-        matching.by_path()
-        matching.by_source()
+        if matching.free:
+            matching.by_content()
+            matching.by_path()
+            matching.by_source()
         away = (
             s
             for s in matching.free.values()
@@ -152,23 +153,27 @@ def identify(world: World) -> list[Seen]:
         )
         changed = {s.id: gone for s in away if (gone := _gone(world, s)) is not s}
         tracked = matching.tracked
-    for path in sorted(loose.keys() & tracked):
-        ids[path] = short_hash(path, files[path].digest)[:12]
-        while ids[path] in known:
-            ids[path] = short_hash(ids[path])[:12]
     conditional = defaultdict(list)
     for node in world.config.nodes.values():
         for path in world.files_of(node) if node.when else ():
             conditional[path].append(node.id)
-    for path in (path for path in {**news, **conditional} if path in ids):
-        file, old = files[path], known.get(ids[path])
-        seen = old or Seen(world.now, ids[path], path, "")
-        if path in news:
-            digest, source = file.digest or seen.digest, file.source
-            seen = structs.replace(
-                seen, at=world.now, path=path, digest=digest, source=source, gone=""
-            )
-        seen = _with_matches(world, seen, old, file, conditional.get(path, []))
+    now = world.now
+    for path in {**news, **conditional}:
+        file, old = files[path], known.get(ids.get(path, ""))
+        if old is None and path not in tracked:
+            continue
+        if old is None:
+            name = short_hash(path, file.digest)[:12]
+            while name in known:
+                name = short_hash(name)[:12]
+            seen = Seen(now, ids.setdefault(path, name), path, file.digest, file.source)
+        elif path in news:
+            digest = file.digest or old.digest
+            seen = Seen(now, old.id, path, digest, file.source, "", old.matches, old.causes)
+        else:
+            seen = old
+        if path in conditional:
+            seen = _with_matches(world, seen, old, file, conditional[path])
         if seen is not old:
             changed[seen.id] = seen
     return list(changed.values())

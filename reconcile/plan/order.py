@@ -1,6 +1,7 @@
 """What depends on the other jobs: fan-in, late slots, turns, and who goes first."""
 
 from collections import Counter, defaultdict
+from operator import attrgetter, itemgetter
 
 from reconcile.config.graph import upstream_of
 from reconcile.config.types import Node
@@ -103,7 +104,7 @@ def one_late_slot(world: World, entries: list[Entry]) -> None:
 
 def spare_requested(entries: list[Entry]) -> None:
     """A requested run also settles its input, so the input's own job waits for the outcome."""
-    asked = {(e.job.node, e.job.file) for e in entries if e.job.kind == "request" and _blocks(e)}
+    asked = {(e.job.node, e.job.file) for e in entries if _blocks(e) and e.job.kind == "request"}
     for entry in entries if asked else ():
         job = entry.job
         if entry.state == "ready" and job.kind == "file" and (job.node, job.file) in asked:
@@ -140,13 +141,15 @@ def turns_of(node: Node, job: Job, overlapped: bool = False) -> tuple[str, ...]:
 
 
 def arrange(world: World, entries: list[Entry]) -> list[Entry]:
-    """By priority, then slots, then the oldest first with nodes in turn. Backfill goes last."""
+    """By priority, then slots, then the oldest first with nodes in turn. Backlog goes last."""
     nodes, place, ranked = world.config.nodes, Counter[tuple[str, bool, bool]](), []
-    for entry in sorted(entries, key=lambda e: (e.since, e.job.slot, e.job.path, e.job.subject)):
+    entries = sorted(entries, key=attrgetter("since", "job.path", "job.subject"))
+    for entry in (entry for entry in entries if entry.gate != "backlog"):
         job = entry.job
         priority = _PRIORITIES[nodes[job.node].task_priority] if job.node in nodes else 1
         backfill = job.by_hand and job.kind != "request"
         place[queue := (job.node, backfill, not job.slot)] += 1
         urgent = entry.role == "review" or (job.by_hand and not backfill)
         ranked.append(((backfill, not urgent, priority, not job.slot, place[queue]), entry))
-    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+    ranked.sort(key=itemgetter(0))
+    return [entry for _, entry in ranked] + [entry for entry in entries if entry.gate == "backlog"]

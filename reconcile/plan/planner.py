@@ -95,8 +95,14 @@ def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
         entry = Entry(job, "running", reason, run=run)
         entry.executor = state.last.executor if state.last else ""
         return entry
-    if backlog.state_of(world, job) == "released":
+    if (bulk := backlog.state_of(world, job)) == "released":
         job = structs.replace(job, by_hand=True)
+    elif bulk and state.step != "review":
+        file, reason = (
+            world.snapshot.files.get(job.path),
+            backlog.reason(node.id, bulk, job.event == "deleted"),
+        )
+        return Entry(job, "held", reason, "backlog", run=run, since=file.mtime if file else 0.0)
     reason = (
         "the note has come to match"
         if node.when and job.event == "created"
@@ -152,7 +158,9 @@ def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> 
     order.spare_requested(entries)
     order.wait_after_wake(world, entries)
     order.fan_in(world, entries)
-    entries = order.arrange(world, [e for e in entries if not _is_empty_batch(world, e)])
+    entries = order.arrange(
+        world, [e for e in entries if not (e.job.slot and _is_empty_batch(world, e))]
+    )
     order.move_last(world, entries)
     limits.allot(entries)
     order.one_late_slot(world, entries)

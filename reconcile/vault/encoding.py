@@ -86,4 +86,7 @@ def printable(text: str) -> str:
 
 def plain(data: bytes) -> str:
     """Decoded for reading only: valid text with LF line ends."""
-    return printable(unix_lines(decode(data).text))
+    try:
+        return unix_lines(data.decode().removeprefix("\ufeff"))
+    except UnicodeDecodeError:
+        return printable(unix_lines(decode(data).text))

@@ -5,7 +5,7 @@ import errno
 import hashlib
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from reconcile import places
@@ -25,6 +25,17 @@ _STATE_FILES = {
 def is_disk_trouble(error: OSError) -> bool:
     """Whether the error is the disk's and may pass, rather than a fact about one file."""
     return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
+
+
+@contextlib.contextmanager
+def entries_of(folder: str) -> Iterator[list[os.DirEntry[str]]]:
+    """A folder's entries. Statting them goes by its descriptor, which spares a walk of the path."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield list(entries)
+    finally:
+        os.close(descriptor)
 
 
 def hash_bytes(data: bytes | None) -> str:

@@ -5,13 +5,16 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import regex
 from msgspec import Struct
 
 from reconcile.model.snapshot import marker_key
 from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, plain, printable, unix_lines
 from reconcile.vault.note import split_lines
+
+if TYPE_CHECKING:
+    import regex
 
 TIME_LIMIT = 2.0
 
@@ -32,9 +35,17 @@ class Found(Struct, frozen=True):
 
 @lru_cache(maxsize=64)
 def compiled(pattern: str) -> "regex.Pattern[str]":
-    """The pattern with AI4PKM's flags. Inside a comment, a dot also crosses lines."""
+    """The pattern with AI4PKM's flags. Inside a comment, a dot also crosses lines.
+
+    Raises ValueError if it is no regex.
+    """
+    import regex  # slow to import, and only some vaults have markers
+
     dot = regex.DOTALL if _COMMENT_PATTERN.fullmatch(pattern) else 0
-    return regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE | dot)
+    try:
+        return regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE | dot)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise ValueError(error) from None
 
 
 def _hide_inline_code(line: str) -> str:

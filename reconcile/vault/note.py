@@ -12,6 +12,7 @@ import msgspec
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from reconcile.vault import quick
 from reconcile.vault.encoding import TEXT_LIMIT, is_note, is_text, plain, printable, unix_lines
 
 HEADER_LIMIT = 256 * 1024
@@ -27,6 +28,7 @@ _KEY = re.compile(
 )
 _PLAIN = re.compile(r"""(?![-?:](?:\s|$))[^\s#"'\[\]{}>|*&!%@`](?:[^#:\n]|:(?=\S)|(?<=\S)#)*+""")
 _WORDS = re.compile(r"\[([\w /,.-]*)\]")
+_encode = msgspec.json.Encoder(order="sorted").encode
 _EMPTY = ("null", "Null", "NULL", "~")
 
 
@@ -173,14 +175,18 @@ def _tidy(value: Any) -> Any:
     return "" if value in _EMPTY else printable(value)
 
 
-def note_digest(note: Note, ignored: frozenset[str]) -> str:
-    """The digest of a note read with `plain`. It is stored, so its recipe must not change."""
-    kept = {
-        block.key: block.value or ""
-        for block in note.blocks
-        if block.key is not None and block.key.lower() not in ignored
-    }
-    content = msgspec.json.encode(kept, order="sorted") + note.body.strip("\n").encode()
+def skim(path: str, text: str) -> tuple[dict[str, Any], str, str]:
+    """The properties, body and flaw of a text that was read with `plain`."""
+    if found := quick.split(text, HEADER_LIMIT) if is_note(path) else ({}, text):
+        return *found, ""
+    note = parse(text)
+    return note.properties, note.body, note.flaw
+
+
+def content_digest(properties: dict[str, Any], body: str, ignored: frozenset[str]) -> str:
+    """The digest of what `skim` gives. It is stored, so its recipe must not change."""
+    kept = {key: value or "" for key, value in properties.items() if key.lower() not in ignored}
+    content = _encode(kept) + body.strip("\n").encode()
     return hashlib.sha256(content).hexdigest()[:20]
 
 
@@ -192,5 +198,5 @@ def read_note(path: str, data: bytes) -> Note:
 def digest(path: str, data: bytes, ignored: frozenset[str]) -> str:
     """What a file says, whatever its line ends, byte order mark, key order or quoting."""
     if is_text(path) and len(data) <= TEXT_LIMIT:
-        return note_digest(read_note(path, data), ignored)
+        return content_digest(*skim(path, plain(data))[:2], ignored)
     return hashlib.sha256(data).hexdigest()[:20]
