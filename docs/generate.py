@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import typer
@@ -59,13 +60,18 @@ def key_tables() -> str:
     return "\n\n".join(tables)
 
 
+def _argument(parameter: Any) -> str:
+    name = parameter.metavar + "..." * (parameter.nargs == -1)
+    return name if parameter.required else f"[{name}]"
+
+
 def command_table() -> str:
     """Every command, with its options."""
     root = typer.main.get_command(app)
     rows = ["| Command | Does |", "|---|---|"]
     for name, command in {"": root, **root.commands}.items():
         shown = [p for p in command.params if not getattr(p, "hidden", False)]
-        arguments = [p.metavar for p in shown if p.param_type_name == "argument"]
+        arguments = [_argument(p) for p in shown if p.param_type_name == "argument"]
         options = [
             f"`{' '.join(filter(None, (p.opts[0], p.metavar)))}`: {p.help}"
             for p in shown

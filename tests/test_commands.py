@@ -81,8 +81,10 @@ def test_json_is_one_object_and_nothing_else(used, arguments):
     ("arguments", "code", "words"),
     [
         (["run", "AA"], 1, 'Did you mean "A"'),
-        (["run", "A", "--input", "../x"], 1, "not in the vault"),
+        (["run", "A", "--input", "../x"], 1, "no file in the vault"),
         (["run", "A", "--var", "x"], 2, "NAME=VALUE"),
+        (["log", "AA"], 1, 'Did you mean "A"'),
+        (["stauts"], 2, "sage"),
         (["show", "zzzz"], 1, "reconcile log"),
         (["approve", "zzzz"], 1, "reconcile status"),
         (["why", "In/nothing.md"], 1, "neither a node nor a file"),
@@ -219,3 +221,18 @@ def test_the_demo_refuses_a_folder_that_holds_something_else(used):
 def test_the_schema_describes_every_node_key(lab):
     keys = json.loads(lab.cli("config", "--schema"))["$defs"]["NodeKeys"]["properties"]
     assert "input_path" in keys and all("description" in json.dumps(key) for key in keys.values())
+
+
+@pytest.mark.parametrize(("output", "code"), [(">&-", 0), ("| true", 0), (">/dev/full", 2)])
+def test_an_output_that_cannot_be_written_gives_no_traceback(used, output, code):
+    command = ["bash", "-o", "pipefail", "-c", f"reconcile status --json {output}"]
+    done = subprocess.run(command, cwd=used.root, env=used.environment, capture_output=True)
+    assert (done.returncode, done.stderr) == (code, b"")
+
+
+@pytest.mark.parametrize("template", ["pkm", "projects"])
+def test_doctor_finds_no_fault_in_what_init_made(lab, template):
+    (lab.home / "claude").touch(mode=0o755)
+    lab.environment["PATH"] += f":{lab.home}"
+    lab.cli("init", "--template", template)
+    assert [warning.partition(":")[0] for warning in lab.json("doctor")["warnings"]] == ["timer"]

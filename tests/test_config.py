@@ -100,6 +100,8 @@ def test_values_that_yaml_would_mangle_stay_text(lab):
         ("trigger_wait_for: [OKAI]", ['no node "OKAI"', '"OKAY"']),
         ("trigger_content_pattern: '(x'", ["no valid regex"]),
         ('trigger_content_pattern: "#ai\\b"', ["single quotes"]),
+        ("aproval: before_run", ['Did you mean "approval"']),
+        ("private: [Health]", ["under `orchestrator:`"]),
         ("skills: [nothing]", ['no skill "nothing"']),
         ("mcp_servers: [mail]", ['no server "mail"']),
         ("when: {a: {is: b}}", ["has no meaning"]),
@@ -132,6 +134,9 @@ def test_a_cron_that_cannot_work_is_a_fault(lab, cron):
         ("max_concurrent: 2", "ignore: ['[z-a]']", [":2:", "gitignore pattern"]),
         ("max_concurrent: 2", "timezone: Europe/Berln", [":2:", "Europe/Berlin"]),
         ("nodes:", "private: [Health]\nnodes:", [":3:", "under `orchestrator:`"]),
+        ("max_concurrent: 2", "privat: [Health]", [":2:", 'Did you mean "private"']),
+        ("AI/Articles", "a\n    when: {status:ready}", [":8:", "space after the colon"]),
+        ("max_concurrent: 2", "logs_dir: orchestrator.yaml/logs", [":2:", "is a file"]),
         ("Enrich", "En\x01rich", [":5:", "control character"]),
     ],
 )
@@ -243,3 +248,34 @@ def test_patterns_mean_what_they_do_in_ai4pkm(lab):
     for path in (*wanted, *(f"P/x/In/{name}" for name in others), "P/x/y/In/a.md"):
         lab.write(path, path)
     assert sorted(entry.job.path for entry in lab.owed()) == wanted
+
+
+def test_private_as_a_comma_list_hides_each_folder(lab):
+    lab.configure(copier(input_path="."), private="Secret, Diary")
+    for folder in ("Secret", "Diary", "Open"):
+        lab.write(f"{folder}/a.md", folder)
+    assert lab.tick() == ["A:Open/a.md"]
+
+
+@pytest.mark.parametrize(
+    "text", ["defaults: {env: {KEY:hunter2}}", "defaults:\n  env:\n    KEY:hunter2"]
+)
+def test_an_error_in_secrets_does_not_show_them(lab, text):
+    lab.configure(copier())
+    lab.write("secrets.yaml", text)
+    said = lab.cli("config", code=2)
+    assert "secrets.yaml:" in said and "hunter2" not in said
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"input_path": "Inbx"}, "Inbx: this input folder is not there"),
+        ({"input_pattern": "*.{md,txt}"}, "*.md|*.txt"),
+        ({"output_naming": "{titel}.md"}, 'Did you mean "title"'),
+        ({"model": "opus"}, "agent_params"),
+    ],
+)
+def test_a_dry_run_warns_of_a_likely_slip(lab, keys, words):
+    lab.configure(copier(**keys))
+    assert words in lab.cli("--dry-run")

@@ -44,7 +44,8 @@ def test_every_link_leads_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text()):
             path, _, anchor = target.partition("#")
-            text = (page.parent / path if path else page).read_text()
+            place = page.parent / path if path else page
+            text = "" if place.is_dir() else place.read_text()
             headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
             assert not anchor or anchor in anchors, f"{page.name}: {target}"

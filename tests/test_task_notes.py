@@ -281,3 +281,22 @@ def test_an_odd_property_in_a_request_stops_no_tick(lab, odd, status):
     lab.write(f"{TASKS}/x.md", f"---\nstatus: QUEUED\ntask_type: R\n{odd}\n---\n")
     lab.cli()
     assert lab.properties(lab.task())["status"] == status
+
+
+@pytest.mark.parametrize(
+    "header", ["status: QUEUED\ntask_type: APR", "status: QUEUED", "status: QUEUD"]
+)
+def test_a_request_that_starts_no_run_is_on_the_dashboard_and_why_explains_it(lab, header):
+    lab.configure(answerer("ARP"))
+    lab.write(f"{TASKS}/ask.md", f"---\n{header}\n---\nWhy?")
+    [warning] = lab.json("--ci")["warnings"]
+    assert f"[[{TASKS}/ask]]" in lab.read("_Settings_/Reconcile.md")
+    assert lab.json("why", f"{TASKS}/ask.md")["nodes"][0]["reason"].rstrip(".") in warning
+
+
+def test_a_run_that_is_typed_again_is_paid_for_once(lab):
+    lab.configure(node("R", 'test -e "$LAB/mended"'))
+    assert "stays owed" in lab.cli("run", "R", "--question", "Why?", code=1)
+    (lab.home / "mended").touch()
+    lab.cli("run", "R", "--question", "Why?")
+    assert len(lab.all_runs()) == 2 and lab.owed() == []

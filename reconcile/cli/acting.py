@@ -25,7 +25,7 @@ from reconcile.vault.encoding import printable
 from reconcile.vault.files import Vault
 
 Node = Annotated[str, typer.Argument(metavar="NODE", autocompletion=complete_node)]
-AnyNode = Annotated[str, typer.Argument(metavar="[NODE]", autocompletion=complete_node)]
+AnyNode = Annotated[str, typer.Argument(metavar="NODE", autocompletion=complete_node)]
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")]
 Comment = Annotated[str, typer.Option(metavar="TEXT", help="Goes into the next prompt.")]
 Preview = Annotated[bool, typer.Option("--dry-run", help="Print the prompt, and start nothing.")]
@@ -49,6 +49,9 @@ def _send(terminal: Terminal, request: Request) -> int:
         terminal.say(reply.message)
     for entry in summary.entries:
         terminal.say(f"{entry.job.node} is {entry.state}: {entry.reason}")
+        if entry.state == "waiting":
+            cancel = f" `reconcile reject {entry.run}` cancels it." * bool(entry.run)
+            terminal.say(f"The request stays owed, and a later tick runs it.{cancel}")
     terminal.result(message=reply.message, runs=summary.runs, jobs=views.jobs_json(summary.entries))
     return exit_code(summary, strict=True) or int(bool(summary.entries and not summary.runs))
 
@@ -132,7 +135,7 @@ def reject(terminal: Terminal, run: Run) -> int:
 
 @command
 def retry(
-    terminal: Terminal, target: Annotated[str, typer.Argument(metavar="[RUN or NODE]")] = ""
+    terminal: Terminal, target: Annotated[str, typer.Argument(metavar="RUN or NODE")] = ""
 ) -> int:
     """Have failed jobs run again, and end the executors' rests."""
     return _send(terminal, _request("retry", target))
@@ -181,7 +184,7 @@ def backfill(
 def skip(
     terminal: Terminal,
     node: Node,
-    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...")] = None,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH")] = None,
 ) -> int:
     """Mark a node's held jobs as done, or those that it owes for some files."""
     named = tuple(in_vault(terminal.vault(), path) for path in paths or ())

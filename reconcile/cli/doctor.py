@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from reconcile import idle, timer
+from reconcile.changes.selection import tree
 from reconcile.cli import views
 from reconcile.cli.registry import command
 from reconcile.cli.terminal import Terminal
@@ -66,7 +67,6 @@ def _programs(vault: Vault, config: Config, path: str | None, whose: str) -> Ite
     for node in config.nodes.values():
         for name in (
             node.executor,
-            *node.executor_choices,
             *([node.review.executor] if node.review else []),
         ):
             executor = launch.executor_of(config, node, name)
@@ -94,10 +94,20 @@ def _confinement(config: Config) -> Iterator[Problem]:
             yield Problem(name, f"it is not fully confined: {builtin.unconfined}", remedy)
 
 
+def _unused_private(vault: Vault, config: Config) -> Iterator[Problem]:
+    """A `private` list that hides nothing probably has a typo."""
+    private = gitignore(config.settings.private)
+    listed = tree(vault.root, lambda folder: not folder.startswith("."))
+    if config.settings.private and not any(
+        path in private or f"{path}/" in private for path, _, _ in listed
+    ):
+        yield Problem(CONFIG_FILE, "private matches nothing in the vault", "Check its spelling.")
+
+
 def _folders(vault: Vault, view: View) -> Iterator[Problem]:
     config = view.config
-    for folder in sorted(set(view.snapshot.missing)):
-        yield Problem(folder, "this input folder is not there", "Make it, or mend input_path.")
+    yield from views.missing_inputs(view)
+    yield from _unused_private(vault, config)
     outputs = {node.output_path for node in config.nodes.values() if node.output_path}
     for location in (
         vault.state,

@@ -22,6 +22,7 @@ from reconcile.observe.scan import find_input
 from reconcile.plan import explain
 from reconcile.report.graph import mermaid
 from reconcile.run import log as run_log
+from reconcile.tick.commands import nodes_named
 from reconcile.tick.history import Past, find_run, past_runs
 from reconcile.tick.survey import read_config
 from reconcile.vault.watch import Watch
@@ -92,7 +93,7 @@ def _past_json(config: Config, past: Past) -> dict[str, Any]:
 @command
 def log(
     terminal: Terminal,
-    node: Annotated[str, typer.Argument(metavar="[NODE]", autocompletion=complete_node)] = "",
+    node: Annotated[str, typer.Argument(metavar="NODE", autocompletion=complete_node)] = "",
     limit: Annotated[
         int, typer.Option("--limit", "-n", min=1, metavar="N", help="Default: 20.")
     ] = 20,
@@ -107,6 +108,8 @@ def log(
         if not node or p.started.node.casefold() in wanted
     )
     runs = list(islice(mine, limit))
+    if node and not runs:
+        nodes_named(config, node)
     rows = [
         (
             past.started.run,

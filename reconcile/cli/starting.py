@@ -58,7 +58,7 @@ def _copy(
 @command
 def init(
     terminal: Terminal,
-    folder: Annotated[str, typer.Argument(metavar="[DIR]", help="Default: this folder.")] = "",
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="Default: this folder.")] = "",
     template: Annotated[
         Template, typer.Option(metavar="NAME", help="pkm (the default) or projects.")
     ] = Template.pkm,
@@ -70,7 +70,8 @@ def init(
     found = next((name for name, cli in BUILTINS.items() if shutil.which(cli.binary)), None)
     made, kept = _copy(template.value, root, found or "claude_code")
     terminal.say(
-        f"Made {count(len(made), 'file')} in {root}." + f" Kept {len(kept)} of yours." * bool(kept)
+        f"Made {count(len(made), 'file')} in {root.resolve()}."
+        + f" Kept {len(kept)} of yours." * bool(kept)
     )
     if CONFIG_FILE in kept:
         source = TEMPLATES / template.value / CONFIG_FILE
@@ -90,7 +91,7 @@ def init(
 
 
 @command
-def demo(terminal: Terminal, folder: Annotated[str, typer.Argument(metavar="[DIR]")] = "") -> int:
+def demo(terminal: Terminal, folder: Annotated[str, typer.Argument(metavar="DIR")] = "") -> int:
     """Make a small vault and reconcile it. No AI account is needed."""
     root = Path(folder or terminal.given_vault or "reconcile-demo").expanduser()
     config = (TEMPLATES / "demo" / CONFIG_FILE).read_bytes()

@@ -27,7 +27,7 @@ class Terminal:
     """One invocation's options and output. With `--json`, only `result` reaches standard output."""
 
     def __init__(self) -> None:
-        self.json = self.debug = self.dry_run = False
+        self.json = self.debug = self.dry_run = self.answered = False
         self.given_vault: str | None = None
 
     @property
@@ -37,7 +37,8 @@ class Terminal:
 
     def vault(self) -> Vault:
         """The vault to work on. Raises Trouble."""
-        root = places.find_vault(self.given_vault)
+        misnamed = "." if os.path.exists("orchestrator.yml") else None  # loading will say so
+        root = places.find_vault(self.given_vault) or misnamed
         if root is None:
             remedy = "Give --vault, run `reconcile init` to make one, or try `reconcile demo`."
             raise Trouble(".", f"there is no {places.CONFIG_FILE} in or above this folder", remedy)
@@ -78,13 +79,14 @@ class Terminal:
     def result(self, **fields: Any) -> None:
         """The one JSON object, if that was asked for."""
         if self.json:
+            self.answered = True
             for name in ("warnings", "errors"):
                 fields[name] = [str(problem) for problem in fields.get(name, ())]
             print(json.dumps(msgspec.to_builtins({"version": JSON_VERSION, **fields}), indent=1))
 
     def confirm(self, question: str) -> bool:
         """Ask, if there is anyone to ask."""
-        if not (self.is_interactive and sys.stdin.isatty()):
+        if not (self.is_interactive and os.isatty(0)):
             return False
         try:
             return input(f"{harmless(question)} [y/N] ").strip().lower() in ("y", "yes")

@@ -63,7 +63,9 @@ def dry_run(terminal: Terminal, options: Options, at: str | None) -> int:
         for name, sources in following.items():
             terminal.say(f"Then {name} follows {' and '.join(sources)}.")
     terminal.say(words if soon else "Nothing can start." if entries else "Nothing is owed.")
-    terminal.problems("warning", view.warnings)
+    if not config.nodes and not config.set_aside:
+        terminal.say("The config has no nodes.")
+    terminal.problems("warning", [*view.warnings, *views.missing_inputs(view)])
     terminal.problems("error", config.errors)
     terminal.result(
         runs=[],

@@ -10,9 +10,10 @@ from typing import Any
 from reconcile import idle
 from reconcile.cli.terminal import Terminal, harmless
 from reconcile.config.types import Config
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import Problem, Trouble
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
+from reconcile.model.patterns import inside
 from reconcile.model.plan import Entry
 from reconcile.model.snapshot import Moment
 from reconcile.model.text import count, one_line
@@ -29,6 +30,17 @@ def survey(vault: Vault, also: Iterable[str] = (), ci: bool = False) -> View:
     view = surveyor.look(Moment(time.time(), tuple(naps), ci), also)
     surveyor.scanner.save()
     return view
+
+
+def missing_inputs(view: View) -> list[Problem]:
+    """Input folders that are not there, and that no node will make."""
+    nodes = view.config.nodes.values()
+    made = [folder for node in nodes for folder in (node.output_path, *node.destinations) if folder]
+    named = {folder for node in nodes for folder in node.input_path} & {*view.snapshot.missing}
+    absent = (folder for folder in sorted(named) if not any(inside(m, folder) for m in made))
+    return [
+        Problem(f, "this input folder is not there", "Make it, or mend input_path.") for f in absent
+    ]
 
 
 def parse_time(config: Config, option: str, written: str) -> float:
@@ -106,7 +118,8 @@ def likely_cost(config: Config, ledger: Ledger, jobs: Iterable[Job]) -> tuple[fl
 def run_line(result: Result) -> str:
     """One run, on one line."""
     status = "RESTING" if result.trouble else result.status
-    head = " ".join(filter(None, (result.id, f"{status:<9}", result.node, result.input)))
+    role = "review of" if result.role == "review" else ""
+    head = " ".join(filter(None, (result.id, f"{status:<9}", result.node, role, result.input)))
     if changed := result.changed:
         head += f" -> {changed[0]}" + f" and {len(changed) - 1} more" * (len(changed) > 1)
     head += f" (${result.cost_usd:.2f})" if result.cost_usd else ""

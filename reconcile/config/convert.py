@@ -1,13 +1,15 @@
 """From what was written to the types of `keys`, with an error that says where and why."""
 
+import difflib
 import shlex
 from functools import cache
 from typing import Any, TypeVar
 
 from msgspec import inspect
 
-from reconcile.config.keys import SILENT, Keys
+from reconcile.config.keys import SILENT, Keys, NodeKeys, Settings
 from reconcile.config.source import Section
+from reconcile.config.types import SECRETS_FILE
 from reconcile.model.errors import Problem, nearest, suggest
 from reconcile.model.text import as_text, one_line
 
@@ -15,6 +17,7 @@ K = TypeVar("K", bound=Keys)
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SYNONYMS = {"new_files": "new_file", "updated_files": "updated_file", "med": "medium"}
+_SAFEGUARDS = ("private", "ignore", "max_runs_per_day", "max_cost_per_day", "approval", "enabled")
 _SEPARATORS = {"input_pattern": "|", "trigger_exclude_pattern": "|"} | dict.fromkeys(
     ("trigger_wait_for", "allow", "keywords", "may_request", "mcp_servers", "executor_choices"), ","
 )
@@ -51,14 +54,29 @@ def tidy_keys(section: Section) -> Section:
     return tidy
 
 
+def _remedy_for(keys: type[Keys], key: str) -> str:
+    if key in field_types(Settings):
+        return "It belongs under `orchestrator:`."
+    if keys is not NodeKeys and key in field_types(NodeKeys):
+        return "It belongs on a node, or under `defaults:`."
+    if key == "model":
+        return "Write `agent_params: {model: NAME}`."
+    close = nearest(key, field_types(keys))
+    return f'Did you mean "{close}"?' if close else "It has no effect."
+
+
 def warn_of_unknown(keys: type[Keys], section: Section, warnings: list[Problem]) -> None:
-    """Name each key that has no meaning, with the nearest that has. `x_` keys hold anchors."""
-    known = field_types(keys)
+    """Name each key that has no meaning. `x_` keys hold anchors.
+
+    Raises Fault if it is a slip for a safeguard, which would else be off without a word.
+    """
     for key in section:
-        if key not in known and key not in SILENT.get(keys, ()) and not key.startswith("x_"):
-            close = nearest(key, known)
-            remedy = f'Did you mean "{close}"?' if close else "It has no effect."
-            warnings.append(section.problem(key, f'unknown key "{key}"', remedy))
+        if key in field_types(keys) or key in SILENT.get(keys, ()) or key.startswith("x_"):
+            continue
+        unknown = Fault(section, key, f'unknown key "{key}"', _remedy_for(keys, key))
+        if difflib.get_close_matches(key, _SAFEGUARDS, cutoff=0.9):
+            raise unknown
+        warnings.append(unknown.problem)
 
 
 def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
@@ -71,7 +89,9 @@ def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
             if key in known:
                 values[key] = _fit(known[key], key, value, warnings)
         except _Misfit as misfit:
-            cause = f'{key}: "{one_line(as_text(value), 60)}" {misfit.args[0]}'
+            shown = f'"{one_line(as_text(value), 60)}"'
+            shown = "its value" if section.where(key)[0] == SECRETS_FILE else shown
+            cause = f"{key}: {shown} {misfit.args[0]}"
             raise Fault(section, key, cause, misfit.args[1]) from None
     return keys(**values)
 
@@ -141,6 +161,8 @@ def _items(key: str, value: Any) -> list[Any]:
     items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
     if key in ("command", "args"):  # YAML reads an unquoted {input} as a mapping
         return ["{input}" if item == {"input": None} else item for item in items]
+    if key in ("private", "ignore") and isinstance(value, str) and "," in value:
+        return [value, *filter(str.strip, value.split(","))]  # a name with a comma, or a list
     if key in _SEPARATORS and not any(isinstance(item, list | dict) for item in items):
         parts = (part.strip() for item in items for part in as_text(item).split(_SEPARATORS[key]))
         return [part for part in parts if part]

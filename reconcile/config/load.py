@@ -25,7 +25,6 @@ from reconcile.places import CONFIG_FILE
 
 IGNORE_FILE = ".reconcileignore"
 _FOLDERS = ("prompts_dir", "tasks_dir", "logs_dir", "skills_dir", "agents_dir", "modules_dir")
-_GUARDING = ("private", "ignore", "max_runs_per_day", "max_cost_per_day")
 
 
 def load(reader: Reader) -> Config:
@@ -33,6 +32,7 @@ def load(reader: Reader) -> Config:
     text = reader.text(CONFIG_FILE)
     if text is None:
         remedy = "Run `reconcile init` to make one, or give --vault."
+        remedy = "Rename orchestrator.yml." if reader.vault.exists("orchestrator.yml") else remedy
         raise Trouble(str(reader.vault.root), f"there is no {CONFIG_FILE} here", remedy)
     secrets = source.parse(SECRETS_FILE, reader.text(SECRETS_FILE) or "")
     root = tidy_keys(source.parse(CONFIG_FILE, text)).merge(tidy_keys(secrets))
@@ -70,11 +70,8 @@ def _leaves(value: Any) -> Iterator[str]:
 def _settings(reader: Reader, root: Section) -> Config:
     warnings: list[Problem] = []
     section = tidy_keys(_section(root, "orchestrator"))
-    if misplaced := next((key for key in _GUARDING if key in root), None):
-        cause = f"{misplaced} has no effect at the top level"
-        raise Fault(root, misplaced, cause, "Indent it under `orchestrator:`.")
     written = Section(root.place)
-    for key in (key for key in root if root.where(key)[0] != SECRETS_FILE):
+    for key in (key for key in root if root.where(key)[0] != SECRETS_FILE or key == "private"):
         written.put(key, root[key], root.where(key))
     warn_of_unknown(ConfigFile, written, warnings)
     settings = convert(Settings, section, warnings)
@@ -85,6 +82,8 @@ def _settings(reader: Reader, root: Section) -> Config:
         path = reader.path(getattr(settings, key))
         if not path or is_outside(path):
             raise Fault(section, key, f"{key} is no place inside the vault", "Name a subfolder.")
+        if key in ("tasks_dir", "logs_dir"):
+            reader.check_folder(section, key, path)
         setattr(settings, key, path)
     settings.private = triggers.tidy_patterns(section, "private", settings.private)
     listed = tuple(filter(str.strip, (reader.text(IGNORE_FILE) or "").split("\n")))

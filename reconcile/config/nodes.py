@@ -18,6 +18,7 @@ from reconcile.model.text import short_hash
 from reconcile.vault.names import safe_name
 
 _MERGED = ("vars", "env", "agent_params")
+_NAME_FIELDS = {"title", "agent", "date", "datetime"}
 _LOG_FIELDS = {"timestamp", "agent", "execution_id"}
 
 
@@ -26,7 +27,8 @@ def check_executor(config: Config, section: Section, key: str, written: str) -> 
     for name in config.executors:
         if name.lower().replace("-", "_") == written.strip().lower().replace("-", "_"):
             return name
-    raise Fault(section, key, f'unknown executor "{written}"', suggest(written, config.executors))
+    remedy = f"{suggest(written, config.executors)} Or declare it under `executors:`."
+    raise Fault(section, key, f'unknown executor "{written}"', remedy)
 
 
 class NodeBuilder:
@@ -160,6 +162,7 @@ class NodeBuilder:
             node.body = node.prompt.strip()
         if not node.body and not node.command and not node.modules:
             wanted = f"{settings.prompts_dir}/Any name ({node.prompt or node.group}).md"
+            wanted = node.prompt if node.prompt.lower().endswith(".md") else wanted
             cause = f"its prompt file {file} is empty" if file else "it has no prompt file"
             remedy = f'Write the prompt in "{file or wanted}", or as a sentence in prompt.'
             raise Fault(section, "prompt", cause, remedy)
@@ -172,6 +175,11 @@ class NodeBuilder:
             cause = f'output_path: "{node.output_path}" is outside the vault'
             remedy = "That needs `isolation: none`, which gives up merge and undo."
             raise Fault(section, "output_path", cause, remedy)
+        if has_folder:
+            self.reader.check_folder(section, "output_path", node.output_path)
+        if odd := set(re.findall(r"\{(\w+)\}", node.output_naming)) - _NAME_FIELDS:
+            remedy = suggest(min(odd), sorted(_NAME_FIELDS))
+            self._warn(node, section, "output_naming", f"{{{min(odd)}}} is not filled in", remedy)
         if node.output_from == "stdout" and not has_folder:
             raise Fault(section, "output_from", "stdout has nowhere to go", "Add output_path.")
         if node.isolation == "none" and (node.review or node.approval == "before_apply"):

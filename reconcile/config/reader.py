@@ -5,7 +5,8 @@ import posixpath
 import re
 import stat
 
-from reconcile.config.source import SIZE_LIMIT
+from reconcile.config.convert import Fault
+from reconcile.config.source import SIZE_LIMIT, Section
 from reconcile.model.errors import Trouble
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, read_if_there
@@ -37,6 +38,13 @@ class Reader:
         """Whether a folder is there."""
         status = self.watch.stat(self.vault.locate(path))
         return status is not None and stat.S_ISDIR(status.st_mode)
+
+    def check_folder(self, section: Section, key: str, path: str) -> None:
+        """Raise Fault if a file stands where this folder is to be."""
+        self.watch.stat(location := self.vault.locate(path))
+        if file := next((p for p in (location, *location.parents) if os.path.isfile(p)), None):
+            cause = f'{key}: "{file.name}" is a file, where a folder is needed'
+            raise Fault(section, key, cause, "Rename that file, or name another folder.")
 
     def path(self, written: str) -> str:
         """A path as written, made vault-relative and spelled as it is on disk."""

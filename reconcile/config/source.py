@@ -76,11 +76,13 @@ class _Builder:
                 cause = "a value that starts with {{ is read as a mapping"
                 raise self.refuse(key, cause, "Quote this value.")
             built = self.build(value, depth + 1)
+            if ":" in key.value and not key.style and built is None:
+                raise self.refuse(key, "a key has no value here", "Put a space after the colon.")
             if key.value == "<<":
                 inherited += built if isinstance(built, list) else [built]
             elif key.value in section:
                 cause = f'"{key.value}" is also set on line {section.where(key.value)[1]}'
-                raise self.refuse(key, cause, "Keep one of them.")
+                raise self.refuse(key, cause, "Keep one of them, or start a new node with a dash.")
             else:
                 section.put(key.value, built, self.place(key))
         for parent in inherited:

@@ -120,6 +120,10 @@ def resolve(
             tuple(nfc(pattern).replace("\\", "/").removeprefix("./") for pattern in written)
             for written in (node.input_pattern, node.trigger_exclude_pattern)
         )
+        patterns = tuple(re.sub(r"\A(?=\.\w+\Z)", "*", pattern) for pattern in patterns)
+        if any("{" in pattern for pattern in patterns):
+            cause, remedy = "braces in input_pattern are plain text", "Write *.md|*.txt."
+            warnings.append(section.problem("input_pattern", cause, remedy, node.id))
         paths = structs.replace(
             everywhere, folders=node.input_path, patterns=patterns, excludes=excludes
         )

@@ -39,6 +39,7 @@ class TaskNote(Struct, frozen=True, array_like=True, gc=False):
     asked: str = ""  # which request for a decision its boxes belong to
     ticked: tuple[str, ...] = ()
     comment: str = ""
+    refused: str = ""  # of a request that started no run: why
 
 
 class File(Struct, array_like=True, gc=False):

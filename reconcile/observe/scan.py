@@ -154,6 +154,10 @@ class Scanner:
             snapshot.warnings.append(
                 Problem(folder or ".", f"it cannot be listed ({cause})", remedy)
             )
+        for path, file in snapshot.tasks.items():
+            if file.task and file.task.refused:
+                remedy = "Mend it and set its status to QUEUED, or delete it."
+                snapshot.warnings.append(Problem(path, file.task.refused, remedy))
         for path, file in snapshot.files.items():
             if file.flaw and "limit" in file.flaw:
                 remedy = "Its properties and markers are not read; other files carry on."

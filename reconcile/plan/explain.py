@@ -6,7 +6,7 @@ from reconcile.config.types import Config, Node
 from reconcile.model.plan import Plan
 from reconcile.model.records import Settled
 from reconcile.model.selector import matcher, unmet
-from reconcile.model.snapshot import File, Snapshot
+from reconcile.model.snapshot import FINISHED, File, Snapshot, TaskNote
 from reconcile.plan.files import version_of
 
 
@@ -19,12 +19,13 @@ class Verdict(Struct, frozen=True):
     input: str | None = None
 
 
-def _done(config: Config, node: Node, done: Settled) -> str:
+def _done(config: Config, plan: Plan, node: Node, done: Settled) -> str:
     when = f"{config.local(done.at):%Y-%m-%d %H:%M}" if done.at else "an earlier day"
     if done.outcome != "done":
         return f"{done.outcome} on {when}: {done.reason}"
     by = f"by run {done.run}" if done.run else f"({done.reason})"
     outputs = f", giving {', '.join(done.outputs)}" if done.outputs else ""
+    outputs = ", and undone" if f"undo:{done.run}" in plan.ledger.settled_by(node.id) else outputs
     stale = "; the prompt has changed since" * (done.prompt not in ("", node.prompt_digest))
     return f"processed on {when} {by}{outputs}{stale}"
 
@@ -41,7 +42,7 @@ def _unowed(
         gone = (settled.get(f"gone:{s.id}") for s in plan.ledger.files.values() if s.path == path)
         done = next(filter(None, gone), None)
         return (
-            ("done", _done(config, node, done))
+            ("done", _done(config, plan, node, done))
             if done
             else ("not matching", "there is no such file")
         )
@@ -59,20 +60,34 @@ def _unowed(
                 "not matching",
                 f"it holds no marker ({node.trigger_content_pattern}) outside code",
             )
-        return "done", "; ".join(f"a marker was {_done(config, node, done)}" for done in found)
+        return "done", "; ".join(
+            f"a marker was {_done(config, plan, node, done)}" for done in found
+        )
     done = settled.get(f"file:{file_id}")
     if done and (
         node.kind != "batch" or done.version == version_of(node, plan.ledger.files[file_id])
     ):
-        return "done", _done(config, node, done)
+        return "done", _done(config, plan, node, done)
     return (
         "waiting",
         f"it goes into the slot of {config.local(plan.next_slots[node.id]):%Y-%m-%d %H:%M}",
     )
 
 
+def _about_task(plan: Plan, path: str, note: TaskNote) -> list[Verdict]:
+    mine = (e for e in plan.entries if e.job.task == path or (e.run and e.run == note.run))
+    if owed := [Verdict(e.job.node, e.state, e.reason, path) for e in mine]:
+        return owed
+    refusal = next((mend.reason for mend in plan.mends if mend.path == path), note.refused)
+    status = f"its status is {note.status or 'empty'}; set it to QUEUED for a run"
+    state = "done" if note.status in FINISHED else "not matching"
+    return [Verdict(note.node or "-", state, refusal or status, path)]
+
+
 def about_path(config: Config, snapshot: Snapshot, plan: Plan, path: str) -> list[Verdict]:
     """What each node makes of a file."""
+    if path in snapshot.tasks:
+        return _about_task(plan, path, snapshot.tasks[path].task or TaskNote(""))
     verdicts = []
     for node in config.nodes.values():
         owed = [

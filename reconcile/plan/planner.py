@@ -81,9 +81,9 @@ def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
         why = world.config.set_aside.get(job.node, "it is not in the config")
         return Entry(job, "held", f"the node is set aside: {why}", "node", run=run)
     if held and held.kind != "failed":
-        boxes = f"tick a box in its task note, or `reconcile approve {run}`"
+        boxes = f"tick one box in its task note, or `reconcile approve {run}`"
         return Entry(
-            job, "held", f"{one_line(held.reason).rstrip('.')}; {boxes}", "person", run=run
+            job, "held", f"{one_line(held.reason).rstrip('.')} ({boxes})", "person", run=run
         )
     if held and (node is None or held.basis == basis_of(node, job)):
         remedy = f"`reconcile retry {run}` runs it again, `reconcile reject {run}` drops it"

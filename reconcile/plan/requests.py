@@ -118,7 +118,7 @@ def _request(world: World, path: str, note: TaskNote) -> Iterator[Job]:
         typing = world.is_being_typed(world.snapshot.tasks[path].since, LONGEST_SETTLE)
         if not typing and note.node.casefold() not in map(str.casefold, config.set_aside):
             unknown = f'There is no node "{note.node}". {suggest(note.node, config.nodes)}'
-            unrouted = f"Not routed: {rule}. Set task_type, then set status to QUEUED again."
+            unrouted = f"Not routed: {rule}. It needs a task_type."
             mend = (
                 Mend(path, "FAILED", unknown) if note.node else Mend(path, "NEEDS_INPUT", unrouted)
             )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from reconcile.config.types import Config
+from reconcile.model.errors import Problem
 from reconcile.model.plan import Entry, Plan
 from reconcile.model.text import count, one_line
 
@@ -34,10 +35,11 @@ def _rest_began(plan: Plan, executor: str) -> str:
     return first
 
 
-def gather(config: Config, plan: Plan, now: float) -> list[Item]:
-    """Faulty nodes, resting executors, budgets reached, and jobs held or failed."""
+def gather(config: Config, plan: Plan, warnings: list[Problem], now: float) -> list[Item]:
+    """Faulty nodes, the scan's warnings, resting executors, and jobs held, failed or over budget."""
     today = f"{config.local(now):%Y-%m-%d}"
     items = [Item((e.node, e.cause), f"Faulty config: {e}") for e in config.errors]
+    items += [Item((w.file, w.cause), str(w), w.file * w.file.endswith(".md")) for w in warnings]
     for name, rest in plan.rests.items():
         items.append(Item((name, _rest_began(plan, name)), f"{name} is resting: {rest.reason}"))
     alike: dict[tuple[str, str, str], int] = defaultdict(int)

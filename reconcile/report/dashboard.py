@@ -43,7 +43,10 @@ def render(config: Config, ledger: Ledger, items: list[Item]) -> str:
     """The note's text. It holds no present time, so it changes only when there is news."""
     lines = [SIGNATURE, "", "## Needs attention", ""]
     for item in items[:MOST_ITEMS]:
-        lines.append(f"- {_inert(item.text)} {wiki_link(item.note) if item.note else ''}".rstrip())
+        link = (
+            wiki_link(item.note) if item.note and not re.search(r"[\[\]\n]|%%", item.note) else ""
+        )
+        lines.append(f"- {_inert(item.text)} {link}".rstrip())
     if len(items) > MOST_ITEMS:
         lines.append(f"- and {len(items) - MOST_ITEMS} more: see `reconcile status`")
     lines += [] if items else ["Nothing."]

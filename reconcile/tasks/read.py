@@ -1,5 +1,6 @@
 """What a task note says, whoever wrote it."""
 
+import difflib
 import re
 from datetime import datetime
 
@@ -68,6 +69,12 @@ def _time(text: str) -> float:
         return 0.0
 
 
+def _refusal(status: str, properties: dict[str, str]) -> str:
+    if status != "QUEUED" and difflib.get_close_matches(status, ["QUEUED"], cutoff=0.7):
+        return f'its status "{properties["status"]}" is not known'
+    return properties.get("error", "") if status in ("FAILED", "NEEDS_INPUT") else ""
+
+
 def read(note: Note) -> TaskNote:
     """Understand a note that was read with LF line ends."""
     properties = {key.casefold(): as_text(value).strip() for key, value in note.properties.items()}
@@ -91,4 +98,5 @@ def read(note: Note) -> TaskNote:
         asked=asked[1] if asked else "",
         ticked=tuple(word for word in ticked if word in CHOICES),
         comment=comment.strip(),
+        refused="" if run or "generation_log" in properties else _refusal(status, properties),
     )

@@ -8,7 +8,7 @@ from reconcile.changes.merge import Overlap
 from reconcile.changes.store import APPLIED, Lost
 from reconcile.config.types import Config, Node
 from reconcile.model.changes import Change
-from reconcile.model.errors import Refused, suggest
+from reconcile.model.errors import Refused, nearest, suggest
 from reconcile.model.jobs import Job, Key
 from reconcile.model.patterns import inside
 from reconcile.model.records import (
@@ -53,7 +53,7 @@ def requested_jobs(view: View, request: Request) -> list[Job]:
         if not nodes:
             raise Refused(f"Not routed: {rule}. Use `reconcile run NODE --question TEXT`.")
     if request.paths and not (path := find_input(config, view.reader, request.paths[0])):
-        raise Refused(f'The input "{request.paths[0]}" is not in the vault, or is private.')
+        raise Refused(f'The input "{request.paths[0]}" is no file in the vault, or is private.')
     return [
         Job(
             node.id,
@@ -92,6 +92,13 @@ def _commit(desk: Desk, request: Request, *records: Record) -> None:
 
 def _run(desk: Desk, request: Request) -> Reply:
     jobs = requested_jobs(desk.view, request)
+    asked = [(job.node, job.path, job.question, job.vars) for job in jobs]
+    for number, entry in enumerate(desk.view.plan.entries):
+        old = entry.job
+        idle = old.by_hand and old.kind == "request" and not desk.state(old.key).in_flight
+        if idle and (old.node, old.path, old.question, old.vars) in asked:
+            name, reason = f"{request.id}-{number}", "the same request was made again"
+            desk.manifest.append(Decided(desk.clock.now(), *old.key, name, "cancel", reason))
     desk.manifest.append(
         *(Decided(desk.clock.now(), *j.key, request.id, "request", job=j) for j in jobs)
     )
@@ -102,6 +109,10 @@ def _run(desk: Desk, request: Request) -> Reply:
 def _open_job(desk: Desk, run: str) -> Key:
     keys = [k for k in desk.ledger.stories if any(r.startswith(run) for r in desk.state(k).runs)]
     if len(keys) != 1 or len(run) < 3:
+        if close := nearest(run, desk.config.nodes):
+            raise Refused(f'No open job has the run "{run}". Did you mean the node "{close}"?')
+        if not keys and len(run) > 2 and any(known.startswith(run) for known in desk.ledger.runs):
+            raise Refused(f"The job of run {run} is settled already.")
         raise Refused(f'No one open job has the run "{run}". `reconcile status` lists them.')
     return keys[0]
 

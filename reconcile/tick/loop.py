@@ -117,10 +117,9 @@ class Tick:
         if plan.records:
             desk.vault.make_state()
             desk.manifest.append(*plan.records)
-        for order in plan.mends:
-            notes.mend(desk, order)
-        self.summary.worked |= bool(plan.records or plan.mends)
-        moved = [advance(desk, key) for key in list(desk.ledger.stories)]
+        self.summary.worked |= bool(plan.records)
+        moved = [notes.mend(desk, order) for order in plan.mends]
+        moved += [advance(desk, key) for key in list(desk.ledger.stories)]
         for request in () if any(moved) else self.mailbox.pending():
             self.mailbox.answer(request, commands.carry_out(desk, request))
             return True

@@ -127,8 +127,8 @@ def update(desk: Desk, path: str, state: Progress, status: str, change: write.Up
         _warn(desk, path, error)
 
 
-def mend(desk: Desk, order: Mend) -> None:
-    """Answer a QUEUED note that starts no run."""
+def mend(desk: Desk, order: Mend) -> bool:
+    """Answer a QUEUED note that starts no run. Returns whether it no longer says QUEUED."""
     note = current(desk, order.path)
     if note and note.status == "QUEUED":
         properties: dict[str, Any] = {"status": order.status}
@@ -139,6 +139,7 @@ def mend(desk: Desk, order: Mend) -> None:
             desk.vault.edit(order.path, lambda data: write.update(data or b"", change, when))
         except OSError as error:
             _warn(desk, order.path, error)
+    return (note := current(desk, order.path)) is not None and note.status != "QUEUED"
 
 
 def _warn(desk: Desk, path: str, error: OSError) -> None:

@@ -56,7 +56,7 @@ def tidy(desk: Desk) -> None:
 def publish(desk: Desk) -> None:
     """Bring the dashboard up to date, and tell of each new trouble."""
     view, settings, watch = desk.view, desk.config.settings, desk.view.reader.watch
-    items = attention.gather(view.config, view.plan, view.moment.now)
+    items = attention.gather(view.config, view.plan, view.snapshot.warnings, view.moment.now)
     if settings.dashboard:
         watch.stat(desk.vault.locate(settings.dashboard))
         text = log.hide(dashboard.render(view.config, desk.ledger, items), view.config.secrets)

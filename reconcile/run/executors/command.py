@@ -23,5 +23,7 @@ def read(output: Output) -> Report:
     if not output.code:
         return Report(message=output.stdout.strip())
     how = f"exit code {output.code}" if output.code > 0 else f"killed by signal {-output.code}"
-    said = one_line(" ".join((output.stderr.strip() or output.stdout).splitlines()[-3:]))
+    printed = output.stderr.strip() or output.stdout
+    lines = 1 if "Traceback (most recent call last)" in printed else 3
+    said = one_line(" ".join(printed.splitlines()[-lines:]))
     return Report(error=f"{how}: {said}" if said else how)
