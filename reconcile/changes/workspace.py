@@ -11,6 +11,7 @@ import stat
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 import msgspec
@@ -98,7 +99,7 @@ class Workspace:
 
     def _cap(self, wanted: dict[str, Listed], inputs: Sequence[str], megabytes: float) -> int:
         """Leave out the oldest attachments past the limit, unless they can be cloned."""
-        attachments = [listed for path, listed in wanted.items() if not is_text(path)]
+        attachments = [wanted[path] for path in filterfalse(is_text, wanted)]
         room = megabytes * 2**20
         if sum(status.st_size for _, _, status in attachments) <= room:
             return 0

@@ -86,6 +86,7 @@ class Walk:
         prefix = f"{folder}/" if folder else ""
         found: list[Found] = []
         names, statted, total = [], [], 0
+        self.watch.stat(location)  # lets the idle tick see a new note before it stats the old ones
         with entries_of(location) as entries:
             for entry in entries:
                 names.append(name := entry.name)

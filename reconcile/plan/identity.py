@@ -1,6 +1,7 @@
 """Which file is which: renames, returns and deletions since the last pass."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 
 from msgspec import structs
 
@@ -13,11 +14,11 @@ from reconcile.plan import chains
 from reconcile.plan.world import World
 
 
-def _tracked(world: World) -> set[str]:
-    """The paths that need an id. A marker node would otherwise track a whole vault."""
+def _tracked(world: World, candidates: Collection[str]) -> set[str]:
+    """Those of the paths that need an id. A marker node would otherwise track a whole vault."""
     files, tracked = world.snapshot.files, set(world.snapshot.named.values())
     for node in world.config.nodes.values():
-        paths = world.files_of(node)
+        paths = list(filter(matcher(node.selector.paths), candidates)) if node.selector else []
         if node.kind == "marker":
             paths = [path for path in paths if files[path].markers or files[path].source]
         tracked.update(paths)
@@ -29,7 +30,7 @@ class _Matching:
 
     def __init__(self, world: World, loose: dict[str, File], live: dict[str, Seen]) -> None:
         self.world, self.loose, self.live = world, loose, live
-        self.tracked = _tracked(world) if loose else set()
+        self.tracked = _tracked(world, loose)
         taken = set(world.ids.values())
         self.free = {
             seen.id: seen

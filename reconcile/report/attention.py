@@ -36,7 +36,7 @@ def _rest_began(plan: Plan, executor: str) -> str:
 
 
 def gather(config: Config, plan: Plan, warnings: list[Problem], now: float) -> list[Item]:
-    """Faulty nodes, the scan's warnings, resting executors, and jobs held, failed or over budget."""
+    """Faulty nodes, scan warnings, resting executors, and jobs held, failed or over budget."""
     today = f"{config.local(now):%Y-%m-%d}"
     items = [Item((e.node, e.cause), f"Faulty config: {e}") for e in config.errors]
     items += [Item((w.file, w.cause), str(w), w.file * w.file.endswith(".md")) for w in warnings]
