@@ -236,3 +236,17 @@ def test_doctor_finds_no_fault_in_what_init_made(lab, template):
     lab.environment["PATH"] += f":{lab.home}"
     lab.cli("init", "--template", template)
     assert [warning.partition(":")[0] for warning in lab.json("doctor")["warnings"]] == ["timer"]
+
+
+@pytest.mark.parametrize(
+    "head", ["", "orchestrator:  # mine\r\n    # why\r\n    max_concurrent: 2\r\n"]
+)
+def test_install_can_set_runs_on_and_keeps_the_rest_of_the_config(lab, head):
+    for tool in ("systemctl", "loginctl", "launchctl"):
+        (lab.home / tool).write_text("#!/bin/sh\n")
+        (lab.home / tool).chmod(0o755)
+    lab.write("orchestrator.yaml", before := f"{head}nodes: []  # none yet\r\n")
+    lab.cli("install", "--runs-on", PATH=str(lab.home))
+    assert lab.json("config")["orchestrator"]["runs_on"] == os.uname().nodename.partition(".")[0]
+    after = lab.read("orchestrator.yaml").splitlines(keepends=True)
+    assert set(before.splitlines(keepends=True)) < set(after)
