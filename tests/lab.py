@@ -20,6 +20,7 @@ from reconcile.vault.files import Vault
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 COPY = 'cat "$RECONCILE_INPUT" > "$RECONCILE_OUTPUT"'
+BLOCK = 'touch "$LAB/began"; while [ ! -e "$LAB/go" ]; do sleep 0.05; done; '
 # Every test agent first notes, outside the vault, that it was started and what it was told.
 _WITNESS = (
     'echo "$RECONCILE_NODE:${RECONCILE_INPUT:-$RECONCILE_DATE}" >> "$LAB/runs"; '
@@ -40,6 +41,11 @@ def node(name, body=COPY, ai=False, **keys):
 
 def copier(name="A", body=COPY, **keys):
     return node(name, body, **{"input_path": "In", "output_path": "Out", **keys})
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
 
 
 def until(condition, seconds=30):

@@ -1,8 +1,6 @@
 """`--ci`, on fresh clones."""
 
-from tests.lab import COPY, copier, until
-from tests.test_identity import git
-from tests.test_tick import BLOCK
+from tests.lab import BLOCK, COPY, copier, git, until
 
 
 def test_three_ci_runs_on_fresh_clones_repeat_no_finished_work(lab):

@@ -2,12 +2,11 @@
 
 import os
 import shutil
-import subprocess
 import unicodedata
 
 import pytest
 
-from tests.lab import COPY, copier, node
+from tests.lab import COPY, copier, git, node
 
 NOTE = "---\ntitle: A\ntags: [x, y]\nupdated: 2027-01-01\n---\nBody\n"
 
@@ -22,11 +21,6 @@ def done(lab):
     lab.write("In/a.md", NOTE)
     assert sorted(lab.tick()) == ["MOD:In/a.md", "NEW:In/a.md"]
     return lab
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
 
 
 def move_vault(lab):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.test_identity import git
+from tests.lab import git
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 pytestmark = pytest.mark.install

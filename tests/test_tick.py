@@ -6,9 +6,7 @@ import time
 import psutil
 import pytest
 
-from tests.lab import COPY, copier, node, until
-
-BLOCK = 'touch "$LAB/began"; while [ ! -e "$LAB/go" ]; do sleep 0.05; done; '
+from tests.lab import BLOCK, COPY, copier, node, until
 
 
 def is_gone(pid_file):
