@@ -99,7 +99,7 @@ def picture() -> str:
     """What the demo prints, as SVG that loads no font from elsewhere."""
     with tempfile.TemporaryDirectory() as folder:
         said = _reconcile(folder, "demo")
-    console = Console(record=True, width=112, file=io.StringIO(), highlight=False, markup=False)
+    console = Console(record=True, width=120, file=io.StringIO(), highlight=False, markup=False)
     console.print(f"$ reconcile demo\n{said.rstrip()}")
     layout = re.sub(r"@font-face \{\{.*?\}\}", "", CONSOLE_SVG_FORMAT, flags=re.DOTALL)
     return console.export_svg(title="reconcile", code_format=layout, unique_id="demo")

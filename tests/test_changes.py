@@ -294,3 +294,22 @@ def test_a_note_too_large_for_text_can_be_changed(lab):
     lab.write("big.md", "line of text\n" * 2_700_000)
     lab.command("run", "A")
     assert len(lab.all_runs()) == 1 and lab.read("big.md").endswith("text\nx\n")
+
+
+@pytest.mark.parametrize("body", [COPY, 'cat "$RECONCILE_INPUT" > Out/taken.md'])
+def test_a_rerun_keeps_what_a_person_added_to_its_output_though_a_run_edited_it_since(lab, body):
+    tagger = node(
+        "T", 'echo tag >> "$RECONCILE_INPUT"', input_path="Out", input_type="updated_file"
+    )
+    lab.configure(copier(body=body, input_type="updated_file", reads=["In/"]), tagger)
+    lab.write("Out/taken.md", "other\n")
+    for text in ("one\n", "two\n"):
+        lab.write("In/a.md", text)
+        lab.tick()
+    [output] = [f"Out/{name}" for name in lab.names("Out") if name != "taken.md"]
+    assert lab.read(output) == "two\ntag\n"
+    lab.write(output, "two\ntag\nmy remark\n")
+    lab.tick()
+    lab.write("In/a.md", "three\n")
+    lab.tick()
+    assert "my remark" in lab.read(output) and len(lab.names("Out")) == 3

@@ -136,3 +136,11 @@ def test_an_ai_run_in_the_vault_itself_does_not_wake_itself(lab):
     lab.configure(node("W", quoting, True, **keys), max_runs_per_day=3)
     lab.write("a.md", "hey pkm, do it\n")
     assert len(lab.tick()) == 1 and lab.owed() == []
+
+
+def test_a_twin_is_shown_its_own_surroundings_and_does_not_wait_for_a_held_one(lab):
+    lab.write("a.md", first := "About cats\n%% #ai expand %%\n" + "\n" * 12)
+    lab.configure(handler(post_process_action=None, backlog_limit=0))
+    assert lab.tick() == []
+    lab.write("a.md", first + "About dogs\n%% #ai expand %%\n")
+    assert len(lab.tick()) == 1 and "dogs" in lab.prompt("H") and "cats" not in lab.prompt("H")

@@ -203,3 +203,21 @@ def test_a_retry_under_a_wrong_clock_does_not_end_later_rests(lab):
     lab.wait(-86400)
     lab.tick()
     assert len(lab.summary.runs) == 1 and lab.owed()[0].gate == "rest"
+
+
+@pytest.mark.parametrize("finish", [{}, {"move_to": "In/done"}])
+def test_an_agent_that_renames_its_input_does_not_trigger_itself(lab, finish):
+    keys = {"input_path": "In", "input_type": "updated_file", **finish}
+    lab.configure(node("A", 'mv "$RECONCILE_INPUT" "In/$$.md"', True, **keys), max_runs_per_day=4)
+    fill(lab, 1)
+    assert len(lab.tick()) == 1 and lab.owed() == []
+    assert [path.read_text() for path in (lab.root / "In").rglob("*.md")] == ["In 0\n"]
+
+
+def test_a_node_that_moves_its_input_waits_for_a_paused_one(lab):
+    lab.configure(node("M", "true", input_path="In", move_to="Done"), copier("C"))
+    lab.command("pause", "C")
+    fill(lab, 1)
+    assert lab.tick() == []
+    lab.command("resume")
+    assert lab.tick() == ["C:In/0.md", "M:In/0.md"]

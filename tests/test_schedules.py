@@ -195,3 +195,11 @@ def test_a_fan_in_job_that_failed_waits_for_the_next_burst_to_end(lab):
         for name in names:
             lab.write(f"In/{name}.md", name)
         assert [run[0] for run in lab.tick()] == [*"A" * len(names), "F"]
+
+
+def test_a_tick_for_one_node_does_not_wait_for_anothers_late_slot(lab):
+    lab.configure(daily(), node("S", "true", cron="0 2 * * *"))
+    lab.at("2027-01-01T12:00Z")
+    lab.tick()
+    lab.wait(DAY)
+    assert lab.tick(only=("S",)) == ["S:2027-01-02"]

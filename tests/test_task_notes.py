@@ -300,3 +300,12 @@ def test_a_run_that_is_typed_again_is_paid_for_once(lab):
     (lab.home / "mended").touch()
     lab.cli("run", "R", "--question", "Why?")
     assert len(lab.all_runs()) == 2 and lab.owed() == []
+
+
+def test_a_request_that_is_reworded_and_queued_again_asks_the_new_question(lab):
+    lab.configure(answerer())
+    lab.write(f"{TASKS}/x.md", "---\nstatus: QUEUED\ntask_type: R\n---\nResearch cats")
+    lab.tick()
+    lab.edit(lab.task(), "cats", "dogs")
+    lab.edit(lab.task(), "COMPLETED", "QUEUED")
+    assert len(lab.tick()) == 1 and lab.prompt("R").endswith("# Question\n\n> Research dogs\n")

@@ -263,3 +263,12 @@ def test_a_log_is_capped(lab):
     lab.tick()
     [log] = (lab.root / "_Settings_/Logs").iterdir()
     assert 19 * 2**20 < log.stat().st_size <= 20 * 2**20 and lab.names("Out")
+
+
+def test_a_secret_is_hidden_also_as_the_prompt_spells_it(lab):
+    paid = {"name": "A", "prompt": "Use {{vars.token}} now."}
+    lab.configure(paid, executors={"claude_code": {"binary": "true"}})
+    lab.write("secrets.yaml", "vars: {token: hunter2@home}\n")
+    lab.command("run", "A")
+    [log] = (lab.root / "_Settings_/Logs").iterdir()
+    assert "Use [secret] now." in log.read_text()

@@ -60,13 +60,18 @@ class Draft:
                 raise Overlap(f"{path}: it cannot be read ({error.strerror})") from None
         return self.then[path]
 
+    def _is_own(self, path: str, claim: Claim | None) -> bool:
+        if claim is None or path not in claim.wrote:
+            return False
+        return claim.wrote[path].is_own(claim.owner, self.digest(path, self.read(path)))
+
     def free_name(self, path: str, claim: Claim | None = None) -> str:
         """The first name that nothing has, or that holds this job's own earlier output."""
         return next(
             name
             for name in alternatives(path)
             if (self.then.get(name) is None and not self.vault.exists(name))
-            or (claim and name != path and claim.owner_of(name) == claim.owner)
+            or self._is_own(name, claim)
         )
 
     def put(self, path: str, data: bytes | None) -> None:
@@ -120,7 +125,8 @@ class Draft:
         target = posixpath.join(folder, posixpath.basename(path))
         if target == path or (data := self.read(path)) is None:
             return path
-        self.moves[path] = target = self.free_name(target)
+        source = next((source for source, moved in self.moves.items() if moved == path), path)
+        self.moves[source] = target = self.free_name(target)
         self.put(target, data)
         self.put(path, None)
         return target
@@ -148,7 +154,7 @@ class Draft:
             self.outputs.append(name := self.free_name(name))
             self.put(name, data)
 
-    def _find_moves(self) -> None:
+    def find_moves(self) -> None:
         """A run that deletes a file and makes one with the same content has moved it."""
         made = {data: path for path, data in self.then.items() if data and self.now[path] is None}
         for path, data in self.now.items():
@@ -157,7 +163,7 @@ class Draft:
 
     def writes(self) -> tuple[Write, ...]:
         """The files that differ. Deletions come last, so a crash can lose nothing."""
-        self._find_moves()
+        self.find_moves()
         sources = {target: source for source, target in self.moves.items()}
         keys = partial(markers.keys_in, patterns=self.config.marker_patterns)
         removed = (keys(path, data) for path, data in self.now.items() if self.then[path] is None)
@@ -193,9 +199,7 @@ def as_change_set(writes: tuple[Write, ...]) -> ChangeSet:
 
 def _would_replace(claim: Claim, path: str, base: bytes | None, new: bytes) -> bool:
     owner = claim.owner_of(path)
-    if base is None:
-        return owner != claim.owner
-    return owner not in ("", claim.owner) and not only_inserts(base, new)
+    return base is None or (owner not in ("", claim.owner) and not only_inserts(base, new))
 
 
 def _without_run(note: bytes) -> bytes:

@@ -87,6 +87,10 @@ class Wrote(_Record, frozen=True):
     owner: str = ""  # NODE/SUBJECT of the job whose output it is
     markers: dict[str, Origin] | None = None
 
+    def is_own(self, owner: str, digest: str) -> bool:
+        """Whether a file with this digest is that job's output, and holds nothing of a person's."""
+        return self.owner == owner and not self.base and self.steps[-1].digest == digest
+
 
 class Backlog(_Record, frozen=True):
     """Subjects, with their versions, that wait for a yes or have been given one."""

@@ -78,6 +78,7 @@ class Moment(Struct, frozen=True):
     naps: tuple[tuple[float, float], ...] = ()
     ci: bool = False
     timer: bool = False
+    only: tuple[str, ...] = ()  # the nodes that this tick is limited to
 
     def awake_since(self, time: float) -> float:
         """Seconds that the machine has been awake since `time`."""

@@ -17,7 +17,7 @@ from reconcile.model.text import as_text, as_vars, link_targets, lookup, one_lin
 from reconcile.plan import chains
 from reconcile.plan.limits import Limits
 from reconcile.plan.markers import key_of, markers_in
-from reconcile.plan.progress import Progress, basis_of
+from reconcile.plan.progress import Progress, basis_of, progress
 from reconcile.plan.requests import LONGEST_SETTLE
 from reconcile.plan.slots import slot_time
 from reconcile.plan.world import World
@@ -148,10 +148,18 @@ class Gates:
             return None
         stem = case.job.subject.rpartition(".")[0]
         earlier = (f"{stem}.{n}" for n in range(int(case.job.subject.rpartition(".")[2])))
-        settled = self.world.ledger.settled_by(case.node.id)
-        if any(subject not in settled or settled[subject].removed for subject in earlier):
+        if any(self._is_coming(case.node, subject) for subject in earlier):
             return Stop("waiting", "a marker with the same text comes first")
         return None
+
+    def _is_coming(self, node: Node, subject: str) -> bool:
+        """Whether a marker is still to be answered, and is neither held as backlog nor failed."""
+        ledger = self.world.ledger
+        done = ledger.settled_by(node.id).get(subject)
+        held = progress(ledger.stories.get((node.id, subject), ()), node).held
+        bulk = ledger.backlog.get(node.id, {}).get(subject, ("", "released"))[1]
+        stuck = bulk != "released" or (held is not None and held.kind == "failed")
+        return (done is None or done.removed) and not stuck
 
     def _names(self, node: Node) -> dict[str, list[str]]:
         if node.id not in self._linked:

@@ -94,6 +94,8 @@ def fan_in(world: World, entries: list[Entry]) -> None:
 def one_late_slot(world: World, entries: list[Entry]) -> None:
     """Late slots run one at a time, in slot order, across nodes."""
     late = [e for e in entries if e.state in ("ready", "running") and _is_late(world, e.job)]
+    if only := {node.id for name in world.moment.only for node in world.config.named(name)}:
+        late = [entry for entry in late if entry.state == "running" or entry.job.node in only]
     late.sort(key=lambda entry: (entry.state != "running", slots.slot_time(entry.job)))
     for entry in late[1:]:
         if entry.state == "ready":
@@ -113,19 +115,26 @@ def spare_requested(entries: list[Entry]) -> None:
 
 def move_last(world: World, entries: list[Entry]) -> None:
     """A job that moves its input waits for the other nodes, which would lose sight of it."""
-    nodes = world.config.nodes
-    staying = {name for name, node in nodes.items() if node.input_path and not node.move_to}
-    movers = [
-        e for e in entries if e.state == "ready" and e.role == "work" and nodes[e.job.node].move_to
-    ]
-    owed = (
-        {e.job.file: e.job.node for e in entries if e.job.node in staying and _blocks(e)}
-        if movers
-        else {}
+    config, owed = world.config, defaultdict(list)
+    ready = (
+        e for e in entries if e.state == "ready" and e.role == "work" and e.job.kind != "request"
     )
+    movers = [entry for entry in ready if entry.job.file and config.nodes[entry.job.node].move_to]
+    for entry in entries if movers else ():
+        node = config.nodes.get(entry.job.node)
+        if (
+            node
+            and node.input_path
+            and not node.move_to
+            and entry.gate not in ("backlog", "failed")
+        ):
+            owed[entry.job.file].append(node)
     for entry in movers:
-        if entry.job.file and entry.job.file in owed and entry.job.kind != "request":
-            _wait(entry, "move", f"it moves the file, so {owed[entry.job.file]} goes first")
+        others = (
+            n.id for n in owed[entry.job.file] if entry.job.node not in upstream_of(config, n)
+        )
+        if first := next(others, None):
+            _wait(entry, "move", f"it moves the file, so {first} goes first")
 
 
 def turns_of(node: Node, job: Job, overlapped: bool = False) -> tuple[str, ...]:

@@ -87,7 +87,11 @@ def _template(world: World, path: str, note: TaskNote, name: str) -> Job | None:
     if earlier := ledger.runs.get(note.run):
         old = earlier.started.job
         job = structs.replace(
-            job, question=old.question, marker=old.marker, inputs=old.inputs, vars=old.vars
+            job,
+            question=note.question or old.question,
+            marker=old.marker,
+            inputs=old.inputs,
+            vars=old.vars,
         )
         if old.event == "deleted":
             return structs.replace(job, event="deleted", path=old.path, task=path)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from reconcile.config.types import Config, Node
 from reconcile.model.records import Started
+from reconcile.run.executors.mentions import inert
 from reconcile.run.wrapper import HIDDEN
 from reconcile.vault.names import safe_name
 
@@ -18,13 +19,10 @@ _PROMPT, _RESPONSE, _RESULT = "\n## Prompt\n\n", "\n\n## Response\n\n", "\n\n## 
 
 
 def spellings(secrets: Sequence[str]) -> list[bytes]:
-    """Each secret as it is, and as a CLI's JSON output would hold it."""
-    forms = (
-        form
-        for s in secrets
-        for form in (s, json.dumps(s)[1:-1], json.dumps(s, ensure_ascii=False)[1:-1])
-    )
-    return [form.encode() for form in dict.fromkeys(forms)]
+    """Each secret as it is, as a prompt holds it, and as a CLI's JSON output would."""
+    texts = [text for secret in secrets for text in (secret, inert(secret))]
+    quoted = [json.dumps(t, ensure_ascii=only)[1:-1] for t in texts for only in (True, False)]
+    return sorted({form.encode() for form in (*texts, *quoted)}, key=len, reverse=True)
 
 
 def hide(text: str, secrets: Sequence[str]) -> str:

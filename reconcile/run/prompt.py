@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from reconcile.model.text import as_text, fill, one_line
 from reconcile.run.brief import Brief
 from reconcile.run.executors.mentions import EXPLANATION, inert
+from reconcile.vault.markers import find
 
 OPENING = (
     "You are working unattended on an Obsidian vault. Nobody can answer while you run. "
@@ -88,7 +89,11 @@ class _Writer:
     def marker(self) -> Iterator[str]:
         job = self.brief.job
         yield f"Carry out this request, and no other in the note:\n\n{self.quote(job.marker)}"
-        before, found, after = self.brief.note.text.partition(job.marker)
+        text, key = self.brief.note.text, job.subject.rpartition(":")[2]
+        before, found, after = text.partition(job.marker)
+        twins = find(text, self.brief.node.trigger_content_pattern) if job.kind == "marker" else []
+        if place := next((marker for marker in twins if marker.key == key), None):
+            before, after = text[: place.start], text[place.end :]
         if found:
             above = "\n".join(before[-4000:].split("\n")[-SURROUNDINGS - 1 :])
             below = "\n".join(after[:4000].split("\n")[: SURROUNDINGS + 1])

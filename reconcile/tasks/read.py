@@ -83,8 +83,9 @@ def read(note: Note) -> TaskNote:
     asked = _ASKED.search(decision)
     boxes, _, comment = decision.partition(f"\n{COMMENT}")
     ticked = [word.lower() for word in _TICKED.findall(boxes)]
-    # A note that AI4PKM queued holds the node's whole prompt, which is no question.
-    own_words = status == "QUEUED" and "generation_log" not in properties
+    # A note that AI4PKM or reconcile made holds the node's instructions, which are no question.
+    generated = "generation_log" in properties and "\n## Instructions" in note.body
+    own_words = status == "QUEUED" and not generated
     return TaskNote(
         status=status,
         node=properties.get("task_type", ""),

@@ -28,9 +28,9 @@ def _output(view: View, ledger: Ledger, brief: Brief, taken: set[str]) -> str:
         if path in taken or not vault.exists(path):
             return path not in taken
         wrote, location = ledger.wrote.get(path), vault.locate(path)
-        if wrote is None or wrote.owner != owner or not location.is_file():
+        if wrote is None or not location.is_file():
             return False
-        return wrote.steps[-1].digest == file_digest(location, view.config.ignored)
+        return wrote.is_own(owner, file_digest(location, view.config.ignored))
 
     return next(filter(is_free, alternatives(brief.default_output())))
 

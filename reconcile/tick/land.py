@@ -137,7 +137,12 @@ class Landing:
                 self._take(change, claim)
             if self._is_input(change):
                 left = self._left_by_run(change, changes.in_place)
+        draft.find_moves()
+        if path in draft.moves:
+            path = draft.moves[path]
+            left = draft.digest(path, draft.read(path))
         if self.has_input and finish.has_edits(node):
+            self._brief.job = structs.replace(job, path=path)
             undisturbed = draft.digest(path, draft.read(path)) == left
             path = finish.after_success(draft, self._brief)
             left = draft.digest(path, draft.read(path)) if undisturbed else left

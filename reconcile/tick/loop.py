@@ -89,7 +89,7 @@ class Tick:
         naps = idle.beat(str(desk.vault.cache), now, self.clock.awake())
         try:
             desk.view = self.surveyor.look(
-                Moment(now, tuple(naps), self.options.ci, self.options.timer)
+                Moment(now, tuple(naps), self.options.ci, self.options.timer, self.options.only)
             )
         except Trouble as trouble:
             if not desk.flights or trouble.problem.file.startswith(".reconcile"):

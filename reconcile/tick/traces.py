@@ -47,7 +47,7 @@ def _wrote(old: Wrote | None, write: Write, step: Step, origin: Origin, owner: s
     if not write.output:
         owner = old.owner if old and write.now else ""
     markers = dict(list(origins.items())[-ORIGINS_KEPT:]) or None
-    base = digests[-STEPS_KEPT:][0]
+    base = digests[0] and digests[-STEPS_KEPT:][0]  # empty for as long as only runs have written
     return Wrote(origin.at, write.path, base, tuple(steps[-STEPS_KEPT:]), owner, markers)
 
 
