@@ -67,8 +67,6 @@ class Selection:
 
     def takes(self, path: str) -> bool:
         """Whether a file in an entered folder comes along."""
-        if path == SECRETS_FILE or (self._private and path in self._private):
-            return False
-        if self._reads and path not in self._reads:
+        if self.is_private(path) or (self._reads and path not in self._reads):
             return False
         return not path.endswith(_NEVER_NAMES) or path.rpartition("/")[2] not in NEVER

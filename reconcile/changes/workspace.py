@@ -20,7 +20,7 @@ from reconcile.changes.selection import Listed, Selection, tree
 from reconcile.idle import signature
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.vault.encoding import TEXT_LIMIT, is_text, plain, printable
-from reconcile.vault.files import Vault, hash_bytes, is_disk_trouble, read_if_there
+from reconcile.vault.files import Vault, hash_bytes, is_disk_trouble, is_placeholder, read_if_there
 from reconcile.vault.watch import RACY_SECONDS
 
 FILE_LIMIT = 512 * 2**20
@@ -189,8 +189,8 @@ class Workspace:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.symlink_to(os.path.relpath(self.root / real, target.parent))
             return _LINK
-        if not stat.S_ISREG(status.st_mode) or getattr(status, "st_flags", 0) & 0x40000000:
-            return None  # reading a cloud placeholder would download it
+        if not stat.S_ISREG(status.st_mode) or is_placeholder(status):
+            return None
         target.parent.mkdir(parents=True, exist_ok=True)
         if _has_base(path, status):
             data = Path(location).read_bytes()

@@ -1,7 +1,7 @@
 """The configuration as the rest of the program sees it."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -113,6 +113,10 @@ class Config(Struct, kw_only=True):
         """The node with this id in any letter case, or all of its workers."""
         wanted = name.strip().casefold()
         return [n for n in self.nodes.values() if wanted in (n.id.casefold(), n.group.casefold())]
+
+    def ids(self, names: Iterable[str]) -> set[str]:
+        """The ids of all nodes that the names stand for."""
+        return {node.id for name in names for node in self.named(name)}
 
     def local(self, time: float) -> datetime:
         """A time in the vault's zone."""

@@ -34,6 +34,11 @@ def queued_id(run: str) -> str:
     return f"queued-{run}"
 
 
+def ignore_id(run: str) -> str:
+    """The same, for IGNORE."""
+    return f"ignore-{run}"
+
+
 class Run(Struct, frozen=True):
     """One process started for a job."""
 

@@ -10,12 +10,11 @@ from reconcile.model.text import short_hash
 from reconcile.tasks import read as tasks
 from reconcile.vault import markers
 from reconcile.vault.encoding import TEXT_LIMIT, is_text, plain
-from reconcile.vault.files import file_digest
+from reconcile.vault.files import file_digest, is_placeholder
 from reconcile.vault.note import content_digest, parse, skim
 
 NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
 UNREADABLE = "it cannot be read"
-_DATALESS = 0x40000000
 
 
 class Reading:
@@ -36,7 +35,7 @@ class Reading:
 
     def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
         """Read the file into `file`. Returns its text, if it has any."""
-        if getattr(status, "st_flags", 0) & _DATALESS:
+        if is_placeholder(status):
             file.waits = NOT_DOWNLOADED
         elif not stat.S_ISREG(status.st_mode):
             file.waits = "it is not a regular file"

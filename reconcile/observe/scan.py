@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import structs
 
+from reconcile import idle
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.types import Config
 from reconcile.config.values import compose
@@ -119,7 +120,7 @@ class Scanner:
             if status is None:
                 files.setdefault(path, File(_UNTRUSTED, now, now, waits=NOT_DOWNLOADED))
                 continue
-            signature = hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+            signature = idle.signature(status)
             if old and trusted and old.signature == signature and old.since <= now:
                 files[path] = old
                 continue

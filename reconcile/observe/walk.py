@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from reconcile.config.reader import Reader
+from reconcile.idle import signature
 from reconcile.model.errors import Problem
 from reconcile.model.patterns import folder_regex, gitignore
 from reconcile.model.selector import Paths
@@ -108,7 +109,7 @@ class Walk:
                     except OSError as error:
                         self._fail(path, error)
                         continue
-                    total += hash((s.st_size, s.st_mtime_ns, s.st_ctime_ns))
+                    total += signature(s)
                     statted.append(entry.name)
                     found.append((path, f"{location}/{entry.name}", s))
         files = None if len(statted) == len(names) else "/".join(statted)

@@ -1,8 +1,6 @@
 """The gates that each job passes in order. The first to stop it gives the reason."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cached_property
 
 from msgspec import Struct
 
@@ -70,12 +68,9 @@ class Gates:
             if run.node in nodes and nodes[run.node].isolation == "none"
         ]
         self._linked: dict[str, dict[str, list[str]]] = {}
-
-    @cached_property
-    def _order(self) -> list[tuple[str, Callable[[Case], Stop | None]]]:
-        work = [self.unready, self.settling, self.interval, self.twin, self.links]
-        gates = [*work, self.prompt, self.pause, self.retry, self.approval, self.rest]
-        return [(gate.__name__, gate) for gate in gates]
+        any_run = [self.pause, self.retry, self.approval, self.rest]
+        work = [self.unready, self.settling, self.interval, self.twin, self.links, self.prompt]
+        self._order = {"work": work + any_run, "review": any_run}
 
     def judge(self, node: Node, job: Job, state: Progress, reason: str) -> Entry:
         """The entry for a job that needs a run."""
@@ -88,9 +83,9 @@ class Gates:
         else:
             entry.executor = executor_name(node, node.executor_for(file.properties or {}) or "")
         case = Case(node, job, state, file, entry)
-        for name, gate in self._order[-4 if entry.role == "review" else 0 :]:
+        for gate in self._order[entry.role]:
             if stop := gate(case):
-                entry.state, entry.reason, entry.gate = stop.state, stop.reason, name
+                entry.state, entry.reason, entry.gate = stop.state, stop.reason, gate.__name__
                 entry.not_before, entry.ask = stop.until, stop.ask
                 break
         if self.limits.is_doubtful(entry.executor):
@@ -236,10 +231,8 @@ class Gates:
             return Stop("held", f"it has run {FUSE} times on this file today", ask="loop")
         if job.kind == "request" and job.chain:
             asker = config.nodes.get(job.chain[-1])
-            routes = asker in config.named(config.settings.router)
-            if not routes and not (
-                asker and any(node in config.named(n) for n in asker.may_request)
-            ):
+            routes = job.chain[-1] in config.ids([config.settings.router])
+            if not routes and node.id not in config.ids(asker.may_request if asker else ()):
                 reason = f"{job.chain[-1]} asks for this run; its may_request lacks {node.id}"
                 return Stop("held", reason, ask="start")
         if node.approval == "before_run" and not unmet(

@@ -94,7 +94,7 @@ def fan_in(world: World, entries: list[Entry]) -> None:
 def one_late_slot(world: World, entries: list[Entry]) -> None:
     """Late slots run one at a time, in slot order, across nodes."""
     late = [e for e in entries if e.state in ("ready", "running") and _is_late(world, e.job)]
-    if only := {node.id for name in world.moment.only for node in world.config.named(name)}:
+    if only := world.config.ids(world.moment.only):
         late = [entry for entry in late if entry.state == "running" or entry.job.node in only]
     late.sort(key=lambda entry: (entry.state != "running", slots.slot_time(entry.job)))
     for entry in late[1:]:

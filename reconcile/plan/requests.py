@@ -8,7 +8,7 @@ from msgspec import structs
 from reconcile.config.types import Config, Node
 from reconcile.model.errors import suggest
 from reconcile.model.jobs import Job, Key
-from reconcile.model.ledger import queued_id
+from reconcile.model.ledger import ignore_id, queued_id
 from reconcile.model.plan import Mend
 from reconcile.model.records import Action, Decided, Noticed
 from reconcile.model.snapshot import File, TaskNote
@@ -47,7 +47,7 @@ def _command(world: World, key: Key, state: Progress, file: File, note: TaskNote
     if state.step in ("recover", "cancel"):
         return
     if note.status == "IGNORE":
-        name, action = f"ignore-{note.run}", "cancel"
+        name, action = ignore_id(note.run), "cancel"
     elif note.status == "QUEUED" and state.step in ("work", "held") and note.run == state.runs[-1]:
         name, action = queued_id(note.run), "retry"
     elif state.held and note.asked == state.token and len(note.ticked) == 1:

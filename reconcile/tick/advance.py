@@ -1,6 +1,7 @@
 """Takes a job through the steps that need no run and no person. Recovery is this same code."""
 
 from reconcile.model.jobs import Job, Key
+from reconcile.model.ledger import ignore_id
 from reconcile.model.records import Decided
 from reconcile.plan.order import turns_of
 from reconcile.plan.progress import Progress
@@ -33,7 +34,7 @@ def _is_ignored(desk: Desk, key: Key, state: Progress) -> bool:
     """Take an IGNORE that a person has set since the last pass."""
     note = notes.current(desk, notes.path_of(desk, state))
     if note and note.status == "IGNORE" and note.run in state.runs:
-        desk.manifest.append(Decided(desk.clock.now(), *key, f"ignore-{note.run}", "cancel"))
+        desk.manifest.append(Decided(desk.clock.now(), *key, ignore_id(note.run), "cancel"))
         return True
     return False
 

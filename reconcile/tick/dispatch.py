@@ -33,11 +33,11 @@ class Dispatcher:
         return ALONE not in turns and not (ALONE in entry.turns and self.desk.flights)
 
     def _is_current(self, job: Job) -> bool:
-        planned, ledger = self.desk.view.plan.ledger, self.desk.ledger
-        settled = (side.settled_by(job.node).get(job.subject) for side in (planned, ledger))
-        return next(settled) == next(settled) and planned.stories.get(
-            job.key
-        ) == ledger.stories.get(job.key)
+        then, now = (
+            (ledger.settled_by(job.node).get(job.subject), ledger.stories.get(job.key))
+            for ledger in (self.desk.view.plan.ledger, self.desk.ledger)
+        )
+        return then == now
 
     def start_next(self) -> bool:
         """Start the first job that has room. Returns whether one was taken from the queue."""

@@ -75,13 +75,15 @@ class Tick:
         self._wakeup = -1
 
     def _wanted(self, job: Job) -> bool:
-        options, node = self.options, self.desk.node(job.key)
+        options = self.options
         if options.request:
             return job.subject == f"request:{options.request}"
-        only = map(str.casefold, options.only)
-        return not options.only or bool(
-            node and {node.id.casefold(), node.group.casefold()} & {*only}
-        )
+        return not options.only or job.node in self.desk.config.ids(options.only)
+
+    def _pace(self, began: float) -> None:
+        """Put the next look off, the further the longer this one took."""
+        now = time.monotonic()
+        self._next_look = now + max(SHORTEST_PAUSE, (now - began) * PAUSE_RATIO)
 
     def _look(self) -> bool:
         """Make a new view. False if the config has broken, so that nothing more may start."""
@@ -105,9 +107,7 @@ class Tick:
         desk, began = self.desk, time.monotonic()
         self.dispatcher.queue = []
         usable = self._look()
-        self._next_look = time.monotonic() + max(
-            SHORTEST_PAUSE, (time.monotonic() - began) * PAUSE_RATIO
-        )
+        self._pace(began)
         if not usable:
             return False
         if lost := [f for f in desk.flights.values() if f.started.run not in desk.ledger.runs]:
@@ -120,17 +120,19 @@ class Tick:
         self.summary.worked |= bool(plan.records)
         moved = [notes.mend(desk, order) for order in plan.mends]
         moved += [advance(desk, key) for key in list(desk.ledger.stories)]
-        for request in () if any(moved) else self.mailbox.pending():
+        if any(moved):
+            return True
+        if request := next(self.mailbox.pending(), None):
             self.mailbox.answer(request, commands.carry_out(desk, request))
             return True
-        for entry in () if any(moved) else plan.entries:
-            if entry.ask and self._wanted(entry.job):
-                moved.append(self._ask(entry))
-        if not any(moved):
+        questions = [entry for entry in plan.entries if entry.ask and self._wanted(entry.job)]
+        for entry in questions:
+            self._ask(entry)
+        if not questions:
             self.dispatcher.load()
-        return any(moved)
+        return bool(questions)
 
-    def _ask(self, entry: Entry) -> bool:
+    def _ask(self, entry: Entry) -> None:
         desk, job = self.desk, entry.job
         node = desk.config.nodes[job.node]
         if entry.ask == "loop" and node.on_failure:
@@ -139,7 +141,6 @@ class Tick:
             advance(desk, job.key)
         else:
             ask.hold(desk, job, entry.ask or "start", entry.reason)
-        return True
 
     def _wait(self, seconds: float) -> None:
         ends = [end for flight in self.desk.flights.values() if (end := flight.process.fileno())]
@@ -173,9 +174,7 @@ class Tick:
         ):
             return True
         idle.beat(str(self.desk.vault.cache), self.clock.now(), self.clock.awake())
-        self._next_look = time.monotonic() + max(
-            SHORTEST_PAUSE, (time.monotonic() - began) * PAUSE_RATIO
-        )
+        self._pace(began)
         return False
 
     def _stay(self) -> bool:
