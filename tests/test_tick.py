@@ -272,3 +272,10 @@ def test_a_secret_is_hidden_also_as_the_prompt_spells_it(lab):
     lab.command("run", "A")
     [log] = (lab.root / "_Settings_/Logs").iterdir()
     assert "Use [secret] now." in log.read_text()
+
+
+@pytest.mark.parametrize("file", ["orchestrator.yaml", ".reconcileignore"])
+def test_a_run_is_seen_through_when_the_config_breaks_meanwhile(lab, file):
+    lab.configure(copier(body=f'echo "[z-a]" >> "$VAULT/{file}"; sleep 3; ' + COPY))
+    lab.write("In/a.md", "text\n")
+    assert file in lab.cli(code=2) and lab.names("Out") == ["a - A.md"]

@@ -23,7 +23,7 @@ from reconcile.tick.land import Landing
 from reconcile.tick.lock import Lock
 from reconcile.tick.requests import Mailbox
 from reconcile.tick.survey import Clock, Surveyor, elsewhere, read_config
-from reconcile.vault.files import Vault
+from reconcile.vault.files import STATE_FOLDER, Vault
 
 LONGEST_STAY = 20.0
 SHORTEST_PAUSE = 2.0  # between looks while runs are in flight
@@ -94,7 +94,7 @@ class Tick:
                 Moment(now, tuple(naps), self.options.ci, self.options.timer, self.options.only)
             )
         except Trouble as trouble:
-            if not desk.flights or trouble.problem.file.startswith(".reconcile"):
+            if not desk.flights or trouble.problem.file.startswith(f"{STATE_FOLDER}/"):
                 raise
             self._fault = trouble.problem
             return False
@@ -260,7 +260,8 @@ class Tick:
                 self._work()
             except OSError:
                 # The agents are paid for: let them finish, and the next tick collect them.
-                while not summary.stopped and any(
+                # Each is asked, which reaps those that have ended: else the wait would not block.
+                while not summary.stopped and sum(
                     f.process.is_alive() for f in desk.flights.values()
                 ):
                     self._wait(POLL)
