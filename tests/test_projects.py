@@ -165,7 +165,7 @@ def test_a_note_from_windows_keeps_its_line_ends(shop):
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_tick_killed_in_a_stage_resumes_at_that_stage(shop, repository, stage):
-    misbehave(shop, stage, 'touch "$LAB/began"; sleep 60')
+    misbehave(shop, stage, ': > "$LAB/began"; exec sleep 60')  # forks nothing to miss
     issue(shop, body="Hard.")
     tick = shop.start()
     until((shop.home / "began").exists, 60)
