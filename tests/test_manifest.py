@@ -1,7 +1,4 @@
-"""The stored format: damage, repair, compaction, and a released sample that must keep opening."""
-
-import shutil
-from pathlib import Path
+"""The stored format: damage, repair and compaction."""
 
 import pytest
 
@@ -88,22 +85,3 @@ def test_old_logs_and_change_sets_are_pruned_but_not_a_users_files(used):
     used.tick()
     assert used.names("_Settings_/Logs") == ["mine.log"]
     assert "keep_days" in used.cli("undo", used.summary.runs[0].id, code=1)
-
-
-def test_a_vault_stored_in_format_1_opens_whole(lab):
-    shutil.copytree(Path(__file__).parent / "stored/format-1", lab.root, dirs_exist_ok=True)
-    (lab.root / "state").rename(lab.root / ".reconcile")
-    lab.at("2026-12-01T12:30Z")
-    assert lab.tick() == []
-    states = {entry.job.node: entry for entry in lab.owed()}
-    assert {name: entry.state for name, entry in states.items()} == {
-        "ASK": "held",
-        "BAD": "failed",
-        "OLD": "held",
-    }
-    assert lab.command("approve", states["ASK"].run).ok and lab.read(
-        "Asked/a - ASK.md"
-    ) == lab.read("In/a.md")
-    assert (
-        lab.command("undo", lab.json("log", "NEW")["runs"][0]["id"]).ok and lab.names("Out") == []
-    )

@@ -24,7 +24,7 @@ Action = Literal["request", "approve", "revise", "reject", "retry", "cancel", "u
 BacklogState = Literal["held", "clipping", "released"]
 
 
-class _Record(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="record", tag=str.lower):
+class _Record(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="record"):
     at: float
 
 
@@ -50,7 +50,7 @@ class Known(_Record, frozen=True, tag="node"):
     heard: int = 0  # upstream work up to this serial came before the node
 
 
-class Seen(_Record, frozen=True):
+class Seen(_Record, frozen=True, tag="seen"):
     """A tracked file. `matches` counts, per node, how often its `when` has flipped: odd is on."""
 
     id: str
@@ -78,7 +78,7 @@ class Origin(Struct, frozen=True, array_like=True):
     chain: Chain
 
 
-class Wrote(_Record, frozen=True):
+class Wrote(_Record, frozen=True, tag="wrote"):
     """What runs did to a path since anyone else touched it, when its digest was `base`."""
 
     path: str
@@ -92,7 +92,7 @@ class Wrote(_Record, frozen=True):
         return self.owner == owner and not self.base and self.steps[-1].digest == digest
 
 
-class Backlog(_Record, frozen=True):
+class Backlog(_Record, frozen=True, tag="backlog"):
     """Subjects, with their versions, that wait for a yes or have been given one."""
 
     node: str
@@ -100,27 +100,27 @@ class Backlog(_Record, frozen=True):
     jobs: dict[str, str]
 
 
-class Reopened(_Record, frozen=True):
+class Reopened(_Record, frozen=True, tag="reopened"):
     """Subjects that no longer count as settled."""
 
     node: str
     subjects: tuple[str, ...]
 
 
-class Paused(_Record, frozen=True):
+class Paused(_Record, frozen=True, tag="paused"):
     """A pause or its end. The empty node is the whole vault."""
 
     node: str
     paused: bool
 
 
-class Noticed(_OfJob, frozen=True):
+class Noticed(_OfJob, frozen=True, tag="noticed"):
     """A job was first seen. Kept only where a time limit counts from there."""
 
     job: Job
 
 
-class Decided(_OfJob, frozen=True):
+class Decided(_OfJob, frozen=True, tag="decided"):
     """A command, by id, so that it counts once."""
 
     id: str
@@ -129,7 +129,7 @@ class Decided(_OfJob, frozen=True):
     job: Job | None = None
 
 
-class Started(_OfJob, frozen=True):
+class Started(_OfJob, frozen=True, tag="started"):
     """A run is about to start. `basis` stands for its input and its node's settings."""
 
     run: str
@@ -145,7 +145,7 @@ class Started(_OfJob, frozen=True):
     log: str = ""
 
 
-class Finished(_OfJob, frozen=True):
+class Finished(_OfJob, frozen=True, tag="finished"):
     """A run has ended, and its change set is stored."""
 
     run: str
@@ -156,14 +156,14 @@ class Finished(_OfJob, frozen=True):
     stored: bool = False  # it changed something, so there is a change set
 
 
-class Overlapped(_OfJob, frozen=True):
+class Overlapped(_OfJob, frozen=True, tag="overlapped"):
     """A change set could not be merged, so the job runs again."""
 
     run: str
     reason: str
 
 
-class Held(_OfJob, frozen=True):
+class Held(_OfJob, frozen=True, tag="held"):
     """The job needs a person."""
 
     run: str
@@ -187,7 +187,7 @@ class Write(Struct, frozen=True, omit_defaults=True):
     markers: tuple[str, ...] = ()
 
 
-class Applying(_OfJob, frozen=True):
+class Applying(_OfJob, frozen=True, tag="applying"):
     """These writes are about to be made. Then the job is settled, or held if `hold` is set."""
 
     run: str
@@ -199,7 +199,7 @@ class Applying(_OfJob, frozen=True):
     unmarked: bool = False  # the job's marker is taken out
 
 
-class Settled(_OfJob, frozen=True):
+class Settled(_OfJob, frozen=True, tag="settled"):
     """The job is no longer owed at this version."""
 
     outcome: Literal["done", "skipped", "cancelled"]
@@ -217,7 +217,7 @@ class Settled(_OfJob, frozen=True):
     handled: tuple[str, ...] = ()  # of a marker: the versions of the note that held it
 
 
-class Summary(_Record, frozen=True):
+class Summary(_Record, frozen=True, tag="summary"):
     """What compaction keeps of the records that it moved out."""
 
     serials: dict[str, int]

@@ -1,0 +1,168 @@
+"""The manifest's tags and field names are a stored format, whatever the classes are called."""
+
+import json
+from typing import get_args
+
+import pytest
+
+from reconcile.manifest.log import decode_line, encode
+from reconcile.model.records import Record
+
+JOB = {
+    "node": "A",
+    "subject": "marker:f1:k.0",
+    "event": "marker",
+    "version": "v",
+    "path": "In/a.md",
+    "file": "f1",
+    "digest": "d2",
+    "undented": "d1",
+    "chain": ["B"],
+    "slot": "2026-12-01T12:00:00+00:00",
+    "marker": "%% #ai go %%",
+    "inputs": [["f2", "In/b.md", "d3"]],
+    "question": "Why?",
+    "vars": {"tone": "dry"},
+    "task": "Tasks/a.md",
+    "routed": "the router",
+    "by_hand": True,
+}
+OF_JOB = {"node": "A", "subject": "marker:f1:k.0"}
+SELECTOR = {
+    "kind": "marker",
+    "paths": {
+        "folders": ["In"],
+        "patterns": ["*.txt"],
+        "excludes": ["*draft*"],
+        "ignore": ["*.bak"],
+        "skip": ["Tasks/"],
+    },
+    "when": {"status": "ready"},
+    "marker": "%%.*%%",
+}
+HELD = {
+    **OF_JOB,
+    "run": "r1",
+    "job": JOB,
+    "kind": "failed",
+    "reason": "exit code 1",
+    "basis": "b1",
+    "task": "Tasks/a.md",
+}
+WRITE = {
+    "path": "In/a.md",
+    "expected": "h1",
+    "result": "h2",
+    "was": "d1",
+    "now": "d2",
+    "moved_to": "Done/a.md",
+    "output": True,
+    "markers": ["k.0"],
+}
+
+# Every field of every record, each with a value other than its default.
+FIELDS_BY_TAG = {
+    "node": {
+        "node": "A",
+        "selector": SELECTOR,
+        "cron": "0 1 * * *",
+        "scheduled": 1.5,
+        "watching": 2.5,
+        "wait_for": ["B"],
+        "ignored": ["updated"],
+        "heard": 3,
+    },
+    "seen": {
+        "id": "f1",
+        "path": "In/a.md",
+        "digest": "d1",
+        "source": "https://example.com/a",
+        "gone": "deleted",
+        "matches": {"A": 1},
+        "causes": {"A": ["B"]},
+    },
+    "wrote": {
+        "path": "In/a.md",
+        "base": "d1",
+        "steps": [["d2", ["A"], "r1", True]],
+        "owner": "A/f1",
+        "markers": {"k.0": [1.5, ["A"]]},
+    },
+    "backlog": {"node": "A", "state": "held", "jobs": {"file:f1": "v"}},
+    "reopened": {"node": "A", "subjects": ["file:f1"]},
+    "paused": {"node": "A", "paused": True},
+    "noticed": {**OF_JOB, "job": JOB},
+    "decided": {**OF_JOB, "id": "c1", "action": "approve", "comment": "Yes.", "job": JOB},
+    "started": {
+        **OF_JOB,
+        "run": "r1",
+        "job": JOB,
+        "role": "review",
+        "executor": "claude_code",
+        "ai": True,
+        "host": "laptop",
+        "basis": "b1",
+        "prompt": "p1",
+        "heard": 3,
+        "task": "Tasks/a.md",
+        "log": "Logs/a.log",
+    },
+    "finished": {
+        **OF_JOB,
+        "run": "r1",
+        "outcome": "ok",
+        "message": "Done.",
+        "cost": 0.5,
+        "tokens": 100,
+        "stored": True,
+    },
+    "overlapped": {**OF_JOB, "run": "r1", "reason": "both changed it"},
+    "held": HELD,
+    "applying": {
+        **OF_JOB,
+        "run": "r1",
+        "writes": [WRITE],
+        "digest": "d2",
+        "outputs": ["Out/a.md"],
+        "hold": {"record": "held", "at": 9.5, **HELD},
+        "remarks": ["Kept."],
+        "unmarked": True,
+    },
+    "settled": {
+        **OF_JOB,
+        "outcome": "done",
+        "version": "v",
+        "digest": "d2",
+        "reason": "its task note says so",
+        "run": "r1",
+        "task": "Tasks/a.md",
+        "outputs": ["Out/a.md"],
+        "chain": ["A"],
+        "prompt": "p1",
+        "serial": 4,
+        "heard": 3,
+        "removed": True,
+        "handled": ["d1"],
+    },
+    "summary": {
+        "serials": {"A": 4},
+        "heard": {"A": 3},
+        "decided": ["c1"],
+        "latest": 1.5,
+        "woken": 2.5,
+    },
+}
+
+
+@pytest.mark.parametrize("tag", FIELDS_BY_TAG)
+def test_a_record_is_written_back_under_the_names_that_it_was_read_by(tag):
+    stored = {"record": tag, "at": 9.5, **FIELDS_BY_TAG[tag]}
+    record = decode_line(json.dumps(stored).encode())
+    assert record is not None
+    assert json.loads(encode([record])) == stored
+
+
+@pytest.mark.parametrize("kind", get_args(Record), ids=lambda kind: kind.__name__)
+def test_every_record_and_field_is_pinned_here(kind):
+    pinned = FIELDS_BY_TAG[kind.__struct_config__.tag]
+    assert set(kind.__struct_encode_fields__) == {"at", *pinned}

@@ -1,0 +1,61 @@
+"""What a release stored opens whole, and an upgrade starts no run."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+STORED = Path(__file__).parent / "stored"
+
+
+def open_sample(lab, name):
+    shutil.copytree(STORED / name, lab.root, dirs_exist_ok=True)
+    (lab.root / "state").rename(lab.root / ".reconcile")
+    if (lab.root / "mcp.json").exists():
+        lab.move("mcp.json", ".mcp.json")
+    lab.at("2026-12-01T12:30Z")
+
+
+def nodes_run_by_a_tick(lab):
+    """Asks the tick itself: the samples' commands do not report to the lab as test agents do."""
+    lab.tick()
+    assert lab.summary.errors == []
+    return sorted(run.node for run in lab.summary.runs)
+
+
+def states(lab):
+    return {owed.job.node: owed.state for owed in lab.owed()}
+
+
+@pytest.mark.parametrize("sample", sorted(folder.name for folder in STORED.iterdir()))
+def test_an_upgrade_starts_no_run(lab, sample):
+    open_sample(lab, sample)
+    assert nodes_run_by_a_tick(lab) == []
+    assert nodes_run_by_a_tick(lab) == []
+
+
+def test_the_runs_of_a_sample_would_be_noticed(lab):
+    open_sample(lab, "format-1")
+    lab.write("In/b.md", "A new note.\n")
+    assert nodes_run_by_a_tick(lab) == ["ASK", "BAD", "NEW", "OLD"]
+
+
+def test_a_vault_stored_in_format_1_opens_whole(lab):
+    open_sample(lab, "format-1")
+    assert nodes_run_by_a_tick(lab) == []
+    assert states(lab) == {"ASK": "held", "BAD": "failed", "OLD": "held"}
+
+    [asking] = [owed for owed in lab.owed() if owed.job.node == "ASK"]
+    assert lab.command("approve", asking.run).ok
+    assert lab.read("Asked/a - ASK.md") == lab.read("In/a.md")
+
+    [finished] = lab.json("log", "NEW")["runs"]
+    assert lab.command("undo", finished["id"]).ok
+    assert lab.names("Out") == []
+
+
+def test_jobs_that_failed_under_format_1_stay_failed(lab):
+    open_sample(lab, "format-1-failures")
+    lab.tick()
+    nodes = ["PLAIN", "RICH", "PRINT", "TEAM-one", "TEAM-two", "DENT", "MARK", "HOUR", "NOTE"]
+    assert states(lab) == dict.fromkeys(nodes, "failed")
