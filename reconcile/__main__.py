@@ -31,10 +31,10 @@ def main() -> None:
             sys.stderr.write(errors)
             sys.exit(2 if errors else 0)
     gc.set_threshold(200_000, 20, 20)  # a pass makes many objects, and hardly any cycles
-    from reconcile.cli import boundary, ticking
+    from reconcile.cli import boundary, tick
 
     if given is not None:
-        boundary.run(lambda terminal: ticking.plain_tick(terminal, given, "--timer" in arguments))
+        boundary.run(lambda terminal: tick.plain_tick(terminal, given, "--timer" in arguments))
     from reconcile.cli.app import app
 
     boundary.run(lambda terminal: app(prog_name="reconcile", obj=terminal))

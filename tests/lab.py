@@ -10,12 +10,12 @@ from pathlib import Path
 
 import yaml
 
+from reconcile.commands.mailbox import Command
+from reconcile.model.runs import new_id
 from reconcile.model.snapshot import Moment
+from reconcile.survey import Clock, Surveyor
 from reconcile.tick.client import submit
-from reconcile.tick.desk import new_id
 from reconcile.tick.loop import Options, tick
-from reconcile.tick.requests import Request
-from reconcile.tick.survey import Clock, Surveyor
 from reconcile.vault.files import Vault
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
@@ -157,15 +157,15 @@ class Lab:
         return self.new_runs()
 
     def command(self, name, target="", **fields):
-        request = Request(id=new_id(), name=name, target=target, **fields)
+        request = Command(id=new_id(), name=name, target=target, **fields)
         reply, self.summary = submit(self.vault, request, lambda _: None, self.clock)
         return reply
 
     def view(self):
-        return Surveyor(self.vault).look(Moment(self.clock.now()))
+        return Surveyor(self.vault).take(Moment(self.clock.now()))
 
     def owed(self):
-        return self.view().plan.entries
+        return self.view().plan.jobs
 
     def start(self, *arguments, **environment):
         return subprocess.Popen(

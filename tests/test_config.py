@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from reconcile.model.errors import Trouble
-from reconcile.tick.survey import read_config
+from reconcile.model.errors import FatalError
+from reconcile.survey import read_config
 from tests.lab import SCRIPTS, copier
 
 CLEAN = """\
@@ -141,7 +141,7 @@ def test_a_cron_that_cannot_work_is_a_fault(lab, cron):
     ],
 )
 def test_a_fault_that_concerns_all_nodes_runs_nothing(lab, old, new, words):
-    with pytest.raises(Trouble):
+    with pytest.raises(FatalError):
         loaded(lab, CLEAN.replace(old, new))
     said = lab.cli(code=2)
     assert all(word in said for word in words) and not (lab.root / ".reconcile").exists()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from reconcile.tick.survey import read_config
+from reconcile.survey import read_config
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Executor
+from reconcile.model.mentions import inert
 from reconcile.run.executors import driver
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
-from reconcile.run.executors.mentions import inert
 
 Json = dict[str, Any]
 

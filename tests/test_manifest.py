@@ -2,8 +2,8 @@
 
 import pytest
 
-from reconcile.manifest import upkeep
-from reconcile.manifest.log import Manifest
+from reconcile.manifest import compaction
+from reconcile.manifest.file import Manifest
 from tests.lab import copier, node
 
 MANIFEST = ".reconcile/manifest.jsonl"
@@ -51,7 +51,7 @@ def test_a_manifest_that_git_gave_crlf_line_ends_still_opens(used):
 
 def test_a_tick_compacts_a_bloated_manifest_and_the_log_keeps_every_run(lab, monkeypatch):
     for name, value in {"SLACK": 10, "RUNS_KEPT": 1, "SLOTS_KEPT": 2}.items():
-        monkeypatch.setattr(upkeep, name, value)
+        monkeypatch.setattr(compaction, name, value)
     lab.configure(node("D", "true", cron="0 1 * * *"))
     for _ in range(41):
         lab.tick()
@@ -68,7 +68,7 @@ def test_a_tick_compacts_a_bloated_manifest_and_the_log_keeps_every_run(lab, mon
 
 def test_history_keeps_400_days(used):
     for _ in range(4):
-        upkeep.compact(Manifest(used.vault.state), used.clock.now())
+        compaction.compact(Manifest(used.vault.state), used.clock.now())
         used.wait(150 * 86400)
     assert [name[-11:-6] for name in used.names(".reconcile/history")] == [
         "00002",

@@ -8,9 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from reconcile.changes.merge import Overlap, merge, merge_text
-from reconcile.config import source
-from reconcile.manifest import log
-from reconcile.model.errors import Trouble
+from reconcile.config import yaml_source
+from reconcile.manifest import file as manifest_file
+from reconcile.model.errors import FatalError
 from reconcile.model.jobs import Job
 from reconcile.model.records import Paused
 from reconcile.tasks import read, write
@@ -152,18 +152,18 @@ def test_any_note_can_be_read_and_updated_as_a_task_note(text):
 @given(st.integers(0, 400), st.binary(max_size=4))
 def test_a_damaged_manifest_gives_a_message_or_no_more_than_its_records(place, junk):
     records = [Paused(float(number), "A", True) for number in range(5)]
-    data = log.HEADER + log.encode(records)
-    torn, _ = log.parse(data[:place])
+    data = manifest_file.HEADER + manifest_file.encode(records)
+    torn, _ = manifest_file.parse(data[:place])
     assert torn == records[: len(torn)] and len(torn) >= data[:place].count(b"\n") - 1
-    with contextlib.suppress(Trouble):
-        assert len(log.parse(data[:place] + junk + data[place:])[0]) <= len(records)
+    with contextlib.suppress(FatalError):
+        assert len(manifest_file.parse(data[:place] + junk + data[place:])[0]) <= len(records)
 
 
 @many
 @given(messy)
 def test_any_config_text_is_a_mapping_or_a_message(text):
-    with contextlib.suppress(Trouble):
-        assert isinstance(source.parse("orchestrator.yaml", plain(text.encode())), dict)
+    with contextlib.suppress(FatalError):
+        assert isinstance(yaml_source.parse("orchestrator.yaml", plain(text.encode())), dict)
 
 
 @many

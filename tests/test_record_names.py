@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from reconcile.manifest.log import decode_line, encode
+from reconcile.manifest.file import decode_line, encode
 from reconcile.model.records import Record
 
 JOB = {

@@ -202,7 +202,7 @@ def test_a_retry_under_a_wrong_clock_does_not_end_later_rests(lab):
     assert lab.command("retry").ok
     lab.wait(-86400)
     lab.tick()
-    assert len(lab.summary.runs) == 1 and lab.owed()[0].gate == "rest"
+    assert len(lab.summary.runs) == 1 and lab.owed()[0].gate == "backoff"
 
 
 @pytest.mark.parametrize("finish", [{}, {"move_to": "In/done"}])

@@ -10,8 +10,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from reconcile.manifest.log import Manifest
-from reconcile.manifest.upkeep import compact
+from reconcile.manifest.compaction import compact
+from reconcile.manifest.file import Manifest
 from reconcile.plan import explain
 from tests.conftest import opened_lab
 from tests.faults import faulty_tick
@@ -116,7 +116,7 @@ class Vault(RuleBasedStateMachine):
         compact(manifest, 0.0)
         after = Manifest(self.lab.vault.state).ledger
         for ledger in (before, after):
-            ledger.settled = {name: jobs for name, jobs in ledger.settled.items() if jobs}
+            ledger.closed = {name: jobs for name, jobs in ledger.closed.items() if jobs}
         assert after == before
 
     @rule()

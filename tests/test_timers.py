@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from reconcile import timer
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.timer import Timer, launchd, unit_syntax
 from reconcile.timer.launchd import LaunchdTimer
 from reconcile.timer.systemd import SystemdTimer
@@ -176,7 +176,7 @@ def test_ticks_get_the_path_and_cache_of_the_shell_that_installed(
 
 def test_a_failed_install_leaves_nothing(either: Timer, machine: Machine) -> None:
     machine.set(fail=["enable", *["bootstrap"] * 3])
-    with pytest.raises(Trouble, match="went wrong"):
+    with pytest.raises(FatalError, match="went wrong"):
         either.install()
     assert not machine.files() and not machine.get("running")
 
@@ -188,7 +188,7 @@ def test_a_failed_reinstall_keeps_the_timer_that_worked(
     before = machine.files()
     monkeypatch.setenv("PATH", f"{machine.bin}:/opt/new")
     machine.set(fail=["enable", *["bootstrap"] * 3])
-    with pytest.raises(Trouble):
+    with pytest.raises(FatalError):
         either.install()
     assert machine.files() == before and either.state().active
 
@@ -202,7 +202,7 @@ def test_installing_again_does_not_stop_a_running_tick(either: Timer, machine: M
 def test_a_missing_service_manager_is_named(either: Timer, machine: Machine) -> None:
     (machine.bin / "systemctl").unlink()
     (machine.bin / "launchctl").unlink()
-    with pytest.raises(Trouble, match="ctl is not on PATH"):
+    with pytest.raises(FatalError, match="ctl is not on PATH"):
         either.install()
     assert not machine.files()
 
@@ -210,7 +210,7 @@ def test_a_missing_service_manager_is_named(either: Timer, machine: Machine) -> 
 def test_a_folder_that_cannot_be_made_is_named(either: Timer, machine: Machine) -> None:
     (machine.home / ".config").touch()
     (machine.home / "Library").touch()
-    with pytest.raises(Trouble, match="cannot be written"):
+    with pytest.raises(FatalError, match="cannot be written"):
         either.install()
 
 

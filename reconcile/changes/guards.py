@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from reconcile.changes.selection import AGENT_FOLDERS, NEVER
-from reconcile.changes.store import Lost
+from reconcile.changes.store import ChangesLost
+from reconcile.changes.workspaces.selection import AGENT_FOLDERS, NEVER
 from reconcile.config.types import Config, Node
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.patterns import gitignore, inside
@@ -60,7 +60,7 @@ def _empties(change: Change, blob: Callable[[str], bytes | None]) -> bool:
         return False
     try:
         old, new = (read_note(change.path, blob(h) or b"") for h in (change.before, change.after))
-    except Lost:  # the earlier text of a huge note is not kept
+    except ChangesLost:  # the earlier text of a huge note is not kept
         return not (blob(change.after) or b"").strip()
     return bool(old.body.strip() and not new.body.strip()) or bool(
         old.blocks and not new.text.strip()

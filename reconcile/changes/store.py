@@ -18,11 +18,11 @@ APPLIED = "applied.json"  # what that came to in the vault
 _SHELVES = ("staged", "applied", "discarded")
 
 
-class Lost(Exception):
+class ChangesLost(Exception):
     """A stored change set is gone or damaged."""
 
 
-class Store:
+class ChangeStore:
     """A set is `staged` while its job is open, then `applied` or `discarded`."""
 
     def __init__(self, state: Path) -> None:
@@ -41,19 +41,19 @@ class Store:
         replace(folder / name, msgspec.json.encode(changes))
 
     def load(self, run: str, name: str = PROPOSED) -> ChangeSet:
-        """A stored set. Raises Lost."""
+        """A stored set. Raises ChangesLost."""
         try:
             return msgspec.json.decode(
                 read_if_there(self._folder(run) / name) or b"", type=ChangeSet
             )
         except msgspec.MsgspecError:
-            raise Lost from None
+            raise ChangesLost from None
 
     def blob(self, run: str, blob: str) -> bytes | None:
-        """The bytes with this hash; None for the empty hash. Raises Lost."""
+        """The bytes with this hash; None for the empty hash. Raises ChangesLost."""
         data = read_if_there(self._folder(run) / blob) if blob else None
         if hash_bytes(data) != blob:
-            raise Lost
+            raise ChangesLost
         return data
 
     def diff(self, run: str, changes: ChangeSet, limit: int = 60_000) -> str:
@@ -65,7 +65,7 @@ class Store:
             verb = "deleted" if not change.after else "changed" if change.before else "created"
             lines.append(f"=== {change.path} ({verb})")
             if is_text(change.path) and not changes.in_place and change.before != UNKNOWN:
-                with contextlib.suppress(Lost):
+                with contextlib.suppress(ChangesLost):
                     old, new = (
                         plain(self.blob(run, blob) or b"").splitlines()
                         for blob in (change.before, change.after)

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from reconcile import __version__
-from reconcile.cli import acting, looking, starting, status, ticking
+from reconcile.cli import control, inspect, setup, status, tick
 from reconcile.cli.registry import JsonOption, VaultOption, app, complete_node
 from reconcile.cli.terminal import Terminal
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.tick.loop import Options
 
-__all__ = ["app", "starting"]  # importing a module registers its commands
+__all__ = ["app", "setup"]  # importing a module registers its commands
 
 
 def _hidden(*names: str) -> object:
@@ -54,7 +54,7 @@ def root(
     terminal.debug, terminal.dry_run = debug, dry_run
     options = Options(ci=ci, timer=timer, only=tuple(only or ()), max_concurrent=max_concurrent)
     if at and not dry_run:
-        raise Trouble("--at", "a real tick happens now", "Add --dry-run.")
+        raise FatalError("--at", "a real tick happens now", "Add --dry-run.")
     if version:
         terminal.say(f"reconcile {__version__}")
         terminal.result(program=__version__)
@@ -62,13 +62,13 @@ def root(
     if context.invoked_subcommand:
         return
     if old_trigger:
-        raise typer.Exit(acting.run(terminal, old_trigger))
+        raise typer.Exit(control.run(terminal, old_trigger))
     if old_status or old_config:
-        raise typer.Exit((status.status if old_status else looking.config)(terminal))
+        raise typer.Exit((status.status if old_status else inspect.config)(terminal))
     if old_daemon:
         terminal.problems(
             "note", ["This makes one tick. `reconcile install` starts one every minute."]
         )
     raise typer.Exit(
-        ticking.dry_run(terminal, options, at) if dry_run else ticking.one_tick(terminal, options)
+        tick.dry_run(terminal, options, at) if dry_run else tick.one_tick(terminal, options)
     )

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from reconcile.cli.terminal import Terminal
-from reconcile.model.errors import Problem, Refused, Trouble
-from reconcile.vault.files import is_disk_trouble
+from reconcile.model.errors import FatalError, Problem, Refused
+from reconcile.vault.files import is_disk_failure
 
 
 def _explain(error: OSError) -> Problem:
     remedy = "Check that it is there, and its permissions."
-    if is_disk_trouble(error):
+    if is_disk_failure(error):
         remedy = "Check the disk and its free space. The next tick carries on from here."
     return Problem(str(error.filename or "disk"), error.strerror or str(error), remedy)
 
@@ -49,7 +49,7 @@ def run(command: Callable[[Terminal], int]) -> NoReturn:
     except BrokenPipeError:
         code = 0
         _silence_output()
-    except (Trouble, Refused, OSError) as error:
+    except (FatalError, Refused, OSError) as error:
         code = 1 if isinstance(error, Refused) else 2
         message = str(_explain(error) if isinstance(error, OSError) else error)
         terminal.problems("error", [message])

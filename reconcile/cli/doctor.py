@@ -9,22 +9,22 @@ from typing import Annotated
 import typer
 
 from reconcile import idle, timer
-from reconcile.changes.selection import tree
+from reconcile.changes.workspaces.selection import tree
 from reconcile.cli import views
 from reconcile.cli.registry import command
 from reconcile.cli.terminal import Terminal
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import SECRETS_FILE, Config
-from reconcile.manifest import upkeep
-from reconcile.manifest.log import NAME
+from reconcile.manifest import compaction
+from reconcile.manifest.file import NAME
 from reconcile.model.errors import Problem, Refused
 from reconcile.model.patterns import gitignore
 from reconcile.model.text import count
 from reconcile.places import CONFIG_FILE
 from reconcile.report import notify
 from reconcile.run import launch
+from reconcile.survey import Survey, why_not_this_host
 from reconcile.tick.lock import Lock
-from reconcile.tick.survey import View, elsewhere
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault
 
@@ -104,7 +104,7 @@ def _unused_private(vault: Vault, config: Config) -> Iterator[Problem]:
         yield Problem(CONFIG_FILE, "private matches nothing in the vault", "Check its spelling.")
 
 
-def _folders(vault: Vault, view: View) -> Iterator[Problem]:
+def _folders(vault: Vault, view: Survey) -> Iterator[Problem]:
     config = view.config
     yield from views.missing_inputs(view)
     yield from _unused_private(vault, config)
@@ -122,22 +122,22 @@ def _folders(vault: Vault, view: View) -> Iterator[Problem]:
         yield Problem(SECRETS_FILE, "git may commit it", "Add it to .gitignore.")
 
 
-def _hosts(view: View) -> Iterator[Problem]:
+def _hosts(view: Survey) -> Iterator[Problem]:
     runs = view.plan.ledger.runs.values()
     hosts = sorted({run.started.host for run in runs if run.started.at > view.moment.now - RECENT})
     if len(hosts) > 1 and not view.config.settings.runs_on:
         cause = f"{' and '.join(hosts[:4])} both write it, and a lock does not cross a sync service"
         yield Problem(NAME, cause, "Set runs_on to one of them, under orchestrator.")
-    if (why := elsewhere(view.config, ci=False)) and view.config.settings.runs_on != "ci":
+    if (why := why_not_this_host(view.config, ci=False)) and view.config.settings.runs_on != "ci":
         yield Problem(
             CONFIG_FILE, f"ticks here do nothing: {why}", "Change runs_on if they should."
         )
 
 
-def _timer(vault: Vault, view: View, state: timer.TimerState) -> Iterator[Problem]:
+def _timer(vault: Vault, view: Survey, state: timer.TimerState) -> Iterator[Problem]:
     yield from (Problem("timer", cause, remedy) for cause, remedy in state.findings)
     last = idle.read_heartbeat(str(vault.cache))[0]
-    if elsewhere(view.config, ci=False):
+    if why_not_this_host(view.config, ci=False):
         return
     if not state.installed:
         yield Problem("timer", "none is installed for this vault", "Run `reconcile install`.")
@@ -152,7 +152,7 @@ def _repair(terminal: Terminal, vault: Vault) -> str:
     with Lock(vault) as lock:
         if not lock.held:
             raise Refused("A tick is running. Try again when it has ended.")
-        dropped, backup = upkeep.repair(vault.state, time.time())
+        dropped, backup = compaction.repair(vault.state, time.time())
     words = "The manifest needed no repair."
     if backup:
         words = f"Repaired the manifest: dropped {count(dropped, 'line')}. The backup is {backup}."
@@ -177,7 +177,7 @@ def doctor(
     warnings = [*view.warnings, *permissions(config), *_confinement(config), *_folders(vault, view)]
     warnings += [*_hosts(view), *_timer(vault, view, state)]
     warnings += [
-        Problem(name, "it is resting", rest.reason) for name, rest in view.plan.rests.items()
+        Problem(name, "it is resting", rest.reason) for name, rest in view.plan.backoffs.items()
     ]
     if config.settings.notify and (problem := notify.check(config.settings.notify)):
         warnings.append(problem)

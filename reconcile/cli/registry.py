@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from reconcile.cli.terminal import Terminal
-from reconcile.model.errors import Trouble
-from reconcile.tick.survey import read_config
+from reconcile.model.errors import FatalError
+from reconcile.survey import read_config
 
 VaultOption = Annotated[
     str | None,
@@ -30,7 +30,7 @@ def complete_node(incomplete: str) -> list[str]:
     """Node ids, for the shell."""
     try:
         nodes = read_config(Terminal().vault()).nodes
-    except Trouble:
+    except FatalError:
         return []
     return [name for name in nodes if name.lower().startswith(incomplete.lower())]
 
@@ -44,7 +44,7 @@ def command(function: Command) -> Command:
         terminal.json |= as_json
         if terminal.dry_run and "dry_run" not in arguments:
             cause = f"`{function.__name__}` has no dry run"
-            raise Trouble("--dry-run", cause, "Use it alone, or with run or ask.")
+            raise FatalError("--dry-run", cause, "Use it alone, or with run or ask.")
         raise typer.Exit(function(terminal, **arguments))
 
     keyword = inspect.Parameter.KEYWORD_ONLY

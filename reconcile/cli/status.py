@@ -12,15 +12,15 @@ from reconcile.model.plan import Spend
 from reconcile.model.text import count
 from reconcile.plan import release
 from reconcile.report.graph import trigger_of
-from reconcile.tick.survey import View, elsewhere
+from reconcile.survey import Survey, why_not_this_host
 
 SKIPPED_SPAN = 31 * 86400.0
 MOST_SKIPPED = 100
 
 
-def _about(view: View, node: Node, owed: Counter[str]) -> dict[str, Any]:
+def _about(view: Survey, node: Node, owed: Counter[str]) -> dict[str, Any]:
     config, plan, now = view.config, view.plan, view.moment.now
-    span = max(plan.ledger.nodes[node.id].scheduled, now - SKIPPED_SPAN), now
+    span = max(plan.ledger.nodes[node.id].slots_since, now - SKIPPED_SPAN), now
     slot = plan.next_slots.get(node.id)
     return {
         "id": node.id,
@@ -28,7 +28,7 @@ def _about(view: View, node: Node, owed: Counter[str]) -> dict[str, Any]:
         "trigger": trigger_of(node),
         "executor": node.executor,
         "paused": bool(plan.ledger.paused & {"", node.id}),
-        "done": len(plan.ledger.settled_by(node.id)),
+        "done": len(plan.ledger.closed_by(node.id)),
         "owed": dict(owed),
         "stale": len(release.stale(plan, node)),
         "next_slot": config.local(slot).isoformat() if slot else None,
@@ -56,7 +56,7 @@ def _advice(node: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _spending(view: View) -> str:
+def _spending(view: Survey) -> str:
     spend, settings = view.plan.spend[""], view.config.settings
     cap = "" if settings.max_cost_per_day is None else f" of ${settings.max_cost_per_day:.2f}"
     by_hand = f" and {spend.by_hand} by hand" * bool(spend.by_hand)
@@ -71,7 +71,7 @@ def status(terminal: Terminal) -> int:
     view = views.survey(vault)
     config, plan, now = view.config, view.plan, view.moment.now
     owed: dict[str, Counter[str]] = {name: Counter() for name in config.nodes}
-    for entry in plan.entries:
+    for entry in plan.jobs:
         owed.get(entry.job.node, Counter())[entry.state] += 1
     nodes = [_about(view, node, owed[node.id]) for node in config.nodes.values()]
     rows = [
@@ -86,17 +86,19 @@ def status(terminal: Terminal) -> int:
         for node in nodes
     ]
     terminal.table(("Node", "Trigger", "Executor", "Done", "Owed", "Next slot"), rows)
-    if plan.entries:
+    if plan.jobs:
         terminal.say()
-        views.show_jobs(terminal, plan.entries)
+        views.show_jobs(terminal, plan.jobs)
     last = idle.read_heartbeat(str(vault.cache))[0]
     lines = [f"{name} is set aside: {why}." for name, why in config.set_aside.items()]
     lines += [line for node in nodes for line in _advice(node)]
     lines += [
         f"{name} rests until {config.clock(r.until, now)}: {r.reason}"
-        for name, r in plan.rests.items()
+        for name, r in plan.backoffs.items()
     ]
-    lines += [f"Ticks here do nothing: {why}."] if (why := elsewhere(config, ci=False)) else []
+    lines += (
+        [f"Ticks here do nothing: {why}."] if (why := why_not_this_host(config, ci=False)) else []
+    )
     lines += [
         _spending(view),
         f"Last tick: {config.clock(last, now) if last else 'none on this machine'}.",
@@ -107,10 +109,10 @@ def status(terminal: Terminal) -> int:
     terminal.result(
         nodes=nodes,
         set_aside=config.set_aside,
-        jobs=views.jobs_json(plan.entries),
+        jobs=views.jobs_json(plan.jobs),
         resting={
             name: {"until": config.local(r.until).isoformat(), "reason": r.reason}
-            for name, r in plan.rests.items()
+            for name, r in plan.backoffs.items()
         },
         spend=plan.spend[""],
         last_tick=config.local(last).isoformat(timespec="seconds") if last else None,

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from reconcile import places
-from reconcile.model.errors import Problem, Trouble
+from reconcile.model.errors import FatalError, Problem
 from reconcile.vault.files import Vault
 
 JSON_VERSION = 1
@@ -36,14 +36,16 @@ class Terminal:
         return sys.stdout.isatty() and not self.json
 
     def vault(self) -> Vault:
-        """The vault to work on. Raises Trouble."""
+        """The vault to work on. Raises FatalError."""
         misnamed = "." if os.path.exists("orchestrator.yml") else None  # loading will say so
         root = places.find_vault(self.given_vault) or misnamed
         if root is None:
             remedy = "Give --vault, run `reconcile init` to make one, or try `reconcile demo`."
-            raise Trouble(".", f"there is no {places.CONFIG_FILE} in or above this folder", remedy)
+            raise FatalError(
+                ".", f"there is no {places.CONFIG_FILE} in or above this folder", remedy
+            )
         if not os.path.isdir(root):
-            raise Trouble(root, "there is no such folder", "Check --vault and RECONCILE_VAULT.")
+            raise FatalError(root, "there is no such folder", "Check --vault and RECONCILE_VAULT.")
         return Vault(root)
 
     def say(self, text: str = "") -> None:

@@ -10,29 +10,29 @@ from typing import Any
 from reconcile import idle
 from reconcile.cli.terminal import Terminal, harmless
 from reconcile.config.types import Config
-from reconcile.model.errors import Problem, Trouble
+from reconcile.model.errors import FatalError, Problem
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.patterns import inside
-from reconcile.model.plan import Entry
+from reconcile.model.plan import PlannedJob
+from reconcile.model.runs import RunSummary
 from reconcile.model.snapshot import Moment
 from reconcile.model.text import count, one_line
-from reconcile.tick.desk import Result
-from reconcile.tick.survey import Surveyor, View
+from reconcile.survey import Survey, Surveyor
 from reconcile.vault.files import Vault
 
 MOST_ALIKE = 8
 
 
-def survey(vault: Vault, also: Iterable[str] = (), ci: bool = False) -> View:
+def survey(vault: Vault, also: Iterable[str] = (), ci: bool = False) -> Survey:
     """A look without the lock."""
     surveyor, naps = Surveyor(vault), idle.read_heartbeat(str(vault.cache))[2]
-    view = surveyor.look(Moment(time.time(), tuple(naps), ci), also)
+    view = surveyor.take(Moment(time.time(), tuple(naps), ci), also)
     surveyor.scanner.save()
     return view
 
 
-def missing_inputs(view: View) -> list[Problem]:
+def missing_inputs(view: Survey) -> list[Problem]:
     """Input folders that are not there, and that no node will make."""
     nodes = view.config.nodes.values()
     made = [folder for node in nodes for folder in (node.output_path, *node.destinations) if folder]
@@ -54,7 +54,7 @@ def parse_time(config: Config, option: str, written: str) -> float:
             raise ValueError
     except ValueError:
         remedy = "Write 2027-01-05, 2027-01-05T07:30 or 07:30."
-        raise Trouble(option, f'"{written}" is no date or time', remedy) from None
+        raise FatalError(option, f'"{written}" is no date or time', remedy) from None
     return (when if when.tzinfo else when.replace(tzinfo=config.zone)).timestamp()
 
 
@@ -65,7 +65,7 @@ def subject_of(job: Job) -> str:
     return job.slot[:16].replace("T", " ") or one_line(job.question, 40) or "-"
 
 
-def jobs_json(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+def jobs_json(entries: Sequence[PlannedJob]) -> list[dict[str, Any]]:
     """The `jobs` of the JSON."""
     return [
         {
@@ -81,7 +81,7 @@ def jobs_json(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     ]
 
 
-def show_jobs(terminal: Terminal, entries: Sequence[Entry]) -> None:
+def show_jobs(terminal: Terminal, entries: Sequence[PlannedJob]) -> None:
     """A table of jobs, in which many with one reason take one row."""
     alike = defaultdict(list)
     for entry in entries:
@@ -115,7 +115,7 @@ def likely_cost(config: Config, ledger: Ledger, jobs: Iterable[Job]) -> tuple[fl
     return total, words + f"; no past cost for {unknown}" * bool(unknown) + "."
 
 
-def run_line(result: Result) -> str:
+def run_line(result: RunSummary) -> str:
     """One run, on one line."""
     status = "RESTING" if result.trouble else result.status
     role = "review of" if result.role == "review" else ""
@@ -127,12 +127,12 @@ def run_line(result: Result) -> str:
 
 
 @contextlib.contextmanager
-def progress(terminal: Terminal) -> Iterator[Callable[[Result], None]]:
+def progress(terminal: Terminal) -> Iterator[Callable[[RunSummary], None]]:
     """Prints a line for each run as it ends; on a terminal, also what is running."""
     running: dict[str, str] = {}
     spinner: Any = None
 
-    def tell(result: Result) -> None:
+    def tell(result: RunSummary) -> None:
         nonlocal spinner
         if result.status in ("IN_PROGRESS", "UNDER_REVIEW"):
             running[result.id] = harmless(f"{result.node} {result.input or ''}".strip())

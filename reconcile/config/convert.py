@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from msgspec import inspect
 
 from reconcile.config.keys import SILENT, Keys, NodeKeys, Settings
-from reconcile.config.source import Section
 from reconcile.config.types import SECRETS_FILE
+from reconcile.config.yaml_source import Section
 from reconcile.model.errors import Problem, nearest, suggest
 from reconcile.model.text import as_text, one_line
 
@@ -23,7 +23,7 @@ _SEPARATORS = {"input_pattern": "|", "trigger_exclude_pattern": "|"} | dict.from
 )
 
 
-class Fault(Exception):
+class ConfigError(Exception):
     """A value that cannot be used."""
 
     def __init__(self, section: Section, key: str, cause: str, remedy: str) -> None:
@@ -68,19 +68,19 @@ def _remedy_for(keys: type[Keys], key: str) -> str:
 def warn_of_unknown(keys: type[Keys], section: Section, warnings: list[Problem]) -> None:
     """Name each key that has no meaning. `x_` keys hold anchors.
 
-    Raises Fault if it is a slip for a safeguard, which would else be off without a word.
+    Raises ConfigError if it is a slip for a safeguard, which would else be off without a word.
     """
     for key in section:
         if key in field_types(keys) or key in SILENT.get(keys, ()) or key.startswith("x_"):
             continue
-        unknown = Fault(section, key, f'unknown key "{key}"', _remedy_for(keys, key))
+        unknown = ConfigError(section, key, f'unknown key "{key}"', _remedy_for(keys, key))
         if difflib.get_close_matches(key, _SAFEGUARDS, cutoff=0.9):
             raise unknown
         warnings.append(unknown.problem)
 
 
 def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
-    """The section as its type. Raises Fault at the first value that does not fit."""
+    """The section as its type. Raises ConfigError at the first value that does not fit."""
     section, known = tidy_keys(section), field_types(keys)
     warn_of_unknown(keys, section, warnings)
     values = {}
@@ -92,7 +92,7 @@ def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
             shown = f'"{one_line(as_text(value), 60)}"'
             shown = "its value" if section.where(key)[0] == SECRETS_FILE else shown
             cause = f"{key}: {shown} {misfit.args[0]}"
-            raise Fault(section, key, cause, misfit.args[1]) from None
+            raise ConfigError(section, key, cause, misfit.args[1]) from None
     return keys(**values)
 
 

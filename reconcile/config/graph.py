@@ -12,7 +12,7 @@ from reconcile.model.selector import unmet
 def _writes_into(source: Node, target: Node) -> bool:
     """Whether what `source` writes can land in the folders that `target` watches."""
     written = [folder for folder in (source.output_path, *source.destinations) if folder]
-    if source.selector and source.edits_input and target.kind != "created":
+    if source.selector and source.edits_input and target.file_trigger != "created":
         written += source.input_path
     if not target.selector or not target.input_path:
         return False  # a node that watches the whole vault is fed by all, which says nothing

@@ -10,15 +10,15 @@ from zoneinfo import ZoneInfo, available_timezones
 import tzlocal
 from msgspec import structs
 
-from reconcile.config import graph, materials, protected, source, spellings, triggers
+from reconcile.config import aliases, graph, prompt_files, protected, triggers, yaml_source
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.convert import Fault, convert, tidy_keys, warn_of_unknown
+from reconcile.config.convert import ConfigError, convert, tidy_keys, warn_of_unknown
 from reconcile.config.keys import ConfigFile, ExecutorKeys, NodeKeys, Settings
 from reconcile.config.nodes import NodeBuilder
 from reconcile.config.reader import Reader, is_outside
-from reconcile.config.source import Section
 from reconcile.config.types import DISABLED, SCRIPT, SECRETS_FILE, Config, Executor
-from reconcile.model.errors import Problem, Trouble, nearest, suggest
+from reconcile.config.yaml_source import Section
+from reconcile.model.errors import FatalError, Problem, nearest, suggest
 from reconcile.model.selector import Paths, is_debris
 from reconcile.model.text import as_text
 from reconcile.places import CONFIG_FILE
@@ -28,21 +28,21 @@ _FOLDERS = ("prompts_dir", "tasks_dir", "logs_dir", "skills_dir", "agents_dir", 
 
 
 def load(reader: Reader) -> Config:
-    """The vault's config. Raises Trouble if nothing may run; a faulty node is only set aside."""
+    """The vault's config. Raises FatalError if nothing may run; a faulty node is only set aside."""
     text = reader.text(CONFIG_FILE)
     if text is None:
         remedy = "Run `reconcile init` to make one, or give --vault."
         remedy = "Rename orchestrator.yml." if reader.vault.exists("orchestrator.yml") else remedy
-        raise Trouble(str(reader.vault.root), f"there is no {CONFIG_FILE} here", remedy)
-    secrets = source.parse(SECRETS_FILE, reader.text(SECRETS_FILE) or "")
-    root = tidy_keys(source.parse(CONFIG_FILE, text)).merge(tidy_keys(secrets))
+        raise FatalError(str(reader.vault.root), f"there is no {CONFIG_FILE} here", remedy)
+    secrets = yaml_source.parse(SECRETS_FILE, reader.text(SECRETS_FILE) or "")
+    root = tidy_keys(yaml_source.parse(CONFIG_FILE, text)).merge(tidy_keys(secrets))
     try:
         config = _settings(reader, root)
         _executors(config, _section(root, "executors"))
         _nodes(config, reader, root)
-    except Fault as fault:
+    except ConfigError as fault:
         problem = fault.problem
-        raise Trouble(problem.file, problem.cause, problem.remedy, problem.line) from None
+        raise FatalError(problem.file, problem.cause, problem.remedy, problem.line) from None
     _pollers(config, root)
     config.secrets = tuple(sorted({v for v in _leaves(secrets) if len(v) > 3}, key=len)[::-1])
     config.protected = tuple(protected.patterns(config, reader.vault))
@@ -55,7 +55,9 @@ def _section(parent: Section, key: str) -> Section:
     if value is None or value == []:
         return Section(parent.where(key))
     if not isinstance(value, Section):
-        raise Fault(parent, key, f"{key} is not a mapping", "Indent `key: value` lines below it.")
+        raise ConfigError(
+            parent, key, f"{key} is not a mapping", "Indent `key: value` lines below it."
+        )
     return value
 
 
@@ -81,7 +83,9 @@ def _settings(reader: Reader, root: Section) -> Config:
     for key in _FOLDERS if off else (*_FOLDERS, "dashboard"):
         path = reader.path(getattr(settings, key))
         if not path or is_outside(path):
-            raise Fault(section, key, f"{key} is no place inside the vault", "Name a subfolder.")
+            raise ConfigError(
+                section, key, f"{key} is no place inside the vault", "Name a subfolder."
+            )
         if key in ("tasks_dir", "logs_dir"):
             reader.check_folder(section, key, path)
         setattr(settings, key, path)
@@ -93,12 +97,12 @@ def _settings(reader: Reader, root: Section) -> Config:
     ignore += tuple(_as_on_disk(reader, ignore))
     skip = [f"{getattr(settings, key)}/" for key in _FOLDERS]
     skip += filter(None, (settings.dashboard, SECRETS_FILE, CONFIG_FILE))
-    system = materials.prompt_file(reader, settings, "System Prompt")
+    system = prompt_files.prompt_file(reader, settings, "System Prompt")
     return Config(
         settings=settings,
         zone=_zone(section, settings.timezone),
         system_prompt=(reader.body(system) or "") if system else "",
-        ignored=frozenset(name.lower() for name in settings.ignore_properties),
+        ignored_properties=frozenset(name.lower() for name in settings.ignore_properties),
         everywhere=Paths(ignore=ignore + settings.private, skip=tuple(skip)),
         warnings=warnings,
     )
@@ -123,7 +127,7 @@ def _zone(section: Section, name: str) -> tzinfo:
     if close and close.lower() == name.lower():
         return ZoneInfo(close)
     remedy = f'Did you mean "{close}"?' if close else "Use a name such as Europe/Berlin."
-    raise Fault(section, "timezone", f'there is no time zone "{name}"', remedy)
+    raise ConfigError(section, "timezone", f'there is no time zone "{name}"', remedy)
 
 
 def _executors(config: Config, declared: Section) -> None:
@@ -134,7 +138,7 @@ def _executors(config: Config, declared: Section) -> None:
         kind = SCRIPT if keys.command else keys.base or name
         if not keys.command and kind not in BUILTINS:
             cause = f'executor "{name}" needs a command, or a built-in as its base'
-            raise Fault(declared, name, cause, suggest(kind, BUILTINS))
+            raise ConfigError(declared, name, cause, suggest(kind, BUILTINS))
         binary = "" if keys.command else keys.binary or BUILTINS[kind].binary
         prints = keys.output_from == "stdout"
         config.executors[name] = Executor(
@@ -147,7 +151,7 @@ def _written_nodes(
 ) -> Iterator[tuple[Section, str | None]]:
     entries = root.get("nodes") or []
     if not isinstance(entries, list):
-        raise Fault(root, "nodes", "nodes is not a list", 'Start each node with "- name:".')
+        raise ConfigError(root, "nodes", "nodes is not a list", 'Start each node with "- name:".')
     for entry in entries:
         if isinstance(entry, Section):
             yield tidy_keys(entry), None
@@ -159,27 +163,29 @@ def _written_nodes(
         path = posixpath.join(folder, name)
         if name.lower().endswith(".md") and not name.startswith(".") and not is_debris(path):
             try:
-                if found := spellings.from_note(path, reader.text(path) or ""):
+                if found := aliases.from_note(path, reader.text(path) or ""):
                     yield found
-            except Trouble as trouble:
+            except FatalError as trouble:
                 config.errors.append(trouble.problem)
 
 
 def _nodes(config: Config, reader: Reader, root: Section) -> None:
-    defaults = spellings.standard(tidy_keys(_section(root, "defaults")))
+    defaults = aliases.standard(tidy_keys(_section(root, "defaults")))
     convert(NodeKeys, defaults, config.warnings)
     builder = NodeBuilder(config, reader, defaults)
     lines: dict[str, int | None] = {}
     for section, body in _written_nodes(config, reader, root):
-        name = spellings.node_id(section)
+        name = aliases.node_id(section)
         try:
             if not name:
-                raise Fault(section, "name", "this node has no name", "Add `name: Title (ID)`.")
+                raise ConfigError(
+                    section, "name", "this node has no name", "Add `name: Title (ID)`."
+                )
             if name.casefold() in map(str.casefold, (*lines, *config.nodes)):
-                raise Fault(section, "name", "another node has this id", "Give each its own.")
+                raise ConfigError(section, "name", "another node has this id", "Give each its own.")
             lines[name] = section.where("trigger_wait_for")[1]
             nodes = builder.build(name, section, body)
-        except (Fault, Trouble) as fault:
+        except (ConfigError, FatalError) as fault:
             config.errors.append(structs.replace(fault.problem, node=name or None))
             if name and not config.named(name):
                 config.set_aside[name] = fault.problem.cause

@@ -6,13 +6,13 @@ import string
 import msgspec
 from msgspec import structs
 
-from reconcile.config import materials, spellings, triggers
+from reconcile.config import aliases, prompt_files, triggers
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.convert import Fault, convert
+from reconcile.config.convert import ConfigError, convert
 from reconcile.config.keys import NodeKeys
 from reconcile.config.reader import Reader, is_outside
-from reconcile.config.source import Section
 from reconcile.config.types import SCRIPT, Config, Node
+from reconcile.config.yaml_source import Section
 from reconcile.model.errors import suggest
 from reconcile.model.text import short_hash
 from reconcile.vault.names import safe_name
@@ -28,7 +28,7 @@ def check_executor(config: Config, section: Section, key: str, written: str) -> 
         if name.lower().replace("-", "_") == written.strip().lower().replace("-", "_"):
             return name
     remedy = f"{suggest(written, config.executors)} Or declare it under `executors:`."
-    raise Fault(section, key, f'unknown executor "{written}"', remedy)
+    raise ConfigError(section, key, f'unknown executor "{written}"', remedy)
 
 
 class NodeBuilder:
@@ -38,15 +38,17 @@ class NodeBuilder:
         self.config, self.reader, self.defaults = config, reader, defaults
 
     def build(self, node_id: str, written: Section, body: str | None) -> list[Node]:
-        """The node, or its workers; nothing if it is disabled. Raises Fault or Trouble."""
-        section = self._with_defaults(spellings.standard(written))
+        """The node, or its workers; nothing if it is disabled. Raises ConfigError or FatalError."""
+        section = self._with_defaults(aliases.standard(written))
         switch = Section(section.place)
         switch.put("enabled", section.get("enabled"), section.where("enabled"))
         if not convert(NodeKeys, switch, []).enabled:
             return []
         if safe_name(node_id, 60) != node_id:
             cause = f'"{node_id}" cannot be an id, which goes into file names'
-            raise Fault(section, "name", cause, "End the name with a short id, such as (EIC).")
+            raise ConfigError(
+                section, "name", cause, "End the name with a short id, such as (EIC)."
+            )
         node = Node(**structs.asdict(convert(NodeKeys, section, self.config.warnings)))
         node.id = node.group = node_id
         node.name = node.name or node_id
@@ -79,7 +81,9 @@ class NodeBuilder:
                 )
             )
         if len({sibling.id for sibling in siblings}) < len(siblings):
-            raise Fault(section, "workers", "two workers have one label", "Give each its own.")
+            raise ConfigError(
+                section, "workers", "two workers have one label", "Give each its own."
+            )
         if siblings and (node.post_process_action or node.move_to or node.set_properties):
             cause = "the first worker to finish edits the input, which can cancel the others"
             self._warn(node, section, "workers", cause, "Leave such edits to a later node.")
@@ -91,17 +95,17 @@ class NodeBuilder:
     def _complete(self, node: Node, section: Section) -> Node:
         config, reader = self.config, self.reader
         node.loaded_skills = tuple(
-            materials.load_skill(reader, config.settings, section, name) for name in node.skills
+            prompt_files.load_skill(reader, config.settings, section, name) for name in node.skills
         )
         self._executors(node, section)
         self._prompts(node, section)
         self._outputs(node, section)
         triggers.resolve(node, section, reader, config.everywhere, config.warnings)
-        node.mcp = materials.load_servers(reader, section, node.mcp_servers)
+        node.mcp = prompt_files.load_servers(reader, section, node.mcp_servers)
         node.reads = triggers.tidy_patterns(section, "reads", node.reads)
         node.writes = triggers.tidy_patterns(section, "writes", node.writes)
         if misfit := next((name for name in node.env if not name or "=" in name), None):
-            raise Fault(section, "env", f'env: "{misfit}" is no variable name', "Rename it.")
+            raise ConfigError(section, "env", f'env: "{misfit}" is no variable name', "Rename it.")
         node.prompt_digest = short_hash(node.body, node.loaded_skills)
         # Not `env`, which may hold keys: the fingerprint is stored, and may be committed.
         settings = msgspec.to_builtins(structs.replace(node, line=None, env={}))
@@ -123,7 +127,7 @@ class NodeBuilder:
         )
         if node.executor_property and not node.executor_choices:
             cause = "executor_property needs the executors that a note may pick"
-            raise Fault(section, "executor_property", cause, "Add executor_choices.")
+            raise ConfigError(section, "executor_property", cause, "Add executor_choices.")
         if node.review:
             name = check_executor(config, section, "review", node.review.executor or node.executor)
             node.review = structs.replace(node.review, executor=name)
@@ -144,16 +148,16 @@ class NodeBuilder:
     def _prompts(self, node: Node, section: Section) -> None:
         reader, settings = self.reader, self.config.settings
         if review := node.review:
-            file = review.prompt and materials.prompt_file(reader, settings, review.prompt)
+            file = review.prompt and prompt_files.prompt_file(reader, settings, review.prompt)
             if not file and len(review.prompt.split()) == 1:
                 cause = f'review: there is no prompt file for "{review.prompt}"'
-                raise Fault(section, "review", cause, f"Add it to {settings.prompts_dir}.")
+                raise ConfigError(section, "review", cause, f"Add it to {settings.prompts_dir}.")
             node.review_body = (reader.body(file) or "") if file else review.prompt
         if node.body:
             return
-        named = materials.prompt_file(reader, settings, node.prompt) if node.prompt else None
+        named = prompt_files.prompt_file(reader, settings, node.prompt) if node.prompt else None
         sentence = not named and len(node.prompt.split()) > 1
-        file = named or materials.prompt_file(reader, settings, node.group)
+        file = named or prompt_files.prompt_file(reader, settings, node.group)
         if file:
             node.prompt_file, node.body = file, reader.body(file) or ""
             if node.prompt and not named:
@@ -165,7 +169,7 @@ class NodeBuilder:
             wanted = node.prompt if node.prompt.lower().endswith(".md") else wanted
             cause = f"its prompt file {file} is empty" if file else "it has no prompt file"
             remedy = f'Write the prompt in "{file or wanted}", or as a sentence in prompt.'
-            raise Fault(section, "prompt", cause, remedy)
+            raise ConfigError(section, "prompt", cause, remedy)
 
     def _outputs(self, node: Node, section: Section) -> None:
         has_folder = bool(node.output_path)
@@ -174,24 +178,28 @@ class NodeBuilder:
         if is_outside(node.output_path) and node.isolation != "none":
             cause = f'output_path: "{node.output_path}" is outside the vault'
             remedy = "That needs `isolation: none`, which gives up merge and undo."
-            raise Fault(section, "output_path", cause, remedy)
+            raise ConfigError(section, "output_path", cause, remedy)
         if has_folder:
             self.reader.check_folder(section, "output_path", node.output_path)
         if odd := set(re.findall(r"\{(\w+)\}", node.output_naming)) - _NAME_FIELDS:
             remedy = suggest(min(odd), sorted(_NAME_FIELDS))
             self._warn(node, section, "output_naming", f"{{{min(odd)}}} is not filled in", remedy)
         if node.output_from == "stdout" and not has_folder:
-            raise Fault(section, "output_from", "stdout has nowhere to go", "Add output_path.")
+            raise ConfigError(
+                section, "output_from", "stdout has nowhere to go", "Add output_path."
+            )
         if node.isolation == "none" and (node.review or node.approval == "before_apply"):
             cause = "with isolation: none, changes are in the vault before anyone can check them"
-            raise Fault(section, "isolation", cause, "Drop it, or drop review and before_apply.")
+            raise ConfigError(
+                section, "isolation", cause, "Drop it, or drop review and before_apply."
+            )
         if node.trash_linked and not node.trash_linked.property:
-            raise Fault(section, "trash_linked", "trash_linked has no property", "Add one.")
+            raise ConfigError(section, "trash_linked", "trash_linked has no property", "Add one.")
         try:
             fields = [part[1:] for part in string.Formatter().parse(node.log_pattern)]
         except ValueError:
             fields = [("?", "", None)]
         if any(f[0] is not None and (f[0] not in _LOG_FIELDS or f[1] or f[2]) for f in fields):
             remedy = "Use only {timestamp}, {agent} and {execution_id}."
-            raise Fault(section, "log_pattern", "log_pattern has an unknown field", remedy)
+            raise ConfigError(section, "log_pattern", "log_pattern has an unknown field", remedy)
         node.move_to = re.sub(r"\A\./|/\Z", "", node.move_to.replace("\\", "/"))

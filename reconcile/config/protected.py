@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from reconcile.config.reader import is_outside
 from reconcile.config.types import SECRETS_FILE, Config
-from reconcile.config.values import MODULES
+from reconcile.config.variables import MODULES
 from reconcile.places import CONFIG_FILE
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import Vault

@@ -5,9 +5,9 @@ import posixpath
 import re
 import stat
 
-from reconcile.config.convert import Fault
-from reconcile.config.source import SIZE_LIMIT, Section
-from reconcile.model.errors import Trouble
+from reconcile.config.convert import ConfigError
+from reconcile.config.yaml_source import SIZE_LIMIT, Section
+from reconcile.model.errors import FatalError
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, read_if_there
 from reconcile.vault.names import nfc
@@ -40,11 +40,11 @@ class Reader:
         return status is not None and stat.S_ISDIR(status.st_mode)
 
     def check_folder(self, section: Section, key: str, path: str) -> None:
-        """Raise Fault if a file stands where this folder is to be."""
+        """Raise ConfigError if a file stands where this folder is to be."""
         self.watch.stat(location := self.vault.locate(path))
         if file := next((p for p in (location, *location.parents) if os.path.isfile(p)), None):
             cause = f'{key}: "{file.name}" is a file, where a folder is needed'
-            raise Fault(section, key, cause, "Rename that file, or name another folder.")
+            raise ConfigError(section, key, cause, "Rename that file, or name another folder.")
 
     def path(self, written: str) -> str:
         """A path as written, made vault-relative and spelled as it is on disk."""
@@ -70,18 +70,18 @@ class Reader:
         return found
 
     def text(self, path: str) -> str | None:
-        """A file's text with LF line ends, or None if there is none. Raises Trouble."""
+        """A file's text with LF line ends, or None if there is none. Raises FatalError."""
         if path not in self._texts:
             location = self.vault.locate(path)
             status = self.watch.stat(location)
             if status and status.st_size > SIZE_LIMIT:
-                raise Trouble(path, "it is over the limit of 1 MB", "Make it smaller.")
+                raise FatalError(path, "it is over the limit of 1 MB", "Make it smaller.")
             try:
                 data = read_if_there(location)
             except OSError as error:
                 self.watch.complete = False
                 cause = f"it cannot be read ({error.strerror})"
-                raise Trouble(path, cause, "Check the file and its permissions.") from None
+                raise FatalError(path, cause, "Check the file and its permissions.") from None
             self._texts[path] = None if data is None else plain(data)
         return self._texts[path]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import structs
 
-from reconcile.config.convert import Fault
+from reconcile.config.convert import ConfigError
 from reconcile.config.reader import Reader, is_outside
-from reconcile.config.source import Section
 from reconcile.config.types import Node
+from reconcile.config.yaml_source import Section
 from reconcile.model import schedule
 from reconcile.model.errors import Problem
 from reconcile.model.patterns import gitignore
@@ -26,7 +26,7 @@ _SETTLE = {"marker": 20.0, "modified": 120.0}
 
 
 def tidy_patterns(section: Section, key: str, lines: tuple[str, ...]) -> tuple[str, ...]:
-    """Gitignore patterns as they were meant. Raises Fault."""
+    """Gitignore patterns as they were meant. Raises ConfigError."""
     tidy = []
     for written in lines:
         line = re.sub(r"\\(?![\[\]#!*? ])", "/", nfc(written.strip()))
@@ -35,7 +35,7 @@ def tidy_patterns(section: Section, key: str, lines: tuple[str, ...]) -> tuple[s
             gitignore((line,))
         except (ValueError, re.error):
             cause = f'{key}: "{written}" is not a gitignore pattern'
-            raise Fault(section, key, cause, "Put a backslash before [, # and !.") from None
+            raise ConfigError(section, key, cause, "Put a backslash before [, # and !.") from None
         tidy.append(line)
     return tuple(tidy)
 
@@ -47,12 +47,14 @@ def input_folders(
     folders = tuple(dict.fromkeys(reader.path(folder) for folder in written))
     if outside := next(filter(is_outside, folders), None):
         cause = f'{key}: "{outside}" is outside the vault'
-        raise Fault(section, key, cause, "Give a folder in the vault, or link to it from there.")
+        raise ConfigError(
+            section, key, cause, "Give a folder in the vault, or link to it from there."
+        )
     return () if "" in folders else folders
 
 
 def check_conditions(section: Section, key: str, conditions: Mapping[str, Any]) -> None:
-    """Raise Fault unless each value is a scalar, a list, or `{not: ...}`."""
+    """Raise ConfigError unless each value is a scalar, a list, or `{not: ...}`."""
 
     def fits(value: Any) -> bool:
         if isinstance(value, dict):
@@ -61,18 +63,18 @@ def check_conditions(section: Section, key: str, conditions: Mapping[str, Any]) 
 
     if misfit := next((name for name, value in conditions.items() if not fits(value)), None):
         cause = f'{key}: the condition on "{misfit}" has no meaning'
-        raise Fault(section, key, cause, "Write a value, a list, null or {not: value}.")
+        raise ConfigError(section, key, cause, "Write a value, a list, null or {not: value}.")
 
 
 def _check_marker(section: Section, pattern: str) -> None:
     key = "trigger_content_pattern"
     if "\b" in pattern:
         cause = f"{key}: between double quotes, \\b is a backspace"
-        raise Fault(section, key, cause, "Put the pattern in single quotes.")
+        raise ConfigError(section, key, cause, "Put the pattern in single quotes.")
     try:
         markers.compiled(pattern)
     except ValueError as error:
-        raise Fault(section, key, f"{key} is no valid regex ({error})", "Mend it.") from None
+        raise ConfigError(section, key, f"{key} is no valid regex ({error})", "Mend it.") from None
 
 
 def _read_cron(node: Node, section: Section, warnings: list[Problem]) -> None:
@@ -80,7 +82,7 @@ def _read_cron(node: Node, section: Section, warnings: list[Problem]) -> None:
         node.cron = schedule.normalise(node.cron)
     except ValueError as error:
         remedy = 'Write minute, hour, day, month and weekday, as in "0 1 * * *".'
-        raise Fault(section, "cron", f'cron: "{node.cron}": {error}', remedy) from None
+        raise ConfigError(section, "cron", f'cron: "{node.cron}": {error}', remedy) from None
     fields = node.cron.split()
     if fields[2] not in "*?" and fields[4] not in "*?":
         cause = "this cron fires on that day of the month and also on that weekday"
@@ -103,7 +105,7 @@ def _kind(node: Node) -> Kind | None:
 def resolve(
     node: Node, section: Section, reader: Reader, everywhere: Paths, warnings: list[Problem]
 ) -> None:
-    """Fill in the node's cron, selector and waiting times. Raises Fault."""
+    """Fill in the node's cron, selector and waiting times. Raises ConfigError."""
     if node.cron:
         _read_cron(node, section, warnings)
     elif node.input_type not in (None, "manual", *_KINDS):
@@ -131,7 +133,9 @@ def resolve(
         node.selector = Selector(kind, paths, node.when, marker)
     if links := node.wait_for_links:
         if not links.property:
-            raise Fault(section, "wait_for_links", "wait_for_links has no property", "Add one.")
+            raise ConfigError(
+                section, "wait_for_links", "wait_for_links has no property", "Add one."
+            )
         check_conditions(section, "wait_for_links", links.until)
         within = input_folders(reader, section, "wait_for_links", links.within or node.input_path)
         node.link_paths = structs.replace(everywhere, folders=within)

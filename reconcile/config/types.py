@@ -59,7 +59,7 @@ class Node(NodeKeys, kw_only=True):
     fingerprint: str = ""  # of its settings and its prompt
 
     @property
-    def kind(self) -> str:
+    def file_trigger(self) -> str:
         """Its file trigger, or the empty text."""
         return self.selector.kind if self.selector else ""
 
@@ -98,7 +98,7 @@ class Config(Struct, kw_only=True):
     executors: dict[str, Executor] = {}
     system_prompt: str = ""
     secrets: tuple[str, ...] = ()  # values that no log may hold
-    ignored: frozenset[str] = frozenset()  # `ignore_properties`, in lower case
+    ignored_properties: frozenset[str] = frozenset()  # `ignore_properties`, in lower case
     everywhere: Paths = Paths()  # the whole vault, less what is never an input
     protected: tuple[str, ...] = ()  # gitignore patterns: changing these needs a yes
     errors: list[Problem] = []
@@ -107,7 +107,9 @@ class Config(Struct, kw_only=True):
     @property
     def marker_patterns(self) -> set[str]:
         """Those of all nodes."""
-        return {n.trigger_content_pattern for n in self.nodes.values() if n.kind == "marker"}
+        return {
+            n.trigger_content_pattern for n in self.nodes.values() if n.file_trigger == "marker"
+        }
 
     def named(self, name: str) -> list[Node]:
         """The node with this id in any letter case, or all of its workers."""

@@ -21,7 +21,7 @@ class Problem(Struct, frozen=True):
         return f"{': '.join(filter(None, parts))}. {self.remedy}".strip()
 
 
-class Trouble(Exception):
+class FatalError(Exception):
     """Usage, config, vault or manifest trouble: the command stops with exit code 2."""
 
     def __init__(self, file: str, cause: str, remedy: str, line: int | None = None) -> None:

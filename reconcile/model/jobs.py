@@ -1,55 +1,93 @@
-"""Work that is owed."""
+"""Work that is owed. Jobs are stored inside records, so their field names are a stored format."""
 
+from datetime import datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from reconcile.model.subjects import MarkerSubject, Subject, SubjectKind, kind_of
 
 Event = Literal["created", "modified", "deleted", "marker", "scheduled", "upstream", "manual"]
+
+# A node's id and a subject. It identifies a job in the ledger.
+JobKey = tuple[str, Subject]
+
+# The ids of the nodes whose changes led to a job, the oldest first. Empty if a person caused it.
 Chain = tuple[str, ...]
-Key = tuple[str, str]
 
-QUIET: Chain = ("*",)  # the chain of an undo, which triggers nothing
+# The chain of a change that may trigger nothing: an undo, or a marker that an AI run wrote.
+QUIET: Chain = ("*",)
 
 
-class Input(Struct, frozen=True, array_like=True):
+class BatchInput(Struct, frozen=True, array_like=True):
     """One file of a batch."""
 
-    file: str
+    file_id: str
     path: str
     digest: str
 
 
 class Job(Struct, frozen=True, omit_defaults=True, gc=False):
-    """What a node owes for one subject at one version.
-
-    A subject is `file:ID`, `gone:ID`, `marker:ID:KEY`, `slot:TIME`, `upstream`, `request:ID` or
-    `undo:RUN`.
-    """
+    """What a node owes for one subject at one version."""
 
     node: str
-    subject: str
+    subject: Subject
     event: Event
+    # A job that was closed at another version is owed again. Each trigger has its own meaning for
+    # it, such as the digest of a modified file.
     version: str = ""
+
+    # The input, if the job has one.
     path: str = ""
-    file: str = ""
+    file_id: str = field(default="", name="file")
     digest: str = ""
-    undented: str = ""  # the digest before failures edited the input, if they have
+    # Set if `on_failure` has edited the input. Our own edit must not earn the job another try.
+    digest_before_failure: str = field(default="", name="undented")
+
     chain: Chain = ()
-    slot: str = ""
-    marker: str = ""
-    inputs: tuple[Input, ...] = ()
+    slot: str = ""  # when it was due, in ISO form with the zone's offset
+    marker: str = ""  # the marker's text
+    inputs: tuple[BatchInput, ...] = ()
+
+    # What a request brings along.
     question: str = ""
     vars: dict[str, str] | None = None
     task: str = ""  # the task note that asked for it
-    routed: str = ""  # the rule that chose its node
+    routed: str = ""  # the rule that chose its node, in words
     by_hand: bool = False  # started with `run` or `backfill`, so outside max_runs_per_day
 
     @property
-    def key(self) -> Key:
+    def key(self) -> JobKey:
         """Identifies the job in the ledger."""
         return self.node, self.subject
 
     @property
-    def kind(self) -> str:
-        """The first word of the subject."""
-        return self.subject.partition(":")[0]
+    def kind(self) -> SubjectKind:
+        """What sort of thing the job is about."""
+        return kind_of(self.subject)
+
+    @property
+    def has_input(self) -> bool:
+        """Whether there is a file to read. A deletion has a path, but nothing stands there."""
+        return bool(self.path) and self.event != "deleted"
+
+    @property
+    def marker_key(self) -> str | None:
+        """Names the job's marker within its file, if the job is for a marker."""
+        marker = MarkerSubject.parse(self.subject)
+        return marker.key if marker else None
+
+    @property
+    def slot_time(self) -> float:
+        """When a job with a `slot` was due."""
+        return datetime.fromisoformat(self.slot).timestamp()
+
+    @property
+    def is_run_command(self) -> bool:
+        """Whether a person made the job with `reconcile run` or `ask`, and may be waiting."""
+        return self.by_hand and self.kind is SubjectKind.REQUEST
+
+    @property
+    def is_backfill(self) -> bool:
+        """Whether a person released the job with `reconcile backfill`."""
+        return self.by_hand and self.kind is not SubjectKind.REQUEST

@@ -1,41 +1,45 @@
-"""The manifest, folded into current state."""
+"""The manifest, folded into current state.
+
+The manifest only grows. Reading its records in order gives the ledger, in which a later record
+about a node, a file or a job replaces the earlier one. The exception is a job that is open: all of
+its records are kept, as its history, until a `Closed` record ends it.
+"""
 
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
-from reconcile.model.jobs import Key
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.records import (
+    WHOLE_VAULT,
     Backlog,
     BacklogState,
+    Closed,
     Decided,
+    FileSeen,
     Finished,
     Held,
-    Known,
+    JobRecord,
+    NodeSeen,
     Paused,
+    Provenance,
     Record,
     Reopened,
-    Seen,
-    Settled,
     Started,
-    StoryRecord,
     Summary,
-    Wrote,
 )
+from reconcile.model.subjects import Subject, request_id_in
 
-Story = tuple[StoryRecord, ...]
-
-# After these outcomes reconcile itself sets the task note to QUEUED, which is then no command.
-REQUEUED = ("interrupted", "trouble")
+JobHistory = tuple[JobRecord, ...]
 
 
 def queued_id(run: str) -> str:
-    """The id of the command that a task note gives by saying QUEUED while it names this run."""
+    """The id of the decision that a task note makes by saying QUEUED while it names this run."""
     return f"queued-{run}"
 
 
 def ignore_id(run: str) -> str:
-    """The same, for IGNORE."""
+    """The id of the decision that a task note makes by saying IGNORE while it names this run."""
     return f"ignore-{run}"
 
 
@@ -47,108 +51,155 @@ class Run(Struct, frozen=True):
 
 
 class Ledger(Struct):
-    """Current state. A job that is begun and not settled has a story: its records so far."""
+    """Current state."""
 
-    nodes: dict[str, Known] = {}
-    files: dict[str, Seen] = {}
-    wrote: dict[str, Wrote] = {}
-    settled: dict[str, dict[str, Settled]] = {}
-    backlog: dict[str, dict[str, tuple[str, BacklogState]]] = {}
-    stories: dict[Key, Story] = {}
-    runs: dict[str, Run] = {}
-    paused: set[str] = set()
-    decided: set[str] = set()
+    nodes: dict[str, NodeSeen] = {}  # by node
+    files: dict[str, FileSeen] = {}  # by file id
+    provenance: dict[str, Provenance] = {}  # by path
+    closed: dict[str, dict[Subject, Closed]] = {}  # by node
+    # By node: the version at which each subject is backlog, and whether it is held or released.
+    backlog: dict[str, dict[Subject, tuple[str, BacklogState]]] = {}
+    open_jobs: dict[JobKey, JobHistory] = {}
+    runs: dict[str, Run] = {}  # by run id, the oldest first
+    paused: set[str] = set()  # nodes, or WHOLE_VAULT
+    decided: set[str] = set()  # the ids of the decisions and requests that have counted
+
+    # Each piece of completed work gets the next serial number. By node: the serial of its newest
+    # work, and the serial up to which it has been told of other nodes' work.
     serials: dict[str, int] = {}
-    heard: dict[str, int] = {}
-    latest: float = 0.0  # when a run last settled a job; a newer task note is unknown here
-    woken: float = 0.0  # when a person last ended the executors' rests
+    upstream_serials: dict[str, int] = {}
 
-    def settled_by(self, node: str) -> Mapping[str, Settled]:
-        """A node's settled jobs, by subject."""
-        return self.settled.get(node, {})
+    last_closed_at: float = 0.0  # by a run. A task note that is newer is unknown to this ledger.
+    backoffs_ended_at: float = 0.0  # by `reconcile retry`
+
+    def closed_by(self, node: str) -> Mapping[Subject, Closed]:
+        """A node's closed jobs."""
+        return self.closed.get(node, {})
+
+    def history_of(self, key: JobKey) -> JobHistory:
+        """The records of an open job; none if it is not begun, or closed."""
+        return self.open_jobs.get(key, ())
+
+    def path_of(self, job: Job) -> str:
+        """Where the job's input is now. It may have been renamed since the job began."""
+        seen = self.files.get(job.file_id)
+        return seen.path if seen else job.path
+
+    def is_paused(self, node: str) -> bool:
+        """Whether the node is paused, by itself or with the whole vault."""
+        return node in self.paused or WHOLE_VAULT in self.paused
 
     @property
     def serial(self) -> int:
-        """The number of the newest work that was done."""
+        """The serial of the newest work of any node."""
         return max(self.serials.values(), default=0)
 
     def copy(self) -> "Ledger":
-        """A ledger that can be added to without changing this one."""
-        fields = {
-            name: value.copy()
-            for name, value in structs.asdict(self).items()
-            if isinstance(value, dict | set)
-        }
-        for name in ("settled", "backlog"):
-            fields[name] = {node: jobs.copy() for node, jobs in getattr(self, name).items()}
-        return structs.replace(self, **fields)
+        """A ledger that can be added to without changing this one. Records are shared."""
+        return structs.replace(
+            self,
+            nodes=self.nodes.copy(),
+            files=self.files.copy(),
+            provenance=self.provenance.copy(),
+            closed={node: jobs.copy() for node, jobs in self.closed.items()},
+            backlog={node: jobs.copy() for node, jobs in self.backlog.items()},
+            open_jobs=self.open_jobs.copy(),
+            runs=self.runs.copy(),
+            paused=self.paused.copy(),
+            decided=self.decided.copy(),
+            serials=self.serials.copy(),
+            upstream_serials=self.upstream_serials.copy(),
+        )
 
     def extend(self, records: Iterable[Record]) -> None:
         """Fold records in, in order."""
         for record in records:
-            if isinstance(record, Seen):
+            # A large manifest is nearly all of the first two kinds, so they are tested first.
+            if isinstance(record, FileSeen):
                 self.files[record.id] = record
-            elif isinstance(record, Settled):
-                self._settle(record)
+            elif isinstance(record, Closed):
+                self._close(record)
+            elif isinstance(record, Provenance):
+                self.provenance[record.path] = record
+            elif isinstance(record, NodeSeen):
+                self.nodes[record.node] = record
+            elif isinstance(record, Backlog):
+                self._add_backlog(record)
+            elif isinstance(record, Reopened):
+                self._reopen(record)
+            elif isinstance(record, Paused):
+                self._pause(record)
+            elif isinstance(record, Summary):
+                self._restore(record)
             else:
-                self._add(record)
+                self._add_to_history(record)
 
-    def _settle(self, record: Settled) -> None:
+    def _close(self, record: Closed) -> None:
         node = record.node
-        self.settled.setdefault(node, {})[record.subject] = record
-        if self.stories:
-            self.stories.pop(record.key, None)
+        self.closed.setdefault(node, {})[record.subject] = record
+        if self.open_jobs:
+            self.open_jobs.pop(record.key, None)
         if node in self.backlog:
             self.backlog[node].pop(record.subject, None)
+
         if record.serial > self.serials.get(node, 0):
             self.serials[node] = record.serial
-        if record.heard > self.heard.get(node, 0):
-            self.heard[node] = record.heard
-        if record.run:
-            self.latest = max(self.latest, record.at)
-        if record.subject.startswith("request:"):
-            self.decided.add(record.subject[8:])
+        if record.upstream_serial > self.upstream_serials.get(node, 0):
+            self.upstream_serials[node] = record.upstream_serial
+        if record.run and record.at > self.last_closed_at:
+            self.last_closed_at = record.at
+        self._count_request(record.subject)
 
-    def _add(
-        self, record: StoryRecord | Known | Wrote | Backlog | Reopened | Paused | Summary
-    ) -> None:
-        match record:
-            case Known():
-                self.nodes[record.node] = record
-            case Wrote():
-                self.wrote[record.path] = record
-            case Backlog():
-                entries = {subject: (v, record.state) for subject, v in record.jobs.items()}
-                self.backlog.setdefault(record.node, {}).update(entries)
-            case Reopened():
-                for subject in record.subjects:
-                    self.settled.get(record.node, {}).pop(subject, None)
-            case Paused():
-                if record.paused:
-                    self.paused.add(record.node)
-                else:
-                    self.paused -= {record.node} if record.node else self.paused
-            case Summary():
-                self.serials, self.heard = dict(record.serials), dict(record.heard)
-                self.decided.update(record.decided)
-                self.latest, self.woken = record.latest, record.woken
-            case _:
-                self._tell(record)
+    def _count_request(self, subject: Subject) -> None:
+        """Once a request has been acted on, its task note asks for nothing more."""
+        request_id = request_id_in(subject)
+        if request_id is not None:
+            self.decided.add(request_id)
 
-    def _tell(self, record: StoryRecord) -> None:
+    def _add_backlog(self, record: Backlog) -> None:
+        backlog = self.backlog.setdefault(record.node, {})
+        for subject, version in record.jobs.items():
+            backlog[subject] = (version, record.state)
+
+    def _reopen(self, record: Reopened) -> None:
+        closed = self.closed.get(record.node, {})
+        for subject in record.subjects:
+            closed.pop(subject, None)
+
+    def _pause(self, record: Paused) -> None:
+        if record.paused:
+            self.paused.add(record.node)
+        elif record.node == WHOLE_VAULT:
+            # `reconcile resume` with no node also ends the pauses of single nodes.
+            self.paused.clear()
+        else:
+            self.paused.discard(record.node)
+
+    def _restore(self, record: Summary) -> None:
+        self.serials = dict(record.serials)
+        self.upstream_serials = dict(record.upstream_serials)
+        self.decided.update(record.decided)
+        self.last_closed_at = record.last_closed_at
+        self.backoffs_ended_at = record.backoffs_ended_at
+
+    def _add_to_history(self, record: JobRecord) -> None:
         if record.subject:
-            self.stories[record.key] = (*self.stories.get(record.key, ()), record)
-        if isinstance(record, Decided):
-            self.decided.add(record.id)
-            if record.action == "retry" and not record.subject:
-                self.woken = record.at
-        elif isinstance(record, Started | Held) and record.job.kind == "request":
-            self.decided.add(record.subject[8:])
-        if isinstance(record, Held):  # it may have no run, and its task note is no news either
-            self.decided.add(record.run)
-        elif isinstance(record, Started):
-            self.runs[record.run] = Run(record)
-        elif isinstance(record, Finished) and record.run in self.runs:
-            self.runs[record.run] = Run(self.runs[record.run].started, record)
-            if record.outcome in REQUEUED:
-                self.decided.add(queued_id(record.run))
+            self.open_jobs[record.key] = (*self.history_of(record.key), record)
+
+        match record:
+            case Decided():
+                self.decided.add(record.id)
+                if record.action == "retry" and not record.subject:
+                    self.backoffs_ended_at = record.at
+            case Started():
+                self.runs[record.run] = Run(record)
+                self._count_request(record.subject)
+            case Held():
+                # Its id may be no run's. This keeps its task note from being taken for a stranger.
+                self.decided.add(record.run)
+                self._count_request(record.subject)
+            case Finished() if record.run in self.runs:
+                self.runs[record.run] = Run(self.runs[record.run].started, record)
+                if record.outcome in ("interrupted", "trouble"):
+                    # We set the task note to QUEUED ourselves, so that is no person's decision.
+                    self.decided.add(queued_id(record.run))

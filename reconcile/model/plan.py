@@ -4,66 +4,82 @@ from typing import Literal
 
 from msgspec import Struct
 
+from reconcile.model.gates import Gate, Traits
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import HoldKind, Record, Role
+from reconcile.model.statuses import TaskStatus
 
+# `waiting` ends by itself. `held` and `failed` end when a person acts.
 State = Literal["ready", "running", "waiting", "held", "failed"]
 
-ALONE = "alone"  # as a turn: no other run may be going
+# An exclusion key that conflicts with every other run.
+ALONE = "alone"
+
+_NO_TRAITS = Traits()
 
 
-class Entry(Struct, gc=False):
-    """One owed job: its state, and the reason for it."""
+class PlannedJob(Struct, gc=False):
+    """One owed job: whether it may start, and the reason."""
 
     job: Job
     state: State
-    reason: str
-    gate: str = ""  # which gate stopped it
-    not_before: float | None = None
+    reason: str  # for people. No code may read it.
+    gate: Gate | None = None  # the gate that stopped it
+    not_before: float | None = None  # when that gate opens, if time alone opens it
     role: Role = "work"
     executor: str = ""
     run: str = ""  # the id by which a person can answer it
-    ask: HoldKind | None = None  # the tick is to put `reason` to a person
-    turns: tuple[str, ...] = ()  # no two runs at once may share one of these
-    since: float = 0.0
+    ask: HoldKind | None = None  # set if the tick is to put `reason` to a person
+    exclusion_keys: tuple[str, ...] = ()  # two runs that share one of these never run at once
+    since: float = 0.0  # how long it has been owed, for the order
+
+    @property
+    def traits(self) -> Traits:
+        """Those of the gate that stopped it."""
+        return self.gate.traits if self.gate else _NO_TRAITS
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it is running, or only lacks a free place."""
+        return self.state in ("ready", "running")
 
 
 class Spend(Struct):
-    """AI runs and their cost today. `runs` leaves out those started by hand."""
+    """Today's AI runs and their cost. The field names are those of `status --json`."""
 
-    runs: int = 0
+    runs: int = 0  # without those started by hand
     by_hand: int = 0
     cost: float = 0.0
     tokens: int = 0
 
 
-class Rest(Struct, frozen=True):
-    """An executor is left alone until then."""
+class Backoff(Struct, frozen=True):
+    """An executor in trouble is left alone until then. Messages say that it "rests"."""
 
     until: float
     reason: str
 
 
-class Mend(Struct, frozen=True):
-    """A task note whose status is to be set, without any run."""
+class NoteCorrection(Struct, frozen=True):
+    """The answer to a QUEUED task note that starts no run: another status, and why."""
 
     path: str
-    status: str
+    status: TaskStatus
     reason: str
     run: str = ""
 
 
-class Plan(Struct):
-    """What is owed, in order. `ledger` already has `records`, which are to be appended."""
+class Plan(Struct, kw_only=True):
+    """What is owed, and what the planner has learned on the way."""
 
-    entries: list[Entry]
-    records: list[Record]
-    ledger: Ledger
-    ids: dict[str, str]  # path: file id
-    spend: dict[str, Spend]  # by node; the empty key is the total
-    rests: dict[str, Rest]
-    next_slots: dict[str, float]
-    mends: list[Mend]
-    typing: list[float]  # when the task notes that someone may be typing in will have settled
+    jobs: list[PlannedJob]  # in the order in which they should start
+    records: list[Record]  # for a tick to append. A dry run drops them.
+    ledger: Ledger  # as it will be with `records`
+    corrections: list[NoteCorrection]
+    file_ids: dict[str, str]  # by path
+    spend: dict[str, Spend]  # by node, and the total under WHOLE_VAULT
+    backoffs: dict[str, Backoff]  # by executor
+    next_slots: dict[str, float]  # by node
+    typing_until: list[float]  # when each task note that someone may be typing in will be still
     not_before: float | None  # the earliest time at which waiting alone changes the plan

@@ -1,26 +1,47 @@
-"""The records of the manifest. docs/state.md describes them; they are a stored format."""
+"""The records of the manifest. docs/state.md describes the file that holds them.
+
+Tags and field names are a stored format. A class or an attribute may be renamed if `tag=` or
+`name=` keeps its stored name. A new field needs a default, so that old manifests still open.
+"""
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from reconcile.model.jobs import Chain, Job, Key
+from reconcile.model.jobs import Chain, Job, JobKey
 from reconcile.model.selector import Selector
+from reconcile.model.subjects import Subject
 
 Role = Literal["work", "review"]
+
+# How a run ended.
 Outcome = Literal[
-    "ok",
+    "ok",  # the work is done, or the review passed it
     "failed",
-    "hopeless",  # failed in a way that a retry cannot mend
-    "interrupted",
-    "trouble",  # the executor's, not the job's
-    "ignored",
-    "question",
-    "revise",
-    "rejected",
+    "hopeless",  # it failed in a way that a retry cannot mend
+    "interrupted",  # a crash or a stop cut it short
+    "trouble",  # the executor failed, not the job: a lapsed login, a usage limit, no network
+    "ignored",  # the agent found nothing to do, or the job was cancelled meanwhile
+    "question",  # the agent asks a person
+    "revise",  # the review sends the work back
+    "rejected",  # the review wants a person to look
 ]
-HoldKind = Literal["start", "loop", "question", "review", "changes", "overlap", "torn", "failed"]
+
+# What a person is asked about.
+HoldKind = Literal[
+    "start",  # may it run?
+    "loop",  # may it run, although it seems to be going round in a circle?
+    "question",  # the agent's own question
+    "review",  # the review did not pass the work
+    "changes",  # a guard, or `before_apply`, stopped the changes
+    "overlap",  # the changes cannot be merged with the user's
+    "torn",  # only some of the changes could be written
+    "failed",  # no retries are left
+]
+
 Action = Literal["request", "approve", "revise", "reject", "retry", "cancel", "undo", "other"]
+
+# `clipping` is held too: a marker that came with a web clipping is a stranger's text.
 BacklogState = Literal["held", "clipping", "released"]
 
 
@@ -30,119 +51,147 @@ class _Record(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="reco
 
 class _OfJob(_Record, frozen=True):
     node: str
-    subject: str
+    subject: Subject
 
     @property
-    def key(self) -> Key:
+    def key(self) -> JobKey:
         return self.node, self.subject
 
 
-class Known(_Record, frozen=True, tag="node"):
-    """A node's triggers as last seen. Slots are owed from `scheduled` on."""
+# What has been seen of the vault and of the config.
+
+
+class NodeSeen(_Record, frozen=True, tag="node"):
+    """A node's triggers as last seen, to tell later what a change of the config has widened."""
 
     node: str
     selector: Selector | None = None
     cron: str = ""
-    scheduled: float = 0.0
-    watching: float = 0.0  # deletions are owed from here on
+    slots_since: float = field(default=0.0, name="scheduled")  # no earlier slot is owed
+    deletions_since: float = field(default=0.0, name="watching")  # no earlier deletion is owed
     wait_for: tuple[str, ...] = ()
-    ignored: tuple[str, ...] = ()  # the properties that its digests leave out
-    heard: int = 0  # upstream work up to this serial came before the node
+    ignored_properties: tuple[str, ...] = field(default=(), name="ignored")
+    # Upstream work up to this serial came before the node, and owes it no run.
+    upstream_serial: int = field(default=0, name="heard")
 
 
-class Seen(_Record, frozen=True, tag="seen"):
-    """A tracked file. `matches` counts, per node, how often its `when` has flipped: odd is on."""
+class FileSeen(_Record, frozen=True, tag="seen"):
+    """A tracked file. Its id stays the same through renames and edits."""
 
     id: str
     path: str
     digest: str
-    source: str = ""
+    source: str = ""  # a web clipping's URL
+    # `unwatched`: it has left the folders that we look at, and may still exist.
     gone: Literal["", "deleted", "unwatched"] = ""
-    matches: dict[str, int] | None = None
-    causes: dict[str, Chain] | None = None  # per node, the chain that made it match
+    # By node, how often the file has come to match its `when` or ceased to. Odd means it matches.
+    flips: dict[str, int] | None = field(default=None, name="matches")
+    # By node, the chain that made it match.
+    causes: dict[str, Chain] | None = None
+
+    def flips_for(self, node: str) -> int:
+        """How often the file has come to match the node's `when`, or ceased to."""
+        return self.flips.get(node, 0) if self.flips else 0
+
+    def matches_for(self, node: str) -> bool:
+        """Whether the file met the node's `when` when it was last read."""
+        return self.flips_for(node) % 2 == 1
 
 
-class Step(Struct, frozen=True, array_like=True):
-    """One change that a run made to a file. An empty digest means no file."""
+# Who wrote what.
 
-    digest: str
+
+class RunEdit(Struct, frozen=True, array_like=True):
+    """One change that a run made to a file."""
+
+    digest: str  # afterwards; empty if the run removed the file
     chain: Chain
     run: str
-    failed: bool = False  # left by a failure, so it gives no failed job another try
+    failed: bool = False  # a failure left it, so it earns no failed job another try
 
 
-class Origin(Struct, frozen=True, array_like=True):
-    """When a run introduced a marker. The chain of an AI run's marker is the quiet one."""
+class MarkerOrigin(Struct, frozen=True, array_like=True):
+    """When a run wrote a marker, and in which chain."""
 
     at: float
     chain: Chain
 
 
-class Wrote(_Record, frozen=True, tag="wrote"):
-    """What runs did to a path since anyone else touched it, when its digest was `base`."""
+class Provenance(_Record, frozen=True, tag="wrote"):
+    """What runs have done to a path since anyone else touched it."""
 
     path: str
-    base: str
-    steps: tuple[Step, ...]
-    owner: str = ""  # NODE/SUBJECT of the job whose output it is
-    markers: dict[str, Origin] | None = None
+    base: str  # its digest before the first of the edits; empty if runs made the file
+    edits: tuple[RunEdit, ...] = field(name="steps")
+    owner: str = ""  # whose output it is: see `Job.output_owner`
+    markers: dict[str, MarkerOrigin] | None = None  # by marker key
 
     def is_own(self, owner: str, digest: str) -> bool:
         """Whether a file with this digest is that job's output, and holds nothing of a person's."""
-        return self.owner == owner and not self.base and self.steps[-1].digest == digest
+        return self.owner == owner and not self.base and self.edits[-1].digest == digest
+
+
+# What people have decided about whole nodes.
 
 
 class Backlog(_Record, frozen=True, tag="backlog"):
-    """Subjects, with their versions, that wait for a yes or have been given one."""
+    """Jobs that wait for a yes, or have been given one."""
 
     node: str
     state: BacklogState
-    jobs: dict[str, str]
+    jobs: dict[Subject, str]  # the version of each; for a slot, its time
 
 
 class Reopened(_Record, frozen=True, tag="reopened"):
-    """Subjects that no longer count as settled."""
+    """Jobs that no longer count as closed."""
 
     node: str
-    subjects: tuple[str, ...]
+    subjects: tuple[Subject, ...]
 
 
 class Paused(_Record, frozen=True, tag="paused"):
-    """A pause or its end. The empty node is the whole vault."""
+    """A pause or its end."""
 
-    node: str
+    node: str  # or WHOLE_VAULT
     paused: bool
 
 
+WHOLE_VAULT = ""  # in place of a node's id
+
+
+# The history of one job.
+
+
 class Noticed(_OfJob, frozen=True, tag="noticed"):
-    """A job was first seen. Kept only where a time limit counts from there."""
+    """A job was first seen. Recorded only where it must not be forgotten, or a wait starts."""
 
     job: Job
 
 
 class Decided(_OfJob, frozen=True, tag="decided"):
-    """A command, by id, so that it counts once."""
+    """A decision, with an id so that it counts once. Node and subject are empty if no job's."""
 
     id: str
     action: Action
     comment: str = ""
-    job: Job | None = None
+    job: Job | None = None  # set if the decision is what makes the job
 
 
 class Started(_OfJob, frozen=True, tag="started"):
-    """A run is about to start. `basis` stands for its input and its node's settings."""
+    """A run is about to start."""
 
     run: str
     job: Job
     role: Role
     executor: str
-    ai: bool
+    ai: bool  # it counts toward the budgets
     host: str
     basis: str
-    prompt: str = ""
-    heard: int = 0
-    task: str = ""
-    log: str = ""
+    prompt: str = ""  # the digest of the node's prompt, by which stale outputs are counted
+    # The run was told of upstream work up to this serial.
+    upstream_serial: int = field(default=0, name="heard")
+    task: str = ""  # the path of its task note
+    log: str = ""  # the path of its transcript
 
 
 class Finished(_OfJob, frozen=True, tag="finished"):
@@ -153,11 +202,11 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     message: str = ""
     cost: float | None = None
     tokens: int | None = None
-    stored: bool = False  # it changed something, so there is a change set
+    has_changes: bool = field(default=False, name="stored")
 
 
 class Overlapped(_OfJob, frozen=True, tag="overlapped"):
-    """A change set could not be merged, so the job runs again."""
+    """A run's change set could not be merged, or is lost, so the job runs again."""
 
     run: str
     reason: str
@@ -166,7 +215,7 @@ class Overlapped(_OfJob, frozen=True, tag="overlapped"):
 class Held(_OfJob, frozen=True, tag="held"):
     """The job needs a person."""
 
-    run: str
+    run: str  # the id by which to answer: its last run's, or one made up if it has had none
     job: Job
     kind: HoldKind
     reason: str
@@ -175,31 +224,33 @@ class Held(_OfJob, frozen=True, tag="held"):
 
 
 class Write(Struct, frozen=True, omit_defaults=True):
-    """One file to replace. `expected` and `result` hash bytes; `was` and `now` are digests."""
+    """One file to replace, make or remove. An empty hash or digest means no file."""
 
     path: str
+    # Hashes of the exact bytes, which tell whether the write is still safe or is made already.
     expected: str
     result: str
-    was: str = ""
-    now: str = ""
+    # Digests, which tell the planner whose change this was.
+    digest_before: str = field(default="", name="was")
+    digest_after: str = field(default="", name="now")
     moved_to: str = ""
-    output: bool = False
-    markers: tuple[str, ...] = ()
+    output: bool = False  # the file is the job's own output
+    markers: tuple[str, ...] = ()  # the keys of the markers that the write brings in
 
 
 class Applying(_OfJob, frozen=True, tag="applying"):
-    """These writes are about to be made. Then the job is settled, or held if `hold` is set."""
+    """These writes are about to be made. Then the job is closed, or held if `hold` is set."""
 
     run: str
     writes: tuple[Write, ...]
-    digest: str = ""
+    digest: str = ""  # the version of the input that the job has processed
     outputs: tuple[str, ...] = ()
-    hold: Held | None = None
-    remarks: tuple[str, ...] = ()
-    unmarked: bool = False  # the job's marker is taken out
+    hold: Held | None = None  # set if the writes are the node's `on_failure` edits
+    remarks: tuple[str, ...] = ()  # for the task note
+    removes_marker: bool = field(default=False, name="unmarked")
 
 
-class Settled(_OfJob, frozen=True, tag="settled"):
+class Closed(_OfJob, frozen=True, tag="settled"):
     """The job is no longer owed at this version."""
 
     outcome: Literal["done", "skipped", "cancelled"]
@@ -210,22 +261,27 @@ class Settled(_OfJob, frozen=True, tag="settled"):
     task: str = ""
     outputs: tuple[str, ...] = ()
     chain: Chain = ()
-    prompt: str = ""
+    prompt: str = ""  # as in `Started`
     serial: int = 0  # numbers the work that was done, for the nodes that wait for it
-    heard: int = 0
-    removed: bool = False  # of a marker: it has left its note
-    handled: tuple[str, ...] = ()  # of a marker: the versions of the note that held it
+    upstream_serial: int = field(default=0, name="heard")  # as in `Started`
+
+    # Only of a marker: whether it has left its note, and the digests of the note while it was
+    # there. `plan/triggers/markers.py` explains their use.
+    marker_removed: bool = field(default=False, name="removed")
+    handled_digests: tuple[str, ...] = field(default=(), name="handled")
 
 
 class Summary(_Record, frozen=True, tag="summary"):
-    """What compaction keeps of the records that it moved out."""
+    """The ledger's fields of the same names, where no other record would restore them."""
 
     serials: dict[str, int]
-    heard: dict[str, int]
+    upstream_serials: dict[str, int] = field(name="heard")
     decided: tuple[str, ...]
-    latest: float
-    woken: float = 0.0
+    last_closed_at: float = field(name="latest")
+    backoffs_ended_at: float = field(default=0.0, name="woken")
 
 
-StoryRecord = Noticed | Decided | Started | Finished | Overlapped | Held | Applying
-Record = StoryRecord | Known | Seen | Wrote | Backlog | Reopened | Paused | Settled | Summary
+JobRecord = Noticed | Decided | Started | Finished | Overlapped | Held | Applying
+Record = (
+    JobRecord | NodeSeen | FileSeen | Provenance | Backlog | Reopened | Paused | Closed | Summary
+)

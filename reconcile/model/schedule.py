@@ -54,10 +54,3 @@ def slots_before(cron: str, zone: tzinfo, now: float) -> Iterator[datetime]:
 def slots_after(cron: str, zone: tzinfo, now: float) -> Iterator[datetime]:
     """The slots later than `now`."""
     return _walk(cron, zone, now // 60 * 60 + 1, forwards=True)
-
-
-def slot_subject(cron: str, slot: datetime) -> str:
-    """Names a slot. A fixed hour goes by the wall clock, so a new time zone does not repeat it."""
-    if cron.split()[1].startswith("*"):
-        return f"slot:{slot.astimezone(UTC):%Y-%m-%dT%H:%MZ}"
-    return f"slot:{slot:%Y-%m-%dT%H:%M}"

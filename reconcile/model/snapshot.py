@@ -1,4 +1,4 @@
-"""What a scan saw, and when."""
+"""What a scan saw, and when. This is all that the planner knows of the vault."""
 
 from typing import Any
 
@@ -6,81 +6,85 @@ from msgspec import Struct
 
 from reconcile.model.errors import Problem
 from reconcile.model.selector import Paths
-from reconcile.model.text import short_hash
-
-FINISHED = ("COMPLETED", "IGNORE")
-
-
-def marker_key(text: str, occurrence: int) -> str:
-    """Names a marker within its file."""
-    return f"{short_hash(text)[:10]}.{occurrence}"
+from reconcile.model.statuses import TaskStatus
 
 
 class Marker(Struct, frozen=True, array_like=True, gc=False):
-    """One request inside a note. `since` is when this text was first seen there."""
+    """One instruction inside a note, such as `%% #ai translate this %%`."""
 
     text: str
-    key: str
-    since: float
+    key: str  # names it within its file
+    since: float  # when this text was first seen there
 
 
 class TaskNote(Struct, frozen=True, array_like=True, gc=False):
-    """What a task note says. `run` is empty in one that a person or AI4PKM wrote."""
+    """What a task note says."""
 
-    status: str
+    status: TaskStatus | None = None  # None if it has none that we know
+    status_text: str = ""  # in capitals, known or not
     node: str = ""
-    run: str = ""
-    input: str = ""
+    run: str = ""  # empty in a note that a person or AI4PKM wrote
+    input: str = ""  # as written: a path, or the text of a link
     digest: str = ""
     slot: str = ""
-    marker: str = ""
+    marker: str = ""  # a marker's key
     completed: float = 0.0
     question: str = ""
-    asked: str = ""  # which request for a decision its boxes belong to
+
+    # Its Decision section.
+    asked: str = ""  # which question the boxes belong to
     ticked: tuple[str, ...] = ()
     comment: str = ""
+
     refused: str = ""  # of a request that started no run: why
 
 
 class File(Struct, array_like=True, gc=False):
-    """One file. `since` is when it last changed, as far as this machine can tell."""
+    """One file."""
 
-    signature: int
+    signature: int  # of its size and times, to tell whether it must be read again
     mtime: float
-    since: float
+    since: float  # when it last changed, as far as this machine can tell
     digest: str = ""
-    waits: str = ""  # why it cannot be an input yet: empty, not downloaded, unreadable
+    not_ready: str = ""  # why it cannot be an input yet: empty, not downloaded, unreadable
     source: str = ""  # a web clipping's URL
     properties: dict[str, Any] | None = None  # only those that the config asks about
-    markers: dict[str, list[Marker]] | None = None  # by pattern; None when unknown or none
+    markers: dict[str, list[Marker]] | None = None  # by pattern; None if it has none, or unknown
     flaw: str = ""  # why its properties or markers cannot be read
+    over_limit: bool = False  # the flaw is that reading it would pass a limit of size or time
     task: TaskNote | None = None
 
 
 class Snapshot(Struct):
-    """Everything that the planner knows of the vault. Paths are vault-relative and NFC."""
+    """The vault at one moment. Paths are vault-relative and NFC."""
 
     files: dict[str, File] = {}
     tasks: dict[str, File] = {}
-    unlistable: dict[str, str] = {}  # folder: why. What it holds is unknown, not gone.
     scope: tuple[Paths, ...] = ()  # what was looked for
+    unlistable: dict[str, str] = {}  # folder: why. What it holds is unknown, not gone.
     missing: tuple[str, ...] = ()  # input folders that are not there
-    named: dict[str, str] = {}  # the inputs that requests name, as written: their paths
-    faults: dict[tuple[str, str], str] = {}  # (node, folder): why no prompt can be made
-    unset: dict[tuple[str, str], frozenset[str]] = {}  # (node, folder): vars with no value
+    requested_inputs: dict[str, str] = {}  # what QUEUED task notes name: its path, if it has one
+
+    # By node and by the folder of the input, since modules and variables depend on that.
+    prompt_errors: dict[tuple[str, str], str] = {}  # why no prompt can be made
+    unset_vars: dict[tuple[str, str], frozenset[str]] = {}
+
     warnings: list[Problem] = []
 
 
 class Moment(Struct, frozen=True):
-    """The time of a pass, and the machine's recent naps as (end, seconds)."""
+    """The time of a pass, and how its tick was started."""
 
     now: float
-    naps: tuple[tuple[float, float], ...] = ()
+    naps: tuple[tuple[float, float], ...] = ()  # when the machine last slept, as (end, seconds)
     ci: bool = False
     timer: bool = False
     only: tuple[str, ...] = ()  # the nodes that this tick is limited to
 
     def awake_since(self, time: float) -> float:
         """Seconds that the machine has been awake since `time`."""
-        asleep = sum(min(seconds, end - time) for end, seconds in self.naps if end > time)
+        asleep = 0.0
+        for end, seconds in self.naps:
+            if end > time:
+                asleep += min(seconds, end - time)
         return self.now - time - asleep

@@ -7,10 +7,11 @@ from reconcile.config.types import Config
 from reconcile.model.selector import Paths, matcher
 from reconcile.model.snapshot import File, Marker
 from reconcile.model.text import short_hash
+from reconcile.system import is_placeholder
 from reconcile.tasks import read as tasks
 from reconcile.vault import markers
 from reconcile.vault.encoding import TEXT_LIMIT, is_text, plain
-from reconcile.vault.files import file_digest, is_placeholder
+from reconcile.vault.files import file_digest
 from reconcile.vault.note import content_digest, parse, skim
 
 NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
@@ -21,7 +22,7 @@ class Reading:
     """How files are read under one config. An index made under another is of no use."""
 
     def __init__(self, config: Config) -> None:
-        self.ignored = config.ignored
+        self.ignored = config.ignored_properties
         keys: set[str] = set()
         self.patterns: list[tuple[str, Paths]] = []
         for node in config.nodes.values():
@@ -36,22 +37,23 @@ class Reading:
     def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
         """Read the file into `file`. Returns its text, if it has any."""
         if is_placeholder(status):
-            file.waits = NOT_DOWNLOADED
+            file.not_ready = NOT_DOWNLOADED
         elif not stat.S_ISREG(status.st_mode):
-            file.waits = "it is not a regular file"
+            file.not_ready = "it is not a regular file"
         elif not status.st_size:
-            file.waits = "it is empty"
+            file.not_ready = "it is empty"
         else:
             try:
                 return self._read(file, path, location, status.st_size)
             except OSError as error:
-                file.waits = f"{UNREADABLE} ({error.strerror})"
+                file.not_ready = f"{UNREADABLE} ({error.strerror})"
         return ""
 
     def _read(self, file: File, path: str, location: str, size: int) -> str:
         if size > TEXT_LIMIT or not is_text(path):
             file.digest = file_digest(location, self.ignored)
             file.flaw = "it is over the limit of 32 MB for text" if is_text(path) else ""
+            file.over_limit = is_text(path)
             return ""
         descriptor = os.open(location, os.O_RDONLY)
         try:
@@ -61,8 +63,9 @@ class Reading:
         finally:
             os.close(descriptor)
         properties, body, file.flaw = skim(path, text := plain(data))
+        file.over_limit = "limit" in file.flaw
         if not properties and (not body or body.isspace()):
-            file.waits = "it is empty"
+            file.not_ready = "it is empty"
             return ""
         file.digest = content_digest(properties, body, self.ignored)
         source = properties.get("source") or properties.get("Source")
@@ -83,6 +86,7 @@ class Reading:
             except TimeoutError:
                 file.markers = None
                 file.flaw = f"the marker pattern {pattern} passed the limit of 2 s on it"
+                file.over_limit = True
                 return
             if found:
                 known = {m.key: m.since for m in ((old and old.markers) or {}).get(pattern, ())}

@@ -9,8 +9,8 @@ from msgspec import structs
 from reconcile import idle
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.types import Config
-from reconcile.config.values import compose
-from reconcile.model.errors import Problem, Trouble
+from reconcile.config.variables import compose
+from reconcile.model.errors import FatalError, Problem
 from reconcile.model.ledger import Ledger
 from reconcile.model.patterns import gitignore
 from reconcile.model.records import Started
@@ -75,15 +75,19 @@ class Scanner:
         self._look(config, reader, snapshot, scope)
         for file in snapshot.tasks.values():
             if file.task and file.task.status == "QUEUED" and file.task.input:
-                snapshot.named[file.task.input] = find_input(config, reader, file.task.input)
+                snapshot.requested_inputs[file.task.input] = find_input(
+                    config, reader, file.task.input
+                )
         jobs = (
-            getattr(record, "job", None) for story in ledger.stories.values() for record in story
+            getattr(record, "job", None) for story in ledger.open_jobs.values() for record in story
         )
         inputs = {
-            ledger.files[j.file].path if j.file in ledger.files else j.path for j in jobs if j
+            ledger.files[j.file_id].path if j.file_id in ledger.files else j.path for j in jobs if j
         }
         walk = Walk(reader, config.everywhere)
-        for path in {*also, *inputs, *snapshot.named.values()} - {""} - snapshot.files.keys():
+        for path in (
+            {*also, *inputs, *snapshot.requested_inputs.values()} - {""} - snapshot.files.keys()
+        ):
             snapshot.files.update(self._read_all(walk.one(path), self.index.files))
         if lost := _lost_inputs(ledger, snapshot):
             patterns = tuple(sorted({f"*{posixpath.splitext(path)[1]}" for path in lost}))
@@ -118,7 +122,7 @@ class Scanner:
         for path, location, status in found:
             old = known.get(path)
             if status is None:
-                files.setdefault(path, File(_UNTRUSTED, now, now, waits=NOT_DOWNLOADED))
+                files.setdefault(path, File(_UNTRUSTED, now, now, not_ready=NOT_DOWNLOADED))
                 continue
             signature = idle.signature(status)
             if old and trusted and old.signature == signature and old.since <= now:
@@ -134,7 +138,7 @@ class Scanner:
                 self._reading.find_markers(
                     file, path, text, old if old and old.since <= now else None
                 )
-            if file.waits and file.waits.startswith((UNREADABLE, NOT_DOWNLOADED)):
+            if file.not_ready and file.not_ready.startswith((UNREADABLE, NOT_DOWNLOADED)):
                 file.signature, self._watch.complete = _UNTRUSTED, False
             elif status.st_ctime > racy_after:
                 file.signature = _UNTRUSTED
@@ -160,15 +164,15 @@ class Scanner:
                 remedy = "Mend it and set its status to QUEUED, or delete it."
                 snapshot.warnings.append(Problem(path, file.task.refused, remedy))
         for path, file in snapshot.files.items():
-            if file.flaw and "limit" in file.flaw:
+            if file.over_limit:
                 remedy = "Its properties and markers are not read; other files carry on."
                 snapshot.warnings.append(Problem(path, file.flaw, remedy))
 
 
 def _lost_inputs(ledger: Ledger, snapshot: Snapshot) -> list[str]:
     """Inputs of runs in flight that have just left their place."""
-    started = (r for story in ledger.stories.values() for r in story if isinstance(r, Started))
-    seen = (ledger.files.get(record.job.file) for record in started)
+    started = (r for story in ledger.open_jobs.values() for r in story if isinstance(r, Started))
+    seen = (ledger.files.get(record.job.file_id) for record in started)
     return [s.path for s in seen if s and not s.gone and s.path not in snapshot.files]
 
 
@@ -199,6 +203,6 @@ def _check_prompts(config: Config, reader: Reader, snapshot: Snapshot) -> None:
         for folder in folders:
             try:
                 if unset := compose(config, reader, node, folder).unset:
-                    snapshot.unset[node.id, folder] = unset
-            except Trouble as trouble:
-                snapshot.faults[node.id, folder] = str(trouble)
+                    snapshot.unset_vars[node.id, folder] = unset
+            except FatalError as trouble:
+                snapshot.prompt_errors[node.id, folder] = str(trouble)

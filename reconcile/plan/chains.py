@@ -26,17 +26,17 @@ def pick(node: Node, chains: Sequence[Chain]) -> Chain:
 
 def cause(ledger: Ledger, node: Node, path: str, since: str, digest: str) -> Chain:
     """The chain that took a path from one digest to another; empty if a person had a part."""
-    wrote = ledger.wrote.get(path)
-    if wrote is None or wrote.steps[-1].digest != digest:
+    wrote = ledger.provenance.get(path)
+    if wrote is None or wrote.edits[-1].digest != digest:
         return ()
-    digests = [wrote.base, *(step.digest for step in wrote.steps)]
+    digests = [wrote.base, *(step.digest for step in wrote.edits)]
     starts = [number for number, earlier in enumerate(digests[:-1]) if earlier == since]
-    return pick(node, [step.chain for step in wrote.steps[starts[-1] :]]) if starts else ()
+    return pick(node, [step.chain for step in wrote.edits[starts[-1] :]]) if starts else ()
 
 
 def undented(ledger: Ledger, path: str, digest: str) -> str:
     """A file's digest before the edits that failures made to it; empty if they made none."""
-    wrote = ledger.wrote.get(path)
-    if wrote is None or wrote.steps[-1].digest != digest or not wrote.steps[-1].failed:
+    wrote = ledger.provenance.get(path)
+    if wrote is None or wrote.edits[-1].digest != digest or not wrote.edits[-1].failed:
         return ""
-    return next((step.digest for step in reversed(wrote.steps) if not step.failed), wrote.base)
+    return next((step.digest for step in reversed(wrote.edits) if not step.failed), wrote.base)

@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from reconcile.config.types import Config, Node
 from reconcile.model.plan import Plan
-from reconcile.model.records import Settled
+from reconcile.model.records import Closed
 from reconcile.model.selector import matcher, unmet
-from reconcile.model.snapshot import FINISHED, File, Snapshot, TaskNote
+from reconcile.model.snapshot import File, Snapshot, TaskNote
 from reconcile.plan.files import version_of
 
 
@@ -19,13 +19,13 @@ class Verdict(Struct, frozen=True):
     input: str | None = None
 
 
-def _done(config: Config, plan: Plan, node: Node, done: Settled) -> str:
+def _done(config: Config, plan: Plan, node: Node, done: Closed) -> str:
     when = f"{config.local(done.at):%Y-%m-%d %H:%M}" if done.at else "an earlier day"
     if done.outcome != "done":
         return f"{done.outcome} on {when}: {done.reason}"
     by = f"by run {done.run}" if done.run else f"({done.reason})"
     outputs = f", giving {', '.join(done.outputs)}" if done.outputs else ""
-    outputs = ", and undone" if f"undo:{done.run}" in plan.ledger.settled_by(node.id) else outputs
+    outputs = ", and undone" if f"undo:{done.run}" in plan.ledger.closed_by(node.id) else outputs
     stale = "; the prompt has changed since" * (done.prompt not in ("", node.prompt_digest))
     return f"processed on {when} {by}{outputs}{stale}"
 
@@ -37,7 +37,7 @@ def _unowed(
         return "not matching", "the node has no file trigger"
     if mismatch := matcher(node.selector.paths).mismatch(path):
         return "not matching", mismatch
-    settled, file_id = plan.ledger.settled_by(node.id), plan.ids.get(path, "")
+    settled, file_id = plan.ledger.closed_by(node.id), plan.file_ids.get(path, "")
     if file is None:
         gone = (settled.get(f"gone:{s.id}") for s in plan.ledger.files.values() if s.path == path)
         done = next(filter(None, gone), None)
@@ -46,13 +46,13 @@ def _unowed(
             if done
             else ("not matching", "there is no such file")
         )
-    if file.flaw and (node.when or node.kind == "marker"):
+    if file.flaw and (node.when or node.file_trigger == "marker"):
         return "not matching", file.flaw
     if lacks := unmet(node.when, file.properties or {}):
         return "not matching", f"when: {lacks}"
-    if node.kind == "deleted":
+    if node.file_trigger == "deleted":
         return "not matching", "the node runs when the file is deleted"
-    if node.kind == "marker":
+    if node.file_trigger == "marker":
         keys = (m.key for m in (file.markers or {}).get(node.trigger_content_pattern, ()))
         found = [settled[s] for key in keys if (s := f"marker:{file_id}:{key}") in settled]
         if not found:
@@ -65,7 +65,7 @@ def _unowed(
         )
     done = settled.get(f"file:{file_id}")
     if done and (
-        node.kind != "batch" or done.version == version_of(node, plan.ledger.files[file_id])
+        node.file_trigger != "batch" or done.version == version_of(node, plan.ledger.files[file_id])
     ):
         return "done", _done(config, plan, node, done)
     return (
@@ -75,24 +75,24 @@ def _unowed(
 
 
 def _about_task(plan: Plan, path: str, note: TaskNote) -> list[Verdict]:
-    mine = (e for e in plan.entries if e.job.task == path or (e.run and e.run == note.run))
+    mine = (e for e in plan.jobs if e.job.task == path or (e.run and e.run == note.run))
     if owed := [Verdict(e.job.node, e.state, e.reason, path) for e in mine]:
         return owed
-    refusal = next((mend.reason for mend in plan.mends if mend.path == path), note.refused)
-    status = f"its status is {note.status or 'empty'}; set it to QUEUED for a run"
-    state = "done" if note.status in FINISHED else "not matching"
+    refusal = next((mend.reason for mend in plan.corrections if mend.path == path), note.refused)
+    status = f"its status is {note.status_text or 'empty'}; set it to QUEUED for a run"
+    state = "done" if bool(note.status and note.status.is_final) else "not matching"
     return [Verdict(note.node or "-", state, refusal or status, path)]
 
 
 def about_path(config: Config, snapshot: Snapshot, plan: Plan, path: str) -> list[Verdict]:
     """What each node makes of a file."""
     if path in snapshot.tasks:
-        return _about_task(plan, path, snapshot.tasks[path].task or TaskNote(""))
+        return _about_task(plan, path, snapshot.tasks[path].task or TaskNote())
     verdicts = []
     for node in config.nodes.values():
         owed = [
             Verdict(node.id, entry.state, entry.reason, path)
-            for entry in plan.entries
+            for entry in plan.jobs
             if entry.job.node == node.id
             if path == entry.job.path or any(path == item.path for item in entry.job.inputs)
         ]
@@ -106,14 +106,14 @@ def about_path(config: Config, snapshot: Snapshot, plan: Plan, path: str) -> lis
 
 def about_node(config: Config, plan: Plan, node: Node) -> list[Verdict]:
     """What a node owes, or why it owes nothing."""
-    mine = (entry for entry in plan.entries if entry.job.node == node.id)
+    mine = (entry for entry in plan.jobs if entry.job.node == node.id)
     if owed := [Verdict(node.id, e.state, e.reason, e.job.path or None) for e in mine]:
         return owed
-    settled = plan.ledger.settled_by(node.id)
+    settled = plan.ledger.closed_by(node.id)
     reasons = [f"nothing is owed; jobs settled: {len(settled)}"]
     if node.selector:
         reasons.append(
-            f"it watches {', '.join(node.input_path) or 'the whole vault'} ({node.kind})"
+            f"it watches {', '.join(node.input_path) or 'the whole vault'} ({node.file_trigger})"
         )
     if node.cron:
         reasons.append(f"its next slot is {config.local(plan.next_slots[node.id]):%Y-%m-%d %H:%M}")

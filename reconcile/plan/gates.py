@@ -5,20 +5,21 @@ from collections import defaultdict
 from msgspec import Struct
 
 from reconcile.config.types import SCRIPT, Node
+from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.patterns import inside
-from reconcile.model.plan import Entry, State
+from reconcile.model.plan import PlannedJob, State
 from reconcile.model.records import HoldKind, Started
 from reconcile.model.selector import unmet
 from reconcile.model.snapshot import File
 from reconcile.model.text import as_text, as_vars, link_targets, lookup, one_line
 from reconcile.plan import chains
+from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.job_state import JobState, basis_of, progress
 from reconcile.plan.limits import Limits
 from reconcile.plan.markers import key_of, markers_in
-from reconcile.plan.progress import Progress, basis_of, progress
 from reconcile.plan.requests import LONGEST_SETTLE
 from reconcile.plan.slots import slot_time
-from reconcile.plan.world import World
 
 FUSE = 100
 FIRST_RETRY = 60.0
@@ -41,9 +42,9 @@ class Case(Struct):
 
     node: Node
     job: Job
-    state: Progress
+    state: JobState
     file: File
-    entry: Entry
+    entry: PlannedJob
 
     @property
     def is_forced(self) -> bool:
@@ -59,7 +60,7 @@ def executor_name(node: Node, name: str) -> str:
 class Gates:
     """Judges jobs one by one. Fan-in and budgets, which look at all jobs, come afterwards."""
 
-    def __init__(self, world: World, limits: Limits, running: list[Started]) -> None:
+    def __init__(self, world: PlanBuilder, limits: Limits, running: list[Started]) -> None:
         self.world, self.limits = world, limits
         nodes = world.config.nodes
         self._in_place = [
@@ -72,10 +73,10 @@ class Gates:
         work = [self.unready, self.settling, self.interval, self.twin, self.links, self.prompt]
         self._order = {"work": work + any_run, "review": any_run}
 
-    def judge(self, node: Node, job: Job, state: Progress, reason: str) -> Entry:
+    def judge(self, node: Node, job: Job, state: JobState, reason: str) -> PlannedJob:
         """The entry for a job that needs a run."""
         file = self.world.snapshot.files.get(job.path, _NO_FILE)
-        entry = Entry(job, "ready", reason, since=state.noticed or file.since)
+        entry = PlannedJob(job, "ready", reason, since=state.noticed or file.since)
         entry.since = slot_time(job) if job.kind == "slot" else entry.since
         if state.step == "review" and node.review:
             entry.role, entry.reason = "review", "its work awaits review"
@@ -85,17 +86,25 @@ class Gates:
         case = Case(node, job, state, file, entry)
         for gate in self._order[entry.role]:
             if stop := gate(case):
-                entry.state, entry.reason, entry.gate = stop.state, stop.reason, gate.__name__
+                entry.state, entry.reason, entry.gate = (
+                    stop.state,
+                    stop.reason,
+                    Gate(
+                        {"unready": "not_ready", "twin": "duplicate_marker", "rest": "backoff"}.get(
+                            gate.__name__, gate.__name__
+                        )
+                    ),
+                )
                 entry.not_before, entry.ask = stop.until, stop.ask
                 break
         if self.limits.is_doubtful(entry.executor):
-            entry.turns = (f"executor:{entry.executor}",)
+            entry.exclusion_keys = (f"executor:{entry.executor}",)
         return entry
 
     def unready(self, case: Case) -> Stop | None:
         """Empty, evicted or unreadable files."""
-        if case.file.waits and case.job.kind != "request":
-            return Stop("waiting", case.file.waits)
+        if case.file.not_ready and case.job.kind != "request":
+            return Stop("waiting", case.file.not_ready)
         known = self.world.ledger.nodes.get(case.node.id)
         if case.job.kind in ("file", "marker") and known and known.selector != case.node.selector:
             return Stop("waiting", "one of the node's folders cannot be listed")
@@ -109,16 +118,16 @@ class Gates:
             own_input = writer is node and any(inside(f, folder) for f in node.input_path)
             if path == job.path or (folder and inside(job.path, folder) and not own_input):
                 return Stop("waiting", f"{writer.id} is writing there, with isolation: none")
-        since, seconds, wrote = case.file.since, node.settle, world.ledger.wrote.get(job.path)
+        since, seconds, wrote = case.file.since, node.settle, world.ledger.provenance.get(job.path)
         if job.kind == "gone":
-            since = world.ledger.files[job.file].at
+            since = world.ledger.files[job.file_id].at
         elif job.kind == "marker":
             since = next((m.since for m in markers_in(node, case.file) if m.key == key_of(job)), 0)
         elif job.task in world.snapshot.tasks and not case.state.job:
             since, seconds = world.snapshot.tasks[job.task].since, min(seconds, LONGEST_SETTLE)
         elif job.kind != "file":
             return None
-        own = wrote and wrote.steps[-1].digest == job.digest and job.chain
+        own = wrote and wrote.edits[-1].digest == job.digest and job.chain
         if world.moment.ci or own or (job.task and job.chain):
             return None
         until = world.until(since, seconds)
@@ -130,7 +139,7 @@ class Gates:
 
     def interval(self, case: Case) -> Stop | None:
         """`min_interval_minutes`."""
-        done = self.world.ledger.settled_by(case.node.id).get(case.job.subject)
+        done = self.world.ledger.closed_by(case.node.id).get(case.job.subject)
         if case.job.event != "modified" or not done or not done.run:
             return None
         until = self.world.until(done.at, case.node.min_interval)
@@ -150,11 +159,11 @@ class Gates:
     def _is_coming(self, node: Node, subject: str) -> bool:
         """Whether a marker is still to be answered, and is neither held as backlog nor failed."""
         ledger = self.world.ledger
-        done = ledger.settled_by(node.id).get(subject)
-        held = progress(ledger.stories.get((node.id, subject), ()), node).held
+        done = ledger.closed_by(node.id).get(subject)
+        held = progress(ledger.open_jobs.get((node.id, subject), ()), node).held
         bulk = ledger.backlog.get(node.id, {}).get(subject, ("", "released"))[1]
         stuck = bulk != "released" or (held is not None and held.kind == "failed")
-        return (done is None or done.removed) and not stuck
+        return (done is None or done.marker_removed) and not stuck
 
     def _names(self, node: Node) -> dict[str, list[str]]:
         if node.id not in self._linked:
@@ -188,12 +197,12 @@ class Gates:
             choices = ", ".join(dict.fromkeys((node.executor, *node.executor_choices)))
             return Stop("held", f'{node.executor_property} is "{wanted}"; use one of: {choices}')
         home = node.id, node.home_of(case.job.path)
-        if home in snapshot.faults:
-            return Stop("held", snapshot.faults[home])
-        if home not in snapshot.unset:
+        if home in snapshot.prompt_errors:
+            return Stop("held", snapshot.prompt_errors[home])
+        if home not in snapshot.unset_vars:
             return None
         given = {*(case.job.vars or ()), *as_vars(lookup(properties, node.vars_property))}
-        names = ", ".join(f"vars.{name}" for name in sorted(snapshot.unset[home] - given))
+        names = ", ".join(f"vars.{name}" for name in sorted(snapshot.unset_vars[home] - given))
         where = f"in {node.vars_from}, or under vars" if node.vars_from else "under vars"
         return Stop("held", f"{names} has no value; set it {where}") if names else None
 
@@ -227,7 +236,7 @@ class Gates:
             return Stop(
                 "held", f"it has used its max_visits ({node.max_visits}): {path}", ask="loop"
             )
-        if self.limits.on_file[node.id, job.file] >= FUSE:
+        if self.limits.on_file[node.id, job.file_id] >= FUSE:
             return Stop("held", f"it has run {FUSE} times on this file today", ask="loop")
         if job.kind == "request" and job.chain:
             asker = config.nodes.get(job.chain[-1])

@@ -6,20 +6,20 @@ from collections.abc import Collection
 from msgspec import structs
 
 from reconcile.model.patterns import inside
-from reconcile.model.records import Seen
+from reconcile.model.records import FileSeen
 from reconcile.model.selector import matcher, unmet
 from reconcile.model.snapshot import File
 from reconcile.model.text import short_hash
 from reconcile.plan import chains
-from reconcile.plan.world import World
+from reconcile.plan.builder import PlanBuilder
 
 
-def _tracked(world: World, candidates: Collection[str]) -> set[str]:
+def _tracked(world: PlanBuilder, candidates: Collection[str]) -> set[str]:
     """Those of the paths that need an id. A marker node would otherwise track a whole vault."""
-    files, tracked = world.snapshot.files, set(world.snapshot.named.values())
+    files, tracked = world.snapshot.files, set(world.snapshot.requested_inputs.values())
     for node in world.config.nodes.values():
         paths = list(filter(matcher(node.selector.paths), candidates)) if node.selector else []
-        if node.kind == "marker":
+        if node.file_trigger == "marker":
             paths = [path for path in paths if files[path].markers or files[path].source]
         tracked.update(paths)
     return tracked
@@ -28,7 +28,9 @@ def _tracked(world: World, candidates: Collection[str]) -> set[str]:
 class _Matching:
     """Pairs the paths whose content is news with the known files that have left their place."""
 
-    def __init__(self, world: World, loose: dict[str, File], live: dict[str, Seen]) -> None:
+    def __init__(
+        self, world: PlanBuilder, loose: dict[str, File], live: dict[str, FileSeen]
+    ) -> None:
         self.world, self.loose, self.live = world, loose, live
         self.tracked = _tracked(world, loose)
         taken = set(world.ids.values())
@@ -38,11 +40,11 @@ class _Matching:
             if seen.id not in taken and (seen.gone or not world.is_unknown(seen.path))
         }
 
-    def _pair(self, path: str, seen: Seen) -> None:
+    def _pair(self, path: str, seen: FileSeen) -> None:
         self.world.ids[path] = seen.id
         del self.free[seen.id], self.loose[path]
 
-    def _may_be(self, path: str, seen: Seen) -> bool:
+    def _may_be(self, path: str, seen: FileSeen) -> bool:
         """Whether a file with a known content can be that file, rather than a copy of it."""
         if seen.id not in self.free:
             return False
@@ -51,7 +53,7 @@ class _Matching:
         if path in self.tracked or path in self.live:
             return True
         moved = not seen.gone and seen.path not in self.world.snapshot.files
-        return moved and path not in self.world.ledger.wrote
+        return moved and path not in self.world.ledger.provenance
 
     def by_content(self) -> None:
         same = defaultdict(list)
@@ -89,7 +91,7 @@ class _Matching:
         for seen in self.free.values():
             vanished[seen.source].append(seen)
         for path, file in clippings.items():
-            options, written = vanished[file.source], path in self.world.ledger.wrote
+            options, written = vanished[file.source], path in self.world.ledger.provenance
             if (
                 len(options) == present[file.source] == 1
                 and options[0].path != path
@@ -98,48 +100,50 @@ class _Matching:
                 self._pair(path, options[0])
 
 
-def _with_matches(world: World, seen: Seen, old: Seen | None, file: File, nodes: list[str]) -> Seen:
+def _with_matches(
+    world: PlanBuilder, seen: FileSeen, old: FileSeen | None, file: File, nodes: list[str]
+) -> FileSeen:
     """Count each flip of a `when`. Unreadable properties flip nothing."""
-    for name in () if file.flaw or file.waits else nodes:
-        node, flips = world.config.nodes[name], (seen.matches or {}).get(name)
+    for name in () if file.flaw or file.not_ready else nodes:
+        node, flips = world.config.nodes[name], (seen.flips or {}).get(name)
         matches = unmet(node.when, file.properties or {}) is None
-        if flips is None and not matches and f"file:{seen.id}" in world.ledger.settled_by(name):
+        if flips is None and not matches and f"file:{seen.id}" in world.ledger.closed_by(name):
             flips = 1  # it was processed before the node had a `when`
         if matches != bool((flips or 0) % 2):
             since = old.digest if old and not old.gone else ""
             chain = chains.cause(world.ledger, node, seen.path, since, file.digest) * matches
             causes = {n: c for n, c in {**(seen.causes or {}), name: chain}.items() if c}
-            flipped = {**(seen.matches or {}), name: (flips or 0) + 1}
-            seen = structs.replace(seen, at=world.now, matches=flipped, causes=causes or None)
+            flipped = {**(seen.flips or {}), name: (flips or 0) + 1}
+            seen = structs.replace(seen, at=world.now, flips=flipped, causes=causes or None)
     return seen
 
 
-def _gone(world: World, seen: Seen) -> Seen:
+def _gone(world: PlanBuilder, seen: FileSeen) -> FileSeen:
     snapshot = world.snapshot
     looked = any(matcher(paths)(seen.path) for paths in snapshot.scope)
     looked &= not any(inside(seen.path, folder) for folder in snapshot.missing)
     if looked:
         return structs.replace(seen, at=world.now, gone="deleted")
-    wrote = world.ledger.wrote.get(seen.path)  # a run may have edited it while moving it away
-    digest = wrote.steps[-1].digest if wrote and wrote.at == seen.at else seen.digest
+    wrote = world.ledger.provenance.get(seen.path)  # a run may have edited it while moving it away
+    digest = wrote.edits[-1].digest if wrote and wrote.at == seen.at else seen.digest
     return (
         seen if seen.gone else structs.replace(seen, at=world.now, digest=digest, gone="unwatched")
     )
 
 
-def identify(world: World) -> list[Seen]:
+def identify(world: PlanBuilder) -> list[FileSeen]:
     """Fill in `world.ids`, and return the records of what has changed."""
     files, known, ids = world.snapshot.files, world.ledger.files, world.ids
     live = {seen.path: seen for seen in known.values() if not seen.gone}
     loose = {}
     for path, file in files.items():
         seen = live.get(path)
-        if seen and (seen.digest == file.digest or file.waits):
+        if seen and (seen.digest == file.digest or file.not_ready):
             ids[path] = seen.id
         else:
             loose[path] = file
     news = dict(loose)
-    changed: dict[str, Seen] = {}
+    changed: dict[str, FileSeen] = {}
     tracked: set[str] = set()
     if loose or len(ids) < len(live) or any(s.gone == "unwatched" for s in known.values()):
         matching = _Matching(world, loose, live)
@@ -167,10 +171,10 @@ def identify(world: World) -> list[Seen]:
             name = short_hash(path, file.digest)[:12]
             while name in known:
                 name = short_hash(name)[:12]
-            seen = Seen(now, ids.setdefault(path, name), path, file.digest, file.source)
+            seen = FileSeen(now, ids.setdefault(path, name), path, file.digest, file.source)
         elif path in news:
             digest = file.digest or old.digest
-            seen = Seen(now, old.id, path, digest, file.source, "", old.matches, old.causes)
+            seen = FileSeen(now, old.id, path, digest, file.source, "", old.flips, old.causes)
         else:
             seen = old
         if path in conditional:

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from datetime import timedelta
 
+from reconcile.model.gates import Gate
 from reconcile.model.ledger import Run
-from reconcile.model.plan import Entry, Rest, Spend
-from reconcile.plan.progress import basis_of
-from reconcile.plan.world import World
+from reconcile.model.plan import Backoff, PlannedJob, Spend
+from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.job_state import basis_of
 
 FIRST_REST = 60.0
 LONGEST_REST = 3600.0
@@ -21,7 +22,7 @@ def _is_free(run: Run) -> bool:
 class Limits:
     """Today's use of the budgets, and which executors are in trouble."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: PlanBuilder) -> None:
         self.world = world
         midnight = world.config.local(world.now).replace(
             hour=0, minute=0, second=0, microsecond=0, fold=0
@@ -39,8 +40,8 @@ class Limits:
 
     def _count(self, run: Run) -> None:
         started, finished = run.started, run.finished
-        if started.job.file and not (finished and finished.outcome == "trouble"):
-            self.on_file[started.node, started.job.file] += 1
+        if started.job.file_id and not (finished and finished.outcome == "trouble"):
+            self.on_file[started.node, started.job.file_id] += 1
         for spend in () if _is_free(run) else (self.spend[""], self.spend[started.node]):
             spend.by_hand += started.job.by_hand
             spend.runs += not started.job.by_hand
@@ -53,7 +54,7 @@ class Limits:
             return
         if (
             finished.outcome != "trouble"
-            or finished.at <= self.world.ledger.woken <= self.world.now
+            or finished.at <= self.world.ledger.backoffs_ended_at <= self.world.now
         ):
             self._troubles.pop(name, None)
             return
@@ -61,7 +62,7 @@ class Limits:
         together = last is not None and last.finished and run.started.at < last.finished.at
         self._troubles[name] = times + (not together), run
 
-    def _rests(self) -> dict[str, Rest]:
+    def _rests(self) -> dict[str, Backoff]:
         rests = {}
         for name, (times, run) in self._troubles.items():
             node = self.world.config.nodes.get(run.started.node)
@@ -69,14 +70,14 @@ class Limits:
                 continue  # the settings have changed, perhaps to mend it
             seconds = min(FIRST_REST * 2 ** min(times - 1, 10), LONGEST_REST)
             if until := self.world.until(run.finished.at, seconds):
-                rests[name] = Rest(until, run.finished.message)
+                rests[name] = Backoff(until, run.finished.message)
         return rests
 
     def is_doubtful(self, executor: str) -> bool:
         """Whether its last run met trouble, so that one run should try before more do."""
         return executor in self._troubles
 
-    def allot(self, entries: list[Entry]) -> None:
+    def allot(self, entries: list[PlannedJob]) -> None:
         """Give what is left of today's budgets to the ready AI runs, in order."""
         config, given = self.world.config, Counter[str]()
         for entry in entries:
@@ -94,7 +95,7 @@ class Limits:
                 ):
                     reached = f"{whose} max_runs_per_day ({runs}) is reached"
             if reached:
-                entry.state, entry.gate = "waiting", "budget"
+                entry.state, entry.gate = "waiting", Gate.BUDGET
                 entry.reason = f"{reached}; it runs after midnight"
                 entry.not_before = self.tomorrow
             elif not entry.job.by_hand:

@@ -9,9 +9,9 @@ from reconcile.model.jobs import Job
 from reconcile.model.records import Backlog, Decided
 from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, Marker
+from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.files import matches, unless_suppressed
-from reconcile.plan.progress import progress
-from reconcile.plan.world import World
+from reconcile.plan.job_state import progress
 
 VERSIONS_KEPT = 8
 LEFT = "its marker was edited or deleted"
@@ -27,19 +27,19 @@ def key_of(job: Job) -> str:
     return job.subject.rpartition(":")[2]
 
 
-def _has_left(world: World, node: Node, subject: str) -> bool:
+def _has_left(world: PlanBuilder, node: Node, subject: str) -> bool:
     """Whether a marker's note can be read, and no longer holds it."""
     _, file_id, key = subject.split(":")
     seen = world.ledger.files.get(file_id)
     file = world.snapshot.files.get(seen.path) if seen and not seen.gone else None
-    if file is None or file.waits or "limit" in file.flaw:
+    if file is None or file.not_ready or file.over_limit:
         return False
     return all(marker.key != key for marker in markers_in(node, file))
 
 
-def cancel_if_left(world: World, node: Node, subject: str) -> None:
+def cancel_if_left(world: PlanBuilder, node: Node, subject: str) -> None:
     """Editing or deleting a marker cancels its job, unless the run itself may have done that."""
-    step = progress(world.ledger.stories[node.id, subject], node).step
+    step = progress(world.ledger.open_jobs[node.id, subject], node).step
     if (
         node.isolation != "none"
         and step not in ("cancel", "recover")
@@ -50,15 +50,21 @@ def cancel_if_left(world: World, node: Node, subject: str) -> None:
         )
 
 
-def _note_removals(world: World, node: Node) -> None:
-    for subject, done in list(world.ledger.settled_by(node.id).items()):
-        if not done.removed and subject.startswith("marker:") and _has_left(world, node, subject):
+def _note_removals(world: PlanBuilder, node: Node) -> None:
+    for subject, done in list(world.ledger.closed_by(node.id).items()):
+        if (
+            not done.marker_removed
+            and subject.startswith("marker:")
+            and _has_left(world, node, subject)
+        ):
             last = world.before.files.get(subject.split(":")[1])
-            handled = (*done.handled, last.digest) if last else done.handled
-            world.record(structs.replace(done, removed=True, handled=handled[-VERSIONS_KEPT:]))
+            handled = (*done.handled_digests, last.digest) if last else done.handled_digests
+            world.record(
+                structs.replace(done, marker_removed=True, handled_digests=handled[-VERSIONS_KEPT:])
+            )
 
 
-def owed(world: World, node: Node) -> Iterator[Job]:
+def owed(world: PlanBuilder, node: Node) -> Iterator[Job]:
     """Markers that are not settled, or that were removed and have been typed again."""
     _note_removals(world, node)
     ledger, clipped = world.ledger, {}
@@ -69,16 +75,20 @@ def owed(world: World, node: Node) -> Iterator[Job]:
         earlier = world.before.files.get(seen.id)
         watched = earlier and node.selector and matcher(node.selector.paths)(earlier.path)
         moved_in = (
-            path in ledger.wrote and earlier is not None and earlier.at == ledger.wrote[path].at
+            path in ledger.provenance
+            and earlier is not None
+            and earlier.at == ledger.provenance[path].at
         )
         arrives = moved_in or not (watched and earlier and earlier.digest)
-        origins = (ledger.wrote[path].markers if path in ledger.wrote else None) or {}
+        origins = (ledger.provenance[path].markers if path in ledger.provenance else None) or {}
         for marker in markers_in(node, file):
             subject = f"marker:{seen.id}:{marker.key}"
-            done = ledger.settled_by(node.id).get(subject)
-            if done and done.removed and file.digest in done.handled:  # sync has put it back
-                world.record(structs.replace(done, removed=False))
-            elif not done or done.removed:
+            done = ledger.closed_by(node.id).get(subject)
+            if (
+                done and done.marker_removed and file.digest in done.handled_digests
+            ):  # sync has put it back
+                world.record(structs.replace(done, marker_removed=False))
+            elif not done or done.marker_removed:
                 origin = origins.get(marker.key)
                 chain = origin.chain if origin and not (done and done.at > origin.at) else ()
                 job = Job(

@@ -3,9 +3,10 @@
 from msgspec import structs
 
 from reconcile.config.types import Config, Node
-from reconcile.model.jobs import Job, Key
+from reconcile.model.gates import Gate
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import Ledger
-from reconcile.model.plan import Entry, Plan
+from reconcile.model.plan import Plan, PlannedJob
 from reconcile.model.records import Noticed
 from reconcile.model.schedule import slots_after
 from reconcile.model.snapshot import Moment, Snapshot
@@ -21,10 +22,10 @@ from reconcile.plan import (
     requests,
     slots,
 )
+from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.gates import Gates
+from reconcile.plan.job_state import JobState, basis_of, progress
 from reconcile.plan.limits import Limits
-from reconcile.plan.progress import Progress, basis_of, progress
-from reconcile.plan.world import World
 
 _REASONS = {
     "created": "the file is new",
@@ -37,20 +38,22 @@ _REASONS = {
 }
 
 
-def _triggered(world: World, node: Node, requested: list[Job]) -> list[Job]:
+def _triggered(world: PlanBuilder, node: Node, requested: list[Job]) -> list[Job]:
     """All that the node's triggers owe."""
     found: list[Job] = []
     backlog.rebase(world, node)
-    if node.kind == "marker":
+    if node.file_trigger == "marker":
         found += markers.owed(world, node)
-    elif node.kind == "deleted":
+    elif node.file_trigger == "deleted":
         backlog.guard_deletions(world, node, found := list(files.deleted(world, node)))
-    elif node.kind and node.input_type != "vault_wide":
+    elif node.file_trigger and node.input_type != "vault_wide":
         found += files.present(world, node)
     found += [job for job in requested if job.node == node.id]
     backlog.sight(world, node, found)
     share = []
-    if node.kind == "batch":  # its files are no jobs of their own, unless to show them as held
+    if (
+        node.file_trigger == "batch"
+    ):  # its files are no jobs of their own, unless to show them as held
         share = [j for j in found if j.kind == "file" and backlog.state_of(world, j) != "held"]
         found = [j for j in found if j.kind != "file" or backlog.state_of(world, j) == "held"]
     if node.cron:
@@ -60,9 +63,9 @@ def _triggered(world: World, node: Node, requested: list[Job]) -> list[Job]:
     return found
 
 
-def _follow(world: World, job: Job) -> Job:
+def _follow(world: PlanBuilder, job: Job) -> Job:
     """The job with its input as it is now."""
-    seen = world.ledger.files.get(job.file or world.ids.get(job.path, ""))
+    seen = world.ledger.files.get(job.file_id or world.ids.get(job.path, ""))
     if job.kind == "gone" or not job.path:
         return job
     path = seen.path if seen else job.path
@@ -70,29 +73,33 @@ def _follow(world: World, job: Job) -> Job:
     digest = file.digest if file else job.digest
     undented = chains.undented(world.ledger, path, digest)
     return structs.replace(
-        job, path=path, file=seen.id if seen else "", digest=digest, undented=undented
+        job,
+        path=path,
+        file_id=seen.id if seen else "",
+        digest=digest,
+        digest_before_failure=undented,
     )
 
 
-def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
+def _entry(world: PlanBuilder, gates: Gates, job: Job, state: JobState) -> PlannedJob:
     node, held = world.config.nodes.get(job.node), state.held
     run = state.runs[-1] if state.runs else ""
     if node is None and job.kind != "undo":
         why = world.config.set_aside.get(job.node, "it is not in the config")
-        return Entry(job, "held", f"the node is set aside: {why}", "node", run=run)
+        return PlannedJob(job, "held", f"the node is set aside: {why}", Gate.SET_ASIDE, run=run)
     if held and held.kind != "failed":
         boxes = f"tick one box in its task note, or `reconcile approve {run}`"
-        return Entry(
-            job, "held", f"{one_line(held.reason).rstrip('.')} ({boxes})", "person", run=run
+        return PlannedJob(
+            job, "held", f"{one_line(held.reason).rstrip('.')} ({boxes})", Gate.PERSON, run=run
         )
     if held and (node is None or held.basis == basis_of(node, job)):
         remedy = f"`reconcile retry {run}` runs it again, `reconcile reject {run}` drops it"
-        return Entry(
-            job, "failed", f"{one_line(held.reason).rstrip('.')}; {remedy}", "failed", run=run
+        return PlannedJob(
+            job, "failed", f"{one_line(held.reason).rstrip('.')}; {remedy}", Gate.FAILED, run=run
         )
     if node is None or state.step not in ("work", "review", "held"):
         reason = f"run {run} is going" if state.running else "its result is being recorded"
-        entry = Entry(job, "running", reason, run=run)
+        entry = PlannedJob(job, "running", reason, run=run)
         entry.executor = state.last.executor if state.last else ""
         return entry
     if (bulk := backlog.state_of(world, job)) == "released":
@@ -102,7 +109,9 @@ def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
             world.snapshot.files.get(job.path),
             backlog.reason(node.id, bulk, job.event == "deleted"),
         )
-        return Entry(job, "held", reason, "backlog", run=run, since=file.mtime if file else 0.0)
+        return PlannedJob(
+            job, "held", reason, Gate.BACKLOG, run=run, since=file.mtime if file else 0.0
+        )
     reason = (
         "the note has come to match"
         if node.when and job.event == "created"
@@ -112,13 +121,13 @@ def _entry(world: World, gates: Gates, job: Job, state: Progress) -> Entry:
         node, job, state, "it was released" if job.by_hand and job.kind != "request" else reason
     )
     entry.run = run
-    entry.turns += order.turns_of(node, job, state.overlaps > 0)
-    if job.kind == "slot" and node.catch_up != "latest" and job.key not in world.ledger.stories:
+    entry.exclusion_keys += order.turns_of(node, job, state.overlaps > 0)
+    if job.kind == "slot" and node.catch_up != "latest" and job.key not in world.ledger.open_jobs:
         world.record(Noticed(world.now, *job.key, job))  # or a wait could make it too old
     return entry
 
 
-def _goes_on(world: World, node: Node | None, job: Job, state: Progress, owed: bool) -> bool:
+def _goes_on(world: PlanBuilder, node: Node | None, job: Job, state: JobState, owed: bool) -> bool:
     """Whether a begun job goes on as it was begun, whatever its trigger says by now."""
     if state.in_flight or job.kind == "request":
         return True
@@ -128,14 +137,14 @@ def _goes_on(world: World, node: Node | None, job: Job, state: Progress, owed: b
     return state.retried or bool(state.held and state.held.basis == basis_of(node, job))
 
 
-def _open_jobs(world: World, jobs: dict[Key, Job]) -> dict[Key, Progress]:
+def _open_jobs(world: PlanBuilder, jobs: dict[JobKey, Job]) -> dict[JobKey, JobState]:
     """Add the begun jobs that go on. Returns where each begun job stands."""
     states = {}
-    for key in list(world.ledger.stories):
+    for key in list(world.ledger.open_jobs):
         node = world.config.nodes.get(key[0])
         if node and key[1].startswith("marker:"):
             markers.cancel_if_left(world, node, key[1])
-        state = states[key] = progress(world.ledger.stories[key], node)
+        state = states[key] = progress(world.ledger.open_jobs[key], node)
         job = state.job and _follow(world, state.job)
         if job and _goes_on(world, node, job, state, key in jobs):
             jobs[key] = job
@@ -144,7 +153,7 @@ def _open_jobs(world: World, jobs: dict[Key, Job]) -> dict[Key, Progress]:
 
 def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> Plan:
     """What is owed now, and why."""
-    world = World(config, snapshot, ledger, moment)
+    world = PlanBuilder(config, snapshot, ledger, moment)
     seen = identity.identify(world)
     world.ledger.extend(seen)
     adoption.adopt(world)
@@ -153,7 +162,7 @@ def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> 
     states = _open_jobs(world, jobs)
     limits = Limits(world)
     gates = Gates(world, limits, [s.last for s in states.values() if s.running and s.last])
-    fresh = Progress()
+    fresh = JobState()
     entries = [_entry(world, gates, job, states.get(key, fresh)) for key, job in jobs.items()]
     order.spare_requested(entries)
     order.wait_after_wake(world, entries)
@@ -172,22 +181,22 @@ def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> 
     # What was seen comes last: if a crash cuts the records short, it is all noticed again.
     records = [*world.records, *seen]
     return Plan(
-        entries,
-        records,
-        world.ledger,
-        world.ids,
-        dict(limits.spend),
-        limits.rests,
-        upcoming,
-        world.mends,
-        world.typing,
-        world.not_before,
+        jobs=entries,
+        records=records,
+        ledger=world.ledger,
+        file_ids=world.ids,
+        spend=dict(limits.spend),
+        backoffs=limits.rests,
+        next_slots=upcoming,
+        corrections=world.mends,
+        typing_until=world.typing,
+        not_before=world.not_before,
     )
 
 
-def _is_empty_batch(world: World, entry: Entry) -> bool:
+def _is_empty_batch(world: PlanBuilder, entry: PlannedJob) -> bool:
     job, node = entry.job, world.config.nodes.get(entry.job.node)
-    empty = bool(node and node.kind == "batch" and job.kind == "slot" and not job.inputs)
+    empty = bool(node and node.file_trigger == "batch" and job.kind == "slot" and not job.inputs)
     if empty and (entry.state == "ready" or entry.ask):
         slots.skip_empty(world, job)
         return True

@@ -7,14 +7,14 @@ from msgspec import structs
 
 from reconcile.config.types import Config, Node
 from reconcile.model.errors import suggest
-from reconcile.model.jobs import Job, Key
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import ignore_id, queued_id
-from reconcile.model.plan import Mend
+from reconcile.model.plan import NoteCorrection
 from reconcile.model.records import Action, Decided, Noticed
 from reconcile.model.snapshot import File, TaskNote
 from reconcile.model.text import short_hash
-from reconcile.plan.progress import Progress, progress
-from reconcile.plan.world import World
+from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.job_state import JobState, progress
 
 LONGEST_SETTLE = 20.0
 UNROUTED = "no node's keywords match it, and there is no router"
@@ -40,7 +40,7 @@ def route(config: Config, text: str, chain: tuple[str, ...] = ()) -> tuple[list[
     return [], f"the keywords of {' and '.join(best)} match equally" if best else UNROUTED
 
 
-def _command(world: World, key: Key, state: Progress, file: File, note: TaskNote) -> None:
+def _command(world: PlanBuilder, key: JobKey, state: JobState, file: File, note: TaskNote) -> None:
     """Take what the note of an open job says."""
     node = world.config.nodes.get(key[0])
     action: Action
@@ -61,11 +61,11 @@ def _command(world: World, key: Key, state: Progress, file: File, note: TaskNote
         world.record(Decided(world.now, *key, name, action, note.comment))
 
 
-def _restore(world: World, path: str, note: TaskNote, name: str) -> None:
+def _restore(world: PlanBuilder, path: str, note: TaskNote, name: str) -> None:
     """A QUEUED that has been carried out: put the note back as its last run left it."""
-    if any(subject == f"request:{name}" for _, subject in world.ledger.stories):
+    if any(subject == f"request:{name}" for _, subject in world.ledger.open_jobs):
         return
-    everything = (done for jobs in world.ledger.settled.values() for done in jobs.values())
+    everything = (done for jobs in world.ledger.closed.values() for done in jobs.values())
     mine = [done for done in everything if done.task == path or done.subject == f"request:{name}"]
     if mine:
         done = max(mine, key=lambda done: done.at)
@@ -74,16 +74,16 @@ def _restore(world: World, path: str, note: TaskNote, name: str) -> None:
         run = done.run
         if not run or queued_id(run) in world.ledger.decided:
             run = short_hash(name, world.now)[:8]
-        world.mends.append(Mend(path, status, reason, run))
+        world.mends.append(NoteCorrection(path, status, reason, run))
 
 
-def _template(world: World, path: str, note: TaskNote, name: str) -> Job | None:
+def _template(world: PlanBuilder, path: str, note: TaskNote, name: str) -> Job | None:
     """The job that a QUEUED note asks for, but for its node."""
     ledger, file = world.ledger, world.snapshot.tasks[path]
-    wrote = ledger.wrote.get(path)
-    chain = wrote.steps[-1].chain if wrote and wrote.steps[-1].digest == file.digest else ()
+    wrote = ledger.provenance.get(path)
+    chain = wrote.edits[-1].chain if wrote and wrote.edits[-1].digest == file.digest else ()
     job = Job("", f"request:{name}", "manual", chain=chain, slot=note.slot, question=note.question)
-    target = world.snapshot.named.get(note.input, "")
+    target = world.snapshot.requested_inputs.get(note.input, "")
     if earlier := ledger.runs.get(note.run):
         old = earlier.started.job
         job = structs.replace(
@@ -95,16 +95,16 @@ def _template(world: World, path: str, note: TaskNote, name: str) -> Job | None:
         )
         if old.event == "deleted":
             return structs.replace(job, event="deleted", path=old.path, task=path)
-        if (seen := ledger.files.get(old.file)) and seen.path in world.snapshot.files:
+        if (seen := ledger.files.get(old.file_id)) and seen.path in world.snapshot.files:
             target = seen.path
     if note.input and not target:
         reason = f'The input "{note.input}" is not in the vault, or is private.'
-        world.mends.append(Mend(path, "FAILED", reason))
+        world.mends.append(NoteCorrection(path, "FAILED", reason))
         return None
     return structs.replace(job, path=target, task=path)
 
 
-def _request(world: World, path: str, note: TaskNote) -> Iterator[Job]:
+def _request(world: PlanBuilder, path: str, note: TaskNote) -> Iterator[Job]:
     config = world.config
     name = (
         queued_id(note.run) if note.run else short_hash(path, note.node, note.input, note.question)
@@ -124,7 +124,9 @@ def _request(world: World, path: str, note: TaskNote) -> Iterator[Job]:
             unknown = f'There is no node "{note.node}". {suggest(note.node, config.nodes)}'
             unrouted = f"Not routed: {rule}. It needs a task_type."
             mend = (
-                Mend(path, "FAILED", unknown) if note.node else Mend(path, "NEEDS_INPUT", unrouted)
+                NoteCorrection(path, "FAILED", unknown)
+                if note.node
+                else NoteCorrection(path, "NEEDS_INPUT", unrouted)
             )
             world.mends.append(mend)
         return
@@ -132,11 +134,11 @@ def _request(world: World, path: str, note: TaskNote) -> Iterator[Job]:
         yield structs.replace(job, node=node.id, routed=rule, task="" if number else path)
 
 
-def read_notes(world: World) -> list[Job]:
+def read_notes(world: PlanBuilder) -> list[Job]:
     """Record the commands on open jobs, and return the new requests."""
     states = {
         key: progress(story, world.config.nodes.get(key[0]))
-        for key, story in world.ledger.stories.items()
+        for key, story in world.ledger.open_jobs.items()
     }
     owners = {run: key for key, state in states.items() for run in state.runs}
     jobs: list[Job] = []
@@ -147,7 +149,7 @@ def read_notes(world: World) -> list[Job]:
             _command(
                 world,
                 key,
-                progress(world.ledger.stories[key], world.config.nodes.get(key[0])),
+                progress(world.ledger.open_jobs[key], world.config.nodes.get(key[0])),
                 file,
                 note,
             )
@@ -161,7 +163,7 @@ def read_notes(world: World) -> list[Job]:
                 *(
                     Noticed(world.now, *j.key, j)
                     for j in shared
-                    if j.key not in world.ledger.stories
+                    if j.key not in world.ledger.open_jobs
                 )
             )
     return jobs

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reconcile.config.types import Config
 from reconcile.model.errors import Problem
-from reconcile.model.plan import Entry, Plan
+from reconcile.model.plan import Plan, PlannedJob
 from reconcile.model.text import count, one_line
 
 
@@ -18,8 +18,8 @@ class Item(Struct, frozen=True):
     note: str = ""  # the task note in which to answer
 
 
-def _of_job(plan: Plan, entry: Entry) -> Item:
-    story = plan.ledger.stories.get(entry.job.key, ())
+def _of_job(plan: Plan, entry: PlannedJob) -> Item:
+    story = plan.ledger.open_jobs.get(entry.job.key, ())
     task = next((task for record in reversed(story) if (task := getattr(record, "task", ""))), "")
     what = f"{entry.job.node} on {entry.job.path}" if entry.job.path else entry.job.node
     verb = "failed" if entry.state == "failed" else "needs you"
@@ -40,10 +40,10 @@ def gather(config: Config, plan: Plan, warnings: list[Problem], now: float) -> l
     today = f"{config.local(now):%Y-%m-%d}"
     items = [Item((e.node, e.cause), f"Faulty config: {e}") for e in config.errors]
     items += [Item((w.file, w.cause), str(w), w.file * w.file.endswith(".md")) for w in warnings]
-    for name, rest in plan.rests.items():
+    for name, rest in plan.backoffs.items():
         items.append(Item((name, _rest_began(plan, name)), f"{name} is resting: {rest.reason}"))
     alike: dict[tuple[str, str, str], int] = defaultdict(int)
-    for entry in plan.entries:
+    for entry in plan.jobs:
         if entry.gate in ("person", "failed"):
             items.append(_of_job(plan, entry))
         elif entry.state == "held" or entry.gate == "budget":

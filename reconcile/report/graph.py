@@ -13,7 +13,7 @@ def _label(text: str) -> str:
 
 def trigger_of(node: Node) -> str:
     """A node's triggers in a few words."""
-    parts = [node.kind + " + when" * bool(node.when)] if node.kind else []
+    parts = [node.file_trigger + " + when" * bool(node.when)] if node.file_trigger else []
     parts += [node.cron] if node.cron else []
     parts += [f"after {', '.join(node.trigger_wait_for)}"] if node.trigger_wait_for else []
     return ", ".join(parts) or "manual"

@@ -10,7 +10,7 @@ from msgspec import structs
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import SCRIPT, Config, Executor, Node
 from reconcile.model.text import fill
-from reconcile.run.brief import Brief
+from reconcile.run.context import RunContext
 from reconcile.run.executors import driver
 from reconcile.run.executors.base import Invocation, Launch
 from reconcile.run.process import RUN_VARIABLE
@@ -27,7 +27,7 @@ def executor_of(config: Config, node: Node, name: str) -> Executor:
 
 
 def environment(
-    brief: Brief, executor: Executor, run: str, workspace: Path, scratch: Path
+    brief: RunContext, executor: Executor, run: str, workspace: Path, scratch: Path
 ) -> dict[str, str]:
     """Ours, the `env` settings and the variables of the run. Writes the context file."""
     (scratch / "context.json").write_bytes(msgspec.json.encode(brief.context()))
@@ -65,7 +65,7 @@ def find_program(name: str, kind: str, folder: Path, search_path: str | None) ->
     )
 
 
-def invocation(brief: Brief, launch: Launch) -> Invocation:
+def invocation(brief: RunContext, launch: Launch) -> Invocation:
     """The command line, with its program found. Raises NotFound."""
     given = {name: value for name, value in brief.values().items() if name.startswith("vars.")}
     command = tuple(fill(word, given) for word in launch.executor.command)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
+from reconcile.model.mentions import EXPLANATION, inert
 from reconcile.model.text import as_text, fill, one_line
-from reconcile.run.brief import Brief
-from reconcile.run.executors.mentions import EXPLANATION, inert
+from reconcile.run.context import RunContext
 from reconcile.vault.markers import find
 
 OPENING = (
@@ -29,7 +29,7 @@ def verdict_of(message: str) -> str | None:
 
 
 class _Writer:
-    def __init__(self, brief: Brief, shield: Callable[[str], str]) -> None:
+    def __init__(self, brief: RunContext, shield: Callable[[str], str]) -> None:
         self.brief, self.shield = brief, shield
         self.values = {
             name: shield(value if name.startswith("vars.") else one_line(value, 2000))
@@ -145,7 +145,7 @@ class _Writer:
         ]
 
 
-def build(brief: Brief, expands_mentions: bool, diff: str | None = None) -> str:
+def build(brief: RunContext, expands_mentions: bool, diff: str | None = None) -> str:
     """The prompt for the work or, given the work's `diff`, for its review."""
     writer = _Writer(brief, inert if expands_mentions else str)
     if diff is None:

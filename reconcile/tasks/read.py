@@ -5,6 +5,7 @@ import re
 from datetime import datetime
 
 from reconcile.model.snapshot import TaskNote
+from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import as_text, link_targets, lookup
 from reconcile.vault.names import nfc
 from reconcile.vault.note import Note
@@ -87,7 +88,8 @@ def read(note: Note) -> TaskNote:
     generated = "generation_log" in properties and "\n## Instructions" in note.body
     own_words = status == "QUEUED" and not generated
     return TaskNote(
-        status=status,
+        status=TaskStatus.parse(status),
+        status_text=status,
         node=properties.get("task_type", ""),
         run=run,
         input=nfc(_input(note).strip()),

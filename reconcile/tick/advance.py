@@ -1,19 +1,19 @@
 """Takes a job through the steps that need no run and no person. Recovery is this same code."""
 
-from reconcile.model.jobs import Job, Key
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import ignore_id
 from reconcile.model.records import Decided
+from reconcile.plan.job_state import JobState
 from reconcile.plan.order import turns_of
-from reconcile.plan.progress import Progress
 from reconcile.run.process import Process
 from reconcile.tick import ask, notes, settle
 from reconcile.tick.collect import collect
-from reconcile.tick.desk import Desk, Flight
+from reconcile.tick.desk import ActiveRun, Desk
 from reconcile.tick.land import Landing
 from reconcile.vault.files import file_digest
 
 
-def _has_ended(desk: Desk, key: Key, state: Progress) -> bool:
+def _has_ended(desk: Desk, key: JobKey, state: JobState) -> bool:
     """Collect the job's run if its process is gone. A dead tick's run is taken over."""
     flight, node, last = desk.flights.get(key), desk.node(key), state.last
     if flight is None:
@@ -21,7 +21,9 @@ def _has_ended(desk: Desk, key: Key, state: Progress) -> bool:
             return False
         process = Process(last.run, desk.scratch(last.run))
         turns = turns_of(node, last.job, state.overlaps > 0)
-        flight = desk.flights[key] = Flight(last, node, process, turns, desk.ledger.stories[key])
+        flight = desk.flights[key] = ActiveRun(
+            last, node, process, turns, desk.ledger.open_jobs[key]
+        )
     if flight.process.is_alive():
         if state.step == "cancel":
             flight.process.stop()
@@ -30,7 +32,7 @@ def _has_ended(desk: Desk, key: Key, state: Progress) -> bool:
     return True
 
 
-def _is_ignored(desk: Desk, key: Key, state: Progress) -> bool:
+def _is_ignored(desk: Desk, key: JobKey, state: JobState) -> bool:
     """Take an IGNORE that a person has set since the last pass."""
     note = notes.current(desk, notes.path_of(desk, state))
     if note and note.status == "IGNORE" and note.run in state.runs:
@@ -48,18 +50,20 @@ def _is_as_seen(desk: Desk, job: Job) -> bool:
     try:
         if job.kind != "marker":
             return location.is_file()
-        return file is not None and file.digest == file_digest(location, desk.config.ignored)
+        return file is not None and file.digest == file_digest(
+            location, desk.config.ignored_properties
+        )
     except OSError:
         return False
 
 
-def advance(desk: Desk, key: Key, looked: bool = True) -> bool:
+def advance(desk: Desk, key: JobKey, looked: bool = True) -> bool:
     """Go on until the job is settled or waits. Returns whether anything was done.
 
     Unless a pass has just `looked`, it stops before applying to an input that has moved on.
     """
     moved = fresh = collected = False
-    while key in desk.ledger.stories:
+    while key in desk.ledger.open_jobs:
         state, node = desk.state(key), desk.node(key)
         job, step = state.job, state.step
         if state.running:

@@ -1,11 +1,11 @@
 """Putting a job before a person. Waiting for the answer holds no process and no lock."""
 
-from reconcile.changes.store import Lost
+from reconcile.changes.store import ChangesLost
 from reconcile.model.jobs import Job
 from reconcile.model.records import Held, HoldKind
+from reconcile.model.secrets import hide
 from reconcile.model.text import one_line, short_hash
-from reconcile.plan.progress import Progress, basis_of
-from reconcile.run.log import hide
+from reconcile.plan.job_state import JobState, basis_of
 from reconcile.tasks.write import Question, Update
 from reconcile.tick import notes
 from reconcile.tick.desk import Desk
@@ -27,7 +27,7 @@ _CHOICES: dict[HoldKind, str] = {
 def held(desk: Desk, job: Job, kind: HoldKind, reason: str) -> Held:
     """The record that holds a job. One that has had no run gets an id by which to answer it."""
     state, node = desk.state(job.key), desk.node(job.key)
-    earlier = desk.ledger.settled_by(job.node).get(job.subject)
+    earlier = desk.ledger.closed_by(job.node).get(job.subject)
     run = state.runs[-1] if state.runs else "a" + short_hash(job.key, job.version, earlier)[:7]
     task = notes.path_of(desk, state) or job.task
     if not task and (kind != "failed" or (node and node.task_create)):
@@ -36,10 +36,10 @@ def held(desk: Desk, job: Job, kind: HoldKind, reason: str) -> Held:
     return Held(desk.clock.now(), *job.key, run, job, kind, reason, basis, task)
 
 
-def _diff(desk: Desk, state: Progress) -> str:
+def _diff(desk: Desk, state: JobState) -> str:
     try:
         shown = desk.store.diff(state.staged, desk.store.load(state.staged)) if state.staged else ""
-    except Lost:
+    except ChangesLost:
         return ""
     return hide(shown, desk.config.secrets)
 

@@ -5,28 +5,28 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from reconcile.manifest.log import Manifest
+from reconcile.commands.mailbox import Command, Mailbox, Reply
+from reconcile.manifest.file import Manifest
+from reconcile.manifest.history import past_runs
 from reconcile.model.errors import Refused
-from reconcile.model.jobs import Key
+from reconcile.model.jobs import JobKey
+from reconcile.model.runs import RunSummary
 from reconcile.model.snapshot import Moment
-from reconcile.tick.desk import Result
-from reconcile.tick.history import past_runs
-from reconcile.tick.loop import BUSY, Options, Summary, tick
-from reconcile.tick.requests import Mailbox, Reply, Request
-from reconcile.tick.survey import Clock, Surveyor, elsewhere, read_config
+from reconcile.survey import Clock, Surveyor, read_config, why_not_this_host
+from reconcile.tick.loop import BUSY, Options, TickSummary, tick
 from reconcile.vault.files import Vault
 
 POLL = 0.2
 
 
-def _results(manifest: Manifest, jobs: tuple[Key, ...], since: float) -> list[Result]:
+def _results(manifest: Manifest, jobs: tuple[JobKey, ...], since: float) -> list[RunSummary]:
     results = []
     for past in past_runs(manifest):
         started, finished = past.started, past.finished
         if started.at < since:
             break
         if started.key in jobs:
-            result = Result(
+            result = RunSummary(
                 started.run,
                 started.node,
                 started.job.path or None,
@@ -42,11 +42,11 @@ def _results(manifest: Manifest, jobs: tuple[Key, ...], since: float) -> list[Re
 
 
 def submit(
-    vault: Vault, request: Request, tell: Callable[[Result], None], clock: Clock | None = None
-) -> tuple[Reply, Summary]:
+    vault: Vault, request: Command, tell: Callable[[RunSummary], None], clock: Clock | None = None
+) -> tuple[Reply, TickSummary]:
     """Have a request carried out, and wait for the jobs that it makes to get as far as they can."""
     clock = clock or Clock()
-    if reason := elsewhere(read_config(vault), ci=False):
+    if reason := why_not_this_host(read_config(vault), ci=False):
         raise Refused(f"This machine does not change the vault: {reason}.")
     mailbox, reply, began = Mailbox(vault), None, clock.now()
     mailbox.send(request)
@@ -61,10 +61,10 @@ def submit(
                 break
             if reply:
                 surveyor = surveyor or Surveyor(vault)
-                summary.entries = surveyor.look(Moment(clock.now())).plan.entries
+                summary.jobs = surveyor.take(Moment(clock.now())).plan.jobs
                 if not any(
                     e.job.key in reply.jobs and (e.state in ("ready", "running") or e.ask)
-                    for e in summary.entries
+                    for e in summary.jobs
                 ):
                     break
             time.sleep(POLL * (5 if reply else 1))
@@ -74,5 +74,5 @@ def submit(
     for result in runs:
         if all(result.id != told.id for told in summary.runs):
             tell(result)
-    entries = [entry for entry in summary.entries if entry.job.key in reply.jobs]
-    return reply, structs.replace(summary, runs=runs, entries=entries, skipped="")
+    entries = [entry for entry in summary.jobs if entry.job.key in reply.jobs]
+    return reply, structs.replace(summary, runs=runs, jobs=entries, skipped="")

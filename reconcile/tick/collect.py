@@ -3,24 +3,26 @@
 import contextlib
 import shutil
 
-from reconcile.changes import guards, in_place
-from reconcile.changes.store import PROPOSED, Lost
-from reconcile.changes.workspace import Workspace
+from reconcile.changes import guards
+from reconcile.changes.store import PROPOSED, ChangesLost
+from reconcile.changes.workspaces import in_place
+from reconcile.changes.workspaces.copy import Workspace
 from reconcile.model.changes import ChangeSet
 from reconcile.model.records import Finished
+from reconcile.model.secrets import hide
 from reconcile.model.text import as_text, lookup, one_line
-from reconcile.plan.progress import Progress
-from reconcile.run import log, outcome
+from reconcile.plan.job_state import JobState
+from reconcile.run import outcome, transcript
 from reconcile.run.executors import driver
 from reconcile.run.executors.base import Output, Report
 from reconcile.tasks.read import status_of
 from reconcile.tasks.write import Update
 from reconcile.tick import notes
-from reconcile.tick.desk import Desk, Flight
+from reconcile.tick.desk import ActiveRun, Desk
 from reconcile.tick.start import Prepared, prepared_in
 from reconcile.tick.traces import made_in_place, traces
 from reconcile.vault.encoding import plain, printable
-from reconcile.vault.files import is_disk_trouble, read_if_there, replace
+from reconcile.vault.files import is_disk_failure, read_if_there, replace
 from reconcile.vault.note import read_note
 
 LONGEST_MESSAGE = 6000
@@ -28,7 +30,7 @@ _LOST: outcome.Result = ("interrupted", "it was cut short: its process is gone")
 
 
 class _Collector:
-    def __init__(self, desk: Desk, flight: Flight, state: Progress, prepared: Prepared) -> None:
+    def __init__(self, desk: Desk, flight: ActiveRun, state: JobState, prepared: Prepared) -> None:
         self.desk, self.flight, self.state, self.prepared = desk, flight, state, prepared
         self.started, self.node = flight.started, flight.node
         number = prepared.workspace
@@ -73,7 +75,7 @@ class _Collector:
         if self.workspace is None:
             looks = prepared.look, in_place.look(desk.vault, prepared.folder, prepared.files)
             self.changes = in_place.compare(
-                desk.vault, looks, {job.path: job.digest}, desk.config.ignored
+                desk.vault, looks, {job.path: job.digest}, desk.config.ignored_properties
             )
         elif found := self.workspace.diff(prepared.inherited):
             self.changes = guards.sift(desk.config, self.node, desk.vault, found[0], prepared.task)
@@ -81,7 +83,7 @@ class _Collector:
         else:
             return False
         for before in prepared.inherited.values():
-            with contextlib.suppress(Lost):  # that of an attachment is not kept
+            with contextlib.suppress(ChangesLost):  # that of an attachment is not kept
                 blobs[before] = desk.store.blob(self.state.staged, before) or b""
         blobs.pop("", None)
         if self.changes.changes:
@@ -114,7 +116,7 @@ class _Collector:
         return ("ok", said) if changes.changes else ("ignored", said or lacks)
 
 
-def collect(desk: Desk, flight: Flight) -> None:
+def collect(desk: Desk, flight: ActiveRun) -> None:
     """Record a run whose process has ended. Doing so again after a crash gives the same."""
     started, secrets = flight.started, desk.config.secrets
     state, prepared = desk.state(started.key), prepared_in(flight.process.scratch)
@@ -126,13 +128,13 @@ def collect(desk: Desk, flight: Flight) -> None:
         try:
             result, message = collector.judge()
         except OSError as error:
-            if is_disk_trouble(error):
+            if is_disk_failure(error):
                 raise
             result, message = "failed", f"its result cannot be read: {error}"
         report, changes = collector.report, collector.changes
     if state.step == "cancel":
         result, message = "ignored", "it was cancelled"
-    message = log.hide(printable(message), secrets).strip()
+    message = hide(printable(message), secrets).strip()
     if len(message) > (limit := 500 if result == "ok" else LONGEST_MESSAGE):
         message = f"{message[: limit // 2]} ... {message[-limit // 2 :]}"
     finished = Finished(
@@ -145,9 +147,9 @@ def collect(desk: Desk, flight: Flight) -> None:
         report.tokens,
         bool(changes.changes),
     )
-    dropped = [f"Dropped {log.hide(line, secrets)}." for line in changes.dropped]
+    dropped = [f"Dropped {hide(line, secrets)}." for line in changes.dropped]
     if started.log:
-        log.end(desk.vault.locate(started.log), result, [one_line(message, 1000), *dropped])
+        transcript.end(desk.vault.locate(started.log), result, [one_line(message, 1000), *dropped])
     after = desk.state(started.key, finished)
     status = _note(desk, after, finished, dropped)
     left = made_in_place(desk, started, changes) if changes.in_place and result != "ok" else ()
@@ -158,7 +160,7 @@ def collect(desk: Desk, flight: Flight) -> None:
         desk.report(after, status, message)
 
 
-def _note(desk: Desk, state: Progress, finished: Finished, dropped: list[str]) -> str:
+def _note(desk: Desk, state: JobState, finished: Finished, dropped: list[str]) -> str:
     """Update the task note. Returns the status, unless the job's next step will give it one."""
     reviewed = state.last is not None and state.last.role == "review"
     waits = state.step in ("work", "review")

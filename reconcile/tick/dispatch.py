@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from reconcile.model.jobs import Job
-from reconcile.model.plan import ALONE, Entry
+from reconcile.model.plan import ALONE, PlannedJob
 from reconcile.tick.desk import Desk
 from reconcile.tick.start import Stale, Starter
 
@@ -14,27 +14,27 @@ class Dispatcher:
 
     def __init__(self, desk: Desk, wanted: Callable[[Job], bool], most: int | None) -> None:
         self.desk, self.wanted, self.most = desk, wanted, most
-        self.queue: list[Entry] = []
+        self.queue: list[PlannedJob] = []
         self.outdated = False  # an entry no longer fitted the vault
         self._misfits = Counter[tuple[str, str, str]]()
 
     def load(self) -> None:
         """Take the entries of a new pass."""
-        entries = self.desk.view.plan.entries
+        entries = self.desk.view.plan.jobs
         self.queue = [
             entry for entry in entries if entry.state == "ready" and self.wanted(entry.job)
         ]
         self.outdated = False
 
-    def _has_room(self, entry: Entry, running: Counter[str], turns: set[str]) -> bool:
+    def _has_room(self, entry: PlannedJob, running: Counter[str], turns: set[str]) -> bool:
         node = self.desk.config.nodes[entry.job.node]
-        if running[node.id] >= node.max_parallel or turns.intersection(entry.turns):
+        if running[node.id] >= node.max_parallel or turns.intersection(entry.exclusion_keys):
             return False
-        return ALONE not in turns and not (ALONE in entry.turns and self.desk.flights)
+        return ALONE not in turns and not (ALONE in entry.exclusion_keys and self.desk.flights)
 
     def _is_current(self, job: Job) -> bool:
         then, now = (
-            (ledger.settled_by(job.node).get(job.subject), ledger.stories.get(job.key))
+            (ledger.closed_by(job.node).get(job.subject), ledger.open_jobs.get(job.key))
             for ledger in (self.desk.view.plan.ledger, self.desk.ledger)
         )
         return then == now

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reconcile.changes.draft import Draft
+from reconcile.changes.pending import PendingWrites
+from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
 from reconcile.model.text import as_list, fill, lookup, one_line
 from reconcile.plan.markers import key_of
-from reconcile.run.brief import Brief
-from reconcile.run.worktree import GitError
+from reconcile.run.context import RunContext
 from reconcile.vault.note import read_note
 
 
@@ -26,21 +26,23 @@ def _filled(value: Any, values: Mapping[str, str]) -> Any:
     return fill(value, values) if isinstance(value, str) else value
 
 
-def _folder(draft: Draft, brief: Brief, written: str) -> str | None:
+def _folder(draft: PendingWrites, brief: RunContext, written: str) -> str | None:
     folder = brief.folder(written) if written else None
     if written and folder is None:
         draft.remarks.append(f'"{written}" leads out of the vault, and was not used.')
     return folder and draft.reader.path(folder)
 
 
-def _edit(draft: Draft, brief: Brief, properties: Mapping[str, Any], move_to: str) -> str:
+def _edit(
+    draft: PendingWrites, brief: RunContext, properties: Mapping[str, Any], move_to: str
+) -> str:
     path = brief.job.path
     draft.set_properties(path, properties)
     folder = _folder(draft, brief, move_to)
     return path if folder is None else draft.move(path, folder)
 
 
-def _commits(draft: Draft, brief: Brief) -> dict[str, Any]:
+def _commits(draft: PendingWrites, brief: RunContext) -> dict[str, Any]:
     key, worktree = brief.node.commits_property, brief.worktree(draft.vault.root)
     if not key or not worktree:
         return {}
@@ -53,10 +55,10 @@ def _commits(draft: Draft, brief: Brief) -> dict[str, Any]:
     return {key: list(listed)} if listed else {}
 
 
-def after_success(draft: Draft, brief: Brief) -> str:
+def after_success(draft: PendingWrites, brief: RunContext) -> str:
     """Returns where the input is then."""
     node, job, linked = brief.node, brief.job, brief.node.trash_linked
-    if node.post_process_action and job.kind == "marker" and not draft.unmarked:
+    if node.post_process_action and job.kind == "marker" and not draft.removes_marker:
         draft.remove_marker(job.path, node.trigger_content_pattern, key_of(job))
     if linked and (folder := _folder(draft, brief, linked.folder or "{{folder}}")) is not None:
         draft.trash_linked(job.path, folder, linked.property)
@@ -64,14 +66,14 @@ def after_success(draft: Draft, brief: Brief) -> str:
     return _edit(draft, brief, properties, node.move_to)
 
 
-def after_failure(draft: Draft, brief: Brief, error: str) -> None:
+def after_failure(draft: PendingWrites, brief: RunContext, error: str) -> None:
     """The node's `on_failure`."""
     if rules := brief.node.on_failure:
         values = brief.values() | {"error": one_line(error)}
         _edit(draft, brief, _filled(rules.set_properties, values), rules.move_to)
 
 
-def leave_worktree(draft: Draft, brief: Brief) -> None:
+def leave_worktree(draft: PendingWrites, brief: RunContext) -> None:
     """Remove the job's worktree, if it is clean."""
     worktree = brief.worktree(draft.vault.root)
     try:

@@ -6,17 +6,17 @@ from functools import cached_property, partial
 from msgspec import structs
 
 from reconcile.changes import guards
-from reconcile.changes.draft import Claim, Draft, as_change_set
 from reconcile.changes.merge import Overlap
-from reconcile.changes.store import APPLIED, Lost
+from reconcile.changes.pending import Claim, PendingWrites, as_change_set
+from reconcile.changes.store import APPLIED, ChangesLost
 from reconcile.config.types import Node
 from reconcile.model.changes import Change, ChangeSet
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, Held, Overlapped, Write
 from reconcile.model.selector import unmet
-from reconcile.plan.progress import Progress
-from reconcile.run.brief import Brief, brief_for
+from reconcile.plan.job_state import JobState
+from reconcile.run.context import RunContext, brief_for
 from reconcile.tasks.write import Update
 from reconcile.tick import ask, finish, notes
 from reconcile.tick.briefing import owner_of
@@ -27,26 +27,26 @@ from reconcile.vault.markers import keys_in
 MOST_NAMED = 10
 
 
-def record_writes(desk: Desk, draft: Draft, applying: Applying) -> None:
+def record_writes(desk: Desk, draft: PendingWrites, applying: Applying) -> None:
     """Store the resulting bytes, then record that they are about to be written."""
     if writes := draft.writes():
         desk.store.save(applying.run, APPLIED, as_change_set(writes), draft.blobs())
-    told = {"remarks": tuple(draft.remarks), "unmarked": draft.unmarked}
+    told = {"remarks": tuple(draft.remarks), "removes_marker": draft.removes_marker}
     desk.manifest.append(structs.replace(applying, writes=(*applying.writes, *writes), **told))
 
 
 class Landing:
     """One job's way into the vault."""
 
-    def __init__(self, desk: Desk, node: Node, job: Job, state: Progress) -> None:
+    def __init__(self, desk: Desk, node: Node, job: Job, state: JobState) -> None:
         self.desk, self.node, self.state = desk, node, state
         self.job = structs.replace(job, path=desk.input_of(job))
         self.has_input = bool(job.path) and job.event != "deleted"
-        self.draft = Draft(desk.view.reader, desk.config)
+        self.draft = PendingWrites(desk.view.reader, desk.config)
         self.blob = partial(desk.store.blob, state.staged)
 
     @cached_property
-    def _brief(self) -> Brief:
+    def _brief(self) -> RunContext:
         desk = self.desk
         return brief_for(desk.config, desk.view.reader, self.node, self.job, desk.clock.now())
 
@@ -60,7 +60,7 @@ class Landing:
                 ask.hold(desk, self.job, "changes", "; ".join(reasons[:MOST_NAMED]) + more)
             else:
                 self._write(changes)
-        except Lost:
+        except ChangesLost:
             if state.overlaps > 1:
                 ask.hold(desk, self.job, "failed", "its staged changes keep getting lost")
             else:
@@ -72,7 +72,7 @@ class Landing:
                 ask.hold(desk, self.job, "overlap", f"its changes overlap with yours: {overlap}")
             else:
                 self._again(str(overlap))
-        except Trouble as trouble:
+        except FatalError as trouble:
             ask.hold(desk, self.job, "changes", str(trouble))
 
     def _again(self, reason: str) -> None:
@@ -121,7 +121,9 @@ class Landing:
             gone = keys_in(path, self.blob(change.before), patterns) - keys_in(
                 path, after, patterns
             )
-            self.draft.unmarked = text.partition(".")[0] in {key.partition(".")[0] for key in gone}
+            self.draft.removes_marker = text.partition(".")[0] in {
+                key.partition(".")[0] for key in gone
+            }
         return self.draft.digest(path, after)
 
     def _write(self, changes: ChangeSet) -> None:
@@ -130,7 +132,9 @@ class Landing:
         made: tuple[Write, ...] = ()
         if changes.in_place and work:
             made, draft.outputs = made_in_place(desk, work, changes, outputs), outputs
-        claim = Claim(owner_of(job), frozenset(outputs) - {*self.state.paths}, desk.ledger.wrote)
+        claim = Claim(
+            owner_of(job), frozenset(outputs) - {*self.state.paths}, desk.ledger.provenance
+        )
         path, left = job.path, work.job.digest if work else job.digest
         for change in changes.changes:
             if not changes.in_place:
@@ -162,6 +166,6 @@ class Landing:
                 applying = Applying(desk.clock.now(), *record.key, record.run, (), hold=record)
                 record_writes(desk, self.draft, applying)
                 return
-        except (Overlap, Trouble):
+        except (Overlap, FatalError):
             pass
         ask.put(desk, record)

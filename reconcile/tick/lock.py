@@ -5,7 +5,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.vault.files import Vault
 
 
@@ -34,11 +34,11 @@ class Lock:
         self._lock.release()
 
     def check(self) -> None:
-        """Raise Trouble if the file is no longer the one that is locked."""
+        """Raise FatalError if the file is no longer the one that is locked."""
         try:
             same = os.stat(self._path).st_ino == self._inode
         except FileNotFoundError:
             same = False
         if not same:
             remedy = "The next tick carries on. Keep sync tools and `git clean` away from it."
-            raise Trouble(".reconcile/lock", "it was replaced while this tick held it", remedy)
+            raise FatalError(".reconcile/lock", "it was replaced while this tick held it", remedy)

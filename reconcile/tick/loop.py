@@ -10,19 +10,21 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from reconcile import idle
-from reconcile.manifest.log import ManifestReplaced
-from reconcile.model.errors import Problem, Trouble
+from reconcile.commands import handlers
+from reconcile.commands.mailbox import Mailbox
+from reconcile.manifest.file import ManifestReplaced
+from reconcile.model.errors import FatalError, Problem
 from reconcile.model.jobs import Job
-from reconcile.model.plan import Entry
+from reconcile.model.plan import PlannedJob
+from reconcile.model.runs import RunSummary
 from reconcile.model.snapshot import Moment
-from reconcile.tick import ask, commands, notes, upkeep
+from reconcile.survey import Clock, Surveyor, read_config, why_not_this_host
+from reconcile.tick import ask, housekeeping, notes
 from reconcile.tick.advance import advance
-from reconcile.tick.desk import Desk, Result
+from reconcile.tick.desk import Desk
 from reconcile.tick.dispatch import Dispatcher
 from reconcile.tick.land import Landing
 from reconcile.tick.lock import Lock
-from reconcile.tick.requests import Mailbox
-from reconcile.tick.survey import Clock, Surveyor, elsewhere, read_config
 from reconcile.vault.files import STATE_FOLDER, Vault
 
 LONGEST_STAY = 20.0
@@ -43,11 +45,11 @@ class Options(Struct, frozen=True, kw_only=True):
     max_concurrent: int | None = None
 
 
-class Summary(Struct):
+class TickSummary(Struct):
     """What a tick did, and what is still owed."""
 
-    runs: list[Result] = []
-    entries: list[Entry] = []
+    runs: list[RunSummary] = []
+    jobs: list[PlannedJob] = []
     warnings: list[Problem] = []
     errors: list[Problem] = []
     skipped: str = ""  # why it did nothing at all
@@ -64,12 +66,12 @@ class Tick:
         lock: Lock,
         options: Options,
         clock: Clock,
-        tell: Callable[[Result], None],
+        tell: Callable[[RunSummary], None],
     ) -> None:
         self.surveyor, self.lock, self.options, self.clock = surveyor, lock, options, clock
         self.desk, self.mailbox = Desk(surveyor, clock, tell), Mailbox(surveyor.vault)
         self.dispatcher = Dispatcher(self.desk, self._wanted, options.max_concurrent)
-        self.summary = Summary()
+        self.summary = TickSummary()
         self._fault: Problem | None = None  # the config has broken since the tick began
         self._next_look = 0.0
         self._wakeup = -1
@@ -90,10 +92,10 @@ class Tick:
         desk, now = self.desk, self.clock.now()
         naps = idle.beat(str(desk.vault.cache), now, self.clock.awake())
         try:
-            desk.view = self.surveyor.look(
+            desk.view = self.surveyor.take(
                 Moment(now, tuple(naps), self.options.ci, self.options.timer, self.options.only)
             )
-        except Trouble as trouble:
+        except FatalError as trouble:
             if not desk.flights or trouble.problem.file.startswith(f"{STATE_FOLDER}/"):
                 raise
             self._fault = trouble.problem
@@ -118,21 +120,21 @@ class Tick:
             desk.vault.make_state()
             desk.manifest.append(*plan.records)
         self.summary.worked |= bool(plan.records)
-        moved = [notes.mend(desk, order) for order in plan.mends]
-        moved += [advance(desk, key) for key in list(desk.ledger.stories)]
+        moved = [notes.mend(desk, order) for order in plan.corrections]
+        moved += [advance(desk, key) for key in list(desk.ledger.open_jobs)]
         if any(moved):
             return True
         if request := next(self.mailbox.pending(), None):
-            self.mailbox.answer(request, commands.carry_out(desk, request))
+            self.mailbox.answer(request, handlers.carry_out(desk, request))
             return True
-        questions = [entry for entry in plan.entries if entry.ask and self._wanted(entry.job)]
+        questions = [entry for entry in plan.jobs if entry.ask and self._wanted(entry.job)]
         for entry in questions:
             self._ask(entry)
         if not questions:
             self.dispatcher.load()
         return bool(questions)
 
-    def _ask(self, entry: Entry) -> None:
+    def _ask(self, entry: PlannedJob) -> None:
         desk, job = self.desk, entry.job
         node = desk.config.nodes[job.node]
         if entry.ask == "loop" and node.on_failure:
@@ -155,7 +157,7 @@ class Tick:
             if started.run not in desk.ledger.runs:
                 raise ManifestReplaced
             advance(desk, started.key, looked=False)
-        unsettled = any(started.ai or started.key in desk.ledger.stories for started in ended)
+        unsettled = any(started.ai or started.key in desk.ledger.open_jobs for started in ended)
         return bool(ended), unsettled or any(s.job.kind in ("slot", "request") for s in ended)
 
     def _is_news(self) -> bool:
@@ -179,9 +181,9 @@ class Tick:
 
     def _stay(self) -> bool:
         """Wait for files that will have settled within moments. Returns whether there are any."""
-        entries, now = self.desk.view.plan.entries, self.clock.now()
+        entries, now = self.desk.view.plan.jobs, self.clock.now()
         times = [e.not_before or 0 for e in entries if e.gate == "settling" and self._wanted(e.job)]
-        times += [] if self.options.request else self.desk.view.plan.typing
+        times += [] if self.options.request else self.desk.view.plan.typing_until
         until = max((time for time in times if 0 < time <= now + LONGEST_STAY), default=None)
         while until and (left := until - self.clock.now()) > 0 and not self.summary.stopped:
             if next(self.mailbox.pending(), None):
@@ -250,11 +252,11 @@ class Tick:
             os.close(self._wakeup)
             os.close(signalled)
 
-    def run(self) -> Summary:
-        """Do all that is owed. Raises Trouble."""
+    def run(self) -> TickSummary:
+        """Do all that is owed. Raises FatalError."""
         desk, summary = self.desk, self.summary
         desk.vault.make_cache()
-        upkeep.clear_leftovers(desk)
+        housekeeping.clear_leftovers(desk)
         with self._signals(), contextlib.suppress(ManifestReplaced):
             try:
                 self._work()
@@ -277,17 +279,17 @@ class Tick:
             summary.errors.append(self._fault)
         elif not summary.stopped:
             if summary.worked:
-                upkeep.tidy(desk)
-            upkeep.publish(desk)
+                housekeeping.tidy(desk)
+            housekeeping.publish(desk)
             plain = not (options.ci or options.only or options.request)
             if (
                 plain
                 and not summary.worked
-                and all(e.state != "ready" for e in desk.view.plan.entries)
+                and all(e.state != "ready" for e in desk.view.plan.jobs)
             ):
-                upkeep.stamp(desk)
+                housekeeping.stamp(desk)
         self.surveyor.scanner.save()
-        summary.runs, summary.entries = list(desk.results.values()), desk.view.plan.entries
+        summary.runs, summary.jobs = list(desk.results.values()), desk.view.plan.jobs
         summary.warnings = list(dict.fromkeys([*desk.view.warnings, *desk.warnings]))
         summary.errors += desk.config.errors
 
@@ -296,12 +298,12 @@ def tick(
     vault: Vault,
     options: Options,
     clock: Clock | None = None,
-    tell: Callable[[Result], None] = lambda _: None,
-) -> Summary:
+    tell: Callable[[RunSummary], None] = lambda _: None,
+) -> TickSummary:
     """Take the lock and do what is owed; or do nothing, if another tick is at it."""
-    if reason := elsewhere(read_config(vault), options.ci):
-        return Summary(skipped=reason)
+    if reason := why_not_this_host(read_config(vault), options.ci):
+        return TickSummary(skipped=reason)
     with Lock(vault, wait=options.ci) as lock:
         if not lock.held:
-            return Summary(skipped=BUSY)
+            return TickSummary(skipped=BUSY)
         return Tick(Surveyor(vault), lock, options, clock or Clock(), tell).run()

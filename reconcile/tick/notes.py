@@ -9,20 +9,20 @@ from typing import Any
 from reconcile.config.types import Node
 from reconcile.model.errors import Problem
 from reconcile.model.jobs import Job
-from reconcile.model.plan import Mend
+from reconcile.model.plan import NoteCorrection
+from reconcile.model.secrets import hide
 from reconcile.model.snapshot import TaskNote
 from reconcile.model.text import as_text, one_line
+from reconcile.plan.job_state import JobState
 from reconcile.plan.markers import key_of
-from reconcile.plan.progress import Progress
-from reconcile.run.log import hide
 from reconcile.tasks import read, write
 from reconcile.tick.desk import Desk
-from reconcile.vault.files import is_disk_trouble
+from reconcile.vault.files import is_disk_failure
 from reconcile.vault.names import alternatives, wiki_link
 from reconcile.vault.note import read_note
 
 
-def path_of(desk: Desk, state: Progress) -> str:
+def path_of(desk: Desk, state: JobState) -> str:
     """The job's note, also if a person has renamed it; empty if it has none."""
     path = state.task or (state.job.task if state.job else "")
     if not path or desk.vault.exists(path):
@@ -81,7 +81,7 @@ def for_agent(desk: Desk, path: str, job: Job, node: Node) -> bytes:
     return write.update(data, change, desk.config.local(desk.clock.now()))
 
 
-def _properties(desk: Desk, state: Progress, job: Job) -> dict[str, Any]:
+def _properties(desk: Desk, state: JobState, job: Job) -> dict[str, Any]:
     properties: dict[str, Any] = {
         "task_type": job.node,
         "trigger_file": desk.input_of(job) or None,
@@ -103,7 +103,7 @@ def _properties(desk: Desk, state: Progress, job: Job) -> dict[str, Any]:
     return properties
 
 
-def update(desk: Desk, path: str, state: Progress, status: str, change: write.Update) -> None:
+def update(desk: Desk, path: str, state: JobState, status: str, change: write.Update) -> None:
     """Bring the note up to date. An IGNORE that a person has just set is not overwritten."""
     if not path or (job := state.job) is None:
         return
@@ -127,7 +127,7 @@ def update(desk: Desk, path: str, state: Progress, status: str, change: write.Up
         _warn(desk, path, error)
 
 
-def mend(desk: Desk, order: Mend) -> bool:
+def mend(desk: Desk, order: NoteCorrection) -> bool:
     """Answer a QUEUED note that starts no run. Returns whether it no longer says QUEUED."""
     note = current(desk, order.path)
     if note and note.status == "QUEUED":
@@ -143,7 +143,7 @@ def mend(desk: Desk, order: Mend) -> bool:
 
 
 def _warn(desk: Desk, path: str, error: OSError) -> None:
-    if is_disk_trouble(error):
+    if is_disk_failure(error):
         raise error
     desk.view.reader.watch.complete = False
     cause = f"this task note cannot be written ({error.strerror})"

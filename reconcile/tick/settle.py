@@ -5,35 +5,39 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from reconcile.changes.apply import apply
-from reconcile.changes.draft import as_change_set
 from reconcile.changes.merge import Overlap, merge
-from reconcile.changes.store import APPLIED, Lost
+from reconcile.changes.pending import as_change_set
+from reconcile.changes.store import APPLIED, ChangesLost
 from reconcile.model.jobs import Job
-from reconcile.model.records import Applying, Record, Settled, Write
+from reconcile.model.records import Applying, Closed, Record, Write
 from reconcile.model.selector import matcher
 from reconcile.model.text import one_line
 from reconcile.plan.files import version_of
+from reconcile.plan.job_state import JobState
 from reconcile.plan.markers import LEFT, VERSIONS_KEPT
-from reconcile.plan.progress import Progress
 from reconcile.tasks.write import Update
 from reconcile.tick import ask, notes
 from reconcile.tick.desk import Desk
 from reconcile.tick.traces import traces
-from reconcile.vault.files import hash_bytes, is_disk_trouble
+from reconcile.vault.files import hash_bytes, is_disk_failure
 from reconcile.vault.names import wiki_link
 from reconcile.vault.note import digest as digest_of
 
 
 def _merge_again(desk: Desk, applying: Applying, write: Write) -> Applying:
     """Someone saved the file in the instant before our write, which is known not to be made."""
-    store, run, ignored = desk.store, applying.run, desk.config.ignored
+    store, run, ignored = desk.store, applying.run, desk.config.ignored_properties
     current, ours = desk.vault.read(write.path), store.blob(run, write.result)
     if current is None or ours is None:
         raise Overlap
     merged = merge(write.path, store.blob(run, write.expected), current, ours, ignored) or b""
     was, now = (digest_of(write.path, data, ignored) for data in (current, merged))
     new = structs.replace(
-        write, expected=hash_bytes(current), result=hash_bytes(merged), was=was, now=now
+        write,
+        expected=hash_bytes(current),
+        result=hash_bytes(merged),
+        digest_before=was,
+        digest_after=now,
     )
     applying = structs.replace(
         applying, writes=tuple(new if w is write else w for w in applying.writes)
@@ -58,40 +62,44 @@ def _write_all(desk: Desk, applying: Applying, fresh: bool) -> tuple[Applying, d
                 if not fresh:
                     raise Overlap
                 applying = _merge_again(desk, applying, write)
-        except (Overlap, Lost):
+        except (Overlap, ChangesLost):
             torn[write.path] = "changed meanwhile"
         except OSError as error:
-            if is_disk_trouble(error):
+            if is_disk_failure(error):
                 raise
             torn[write.path] = str(error.strerror)
     return applying, torn
 
 
-def _companions(
-    desk: Desk, job: Job, done: Settled, applying: Applying | None
-) -> Iterator[Settled]:
+def _companions(desk: Desk, job: Job, done: Closed, applying: Applying | None) -> Iterator[Closed]:
     """The files that a batch or a requested run has processed along the way."""
     node, ledger = desk.node(job.key), desk.ledger
-    mine = structs.replace(done, outputs=(), serial=0, heard=0)
-    results = {(w.path, w.was): w.now for w in applying.writes} if applying else {}
-    if node and node.kind == "batch" and node.input_type != "vault_wide":
+    mine = structs.replace(done, outputs=(), serial=0, upstream_serial=0)
+    results = (
+        {(w.path, w.digest_before): w.digest_after for w in applying.writes} if applying else {}
+    )
+    if node and node.file_trigger == "batch" and node.input_type != "vault_wide":
         for item in job.inputs:
             digest = results.get((item.path, item.digest), item.digest)
-            yield structs.replace(mine, subject=f"file:{item.file}", version=digest, digest=digest)
+            yield structs.replace(
+                mine, subject=f"file:{item.file_id}", version=digest, digest=digest
+            )
     watches = node and node.selector and matcher(node.selector.paths)(job.path)
-    if node and watches and job.kind == "request" and node.kind in ("created", "modified"):
-        seen = ledger.files.get(job.file or desk.view.plan.ids.get(job.path, ""))
+    if node and watches and job.kind == "request" and node.file_trigger in ("created", "modified"):
+        seen = ledger.files.get(job.file_id or desk.view.plan.file_ids.get(job.path, ""))
         other = desk.state((node.id, f"file:{seen.id}")) if seen else None
         if seen and other and not other.in_flight and done.outcome == "done":
-            version = done.digest if node.kind == "modified" else version_of(node, seen)
+            version = done.digest if node.file_trigger == "modified" else version_of(node, seen)
             yield structs.replace(mine, subject=f"file:{seen.id}", version=version)
 
 
-def _settled(desk: Desk, job: Job, state: Progress, digest: str, task: str) -> Settled:
+def _settled(desk: Desk, job: Job, state: JobState, digest: str, task: str) -> Closed:
     work = state.work
-    earlier = desk.ledger.settled_by(job.node).get(job.subject)
-    handled = (*(earlier.handled if earlier else ()), job.digest) if job.kind == "marker" else ()
-    return Settled(
+    earlier = desk.ledger.closed_by(job.node).get(job.subject)
+    handled = (
+        (*(earlier.handled_digests if earlier else ()), job.digest) if job.kind == "marker" else ()
+    )
+    return Closed(
         desk.clock.now(),
         *job.key,
         "done",
@@ -100,12 +108,16 @@ def _settled(desk: Desk, job: Job, state: Progress, digest: str, task: str) -> S
         run=state.runs[-1] if state.runs else "",
         task=task,
         prompt=work.prompt if work else "",
-        heard=work.heard if work else int(job.version) if job.kind == "upstream" else 0,
-        handled=handled[-VERSIONS_KEPT:],
+        upstream_serial=work.upstream_serial
+        if work
+        else int(job.version)
+        if job.kind == "upstream"
+        else 0,
+        handled_digests=handled[-VERSIONS_KEPT:],
     )
 
 
-def carry_out(desk: Desk, job: Job, state: Progress, applying: Applying, fresh: bool) -> None:
+def carry_out(desk: Desk, job: Job, state: JobState, applying: Applying, fresh: bool) -> None:
     """Make the recorded writes, then settle the job or hold it."""
     applying, torn = _write_all(desk, applying, fresh)
     made = [write for write in applying.writes if write.path not in torn]
@@ -113,7 +125,7 @@ def carry_out(desk: Desk, job: Job, state: Progress, applying: Applying, fresh: 
     causes = ", ".join(f"{path} ({cause})" for path, cause in torn.items())
     flaw = f"these could not be written: {causes}" if torn else ""
     if job.kind == "undo":
-        undone = Settled(desk.clock.now(), *job.key, "done", reason=flaw, run=applying.run)
+        undone = Closed(desk.clock.now(), *job.key, "done", reason=flaw, run=applying.run)
         desk.manifest.append(*records, undone)
     elif applying.hold or torn:
         desk.manifest.append(*records)
@@ -123,7 +135,7 @@ def carry_out(desk: Desk, job: Job, state: Progress, applying: Applying, fresh: 
 
 
 def _complete(
-    desk: Desk, job: Job, state: Progress, applying: Applying, records: list[Record]
+    desk: Desk, job: Job, state: JobState, applying: Applying, records: list[Record]
 ) -> None:
     task, path = notes.path_of(desk, state), desk.input_of(job)
     done = structs.replace(
@@ -132,9 +144,12 @@ def _complete(
         chain=(*job.chain, job.node),
         serial=desk.ledger.serial + 1,
     )
-    if applying.unmarked:
-        versions = (*done.handled, *(w.was for w in applying.writes if w.path == path))
-        done = structs.replace(done, removed=True, handled=versions[-VERSIONS_KEPT:])
+    if applying.removes_marker:
+        versions = (
+            *done.handled_digests,
+            *(w.digest_before for w in applying.writes if w.path == path),
+        )
+        done = structs.replace(done, marker_removed=True, handled_digests=versions[-VERSIONS_KEPT:])
     changed = [write.path for write in applying.writes]
     links = [wiki_link(output) for output in applying.outputs[:100]]
     properties = {
@@ -155,7 +170,7 @@ def _complete(
     desk.report(state, "COMPLETED", " ".join(applying.remarks), changed)
 
 
-def dismiss(desk: Desk, job: Job, state: Progress) -> None:
+def dismiss(desk: Desk, job: Job, state: JobState) -> None:
     """Settle a job that its agent ignored or a person cancelled. Nothing is applied."""
     task, cancelled = notes.path_of(desk, state), state.step == "cancel"
     reason = one_line(state.message) or ("a person cancelled it" if cancelled else "nothing to do")
@@ -165,7 +180,7 @@ def dismiss(desk: Desk, job: Job, state: Progress) -> None:
         reason=reason,
     )
     if state.message == LEFT:  # it was never carried out, so if it is put back it is new
-        done = structs.replace(done, removed=True, handled=())
+        done = structs.replace(done, marker_removed=True, handled_digests=())
     line = f"{'Cancelled' if cancelled else 'Ignored'}: {reason}"
     notes.update(
         desk, task, state, "IGNORE", Update(properties={"digest": job.digest or None}, log=line)

@@ -8,29 +8,31 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
-from reconcile.changes import in_place
-from reconcile.changes.selection import Selection
-from reconcile.changes.store import Lost
-from reconcile.changes.workspace import Workspace
+from reconcile.changes.store import ChangesLost
+from reconcile.changes.workspaces import in_place
+from reconcile.changes.workspaces.copy import Workspace
+from reconcile.changes.workspaces.selection import Selection
+from reconcile.changes.worktree import GitError
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Node
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.model.jobs import Job
-from reconcile.model.plan import Entry
+from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Outcome, Overlapped, Started
+from reconcile.model.runs import new_id
+from reconcile.model.secrets import spellings
+from reconcile.plan.job_state import JobState, basis_of
 from reconcile.plan.markers import key_of
-from reconcile.plan.progress import Progress, basis_of
-from reconcile.run import launch, log, prompt
-from reconcile.run.brief import Brief
+from reconcile.run import launch, prompt, transcript
+from reconcile.run.context import RunContext
 from reconcile.run.executors.base import Invocation, Launch
 from reconcile.run.process import Orders, Process
-from reconcile.run.worktree import GitError
 from reconcile.tasks.write import Update
 from reconcile.tick import briefing, notes
-from reconcile.tick.desk import Desk, Flight, new_id
+from reconcile.tick.desk import ActiveRun, Desk
 from reconcile.vault import markers
 from reconcile.vault.encoding import plain
-from reconcile.vault.files import file_digest, is_disk_trouble, read_if_there
+from reconcile.vault.files import file_digest, is_disk_failure, read_if_there
 
 PREPARED = "prepared.json"
 
@@ -64,9 +66,9 @@ class Stale(Exception):
 class Starter:
     """Starts one run."""
 
-    def __init__(self, desk: Desk, entry: Entry, node: Node) -> None:
+    def __init__(self, desk: Desk, entry: PlannedJob, node: Node) -> None:
         self.desk, self.entry, self.node, self.job = desk, entry, node, entry.job
-        self.state: Progress = desk.state(entry.job.key)
+        self.state: JobState = desk.state(entry.job.key)
         self.run = new_id()
         self.scratch = desk.scratch(self.run)
         self.executor = launch.executor_of(desk.config, node, entry.executor)
@@ -90,10 +92,10 @@ class Starter:
             prepared.refusal = "failed", "its input cannot be copied as the scan saw it"
         except launch.NotFound as error:
             prepared.refusal = "trouble", str(error)
-        except (GitError, Trouble) as error:
+        except (GitError, FatalError) as error:
             prepared.refusal = "failed", str(error)
         except OSError as error:
-            if is_disk_trouble(error):
+            if is_disk_failure(error):
                 raise
             prepared.refusal = "failed", f"{error.filename}: {error.strerror}"
         (self.scratch / PREPARED).write_bytes(msgspec.json.encode(prepared))
@@ -164,7 +166,7 @@ class Starter:
             if self.state.staged:
                 return
             raise Stale
-        digest = file_digest(location, self.desk.config.ignored)
+        digest = file_digest(location, self.desk.config.ignored_properties)
         if digest != job.digest and job.kind == "file" and not self.state.staged:
             raise Stale
         if digest != job.digest and job.kind == "marker":
@@ -187,7 +189,7 @@ class Starter:
                     change.path, desk.store.blob(state.staged, change.after)
                 )
                 self.prepared.inherited[change.path] = change.before
-        except Lost:
+        except ChangesLost:
             reason = "its staged changes are lost"
             desk.manifest.append(Overlapped(desk.clock.now(), *self.job.key, state.staged, reason))
             raise Stale from None
@@ -195,7 +197,7 @@ class Starter:
             desk.store.diff(state.staged, changes, 200_000) if self.entry.role == "review" else None
         )
 
-    def _worktree(self, brief: Brief) -> tuple[Path, ...]:
+    def _worktree(self, brief: RunContext) -> tuple[Path, ...]:
         if not (worktree := brief.worktree(self.desk.vault.root)):
             return ()
         git_folder = worktree.ensure().resolve()
@@ -204,7 +206,7 @@ class Starter:
 
     def _record(self, job: Job, task: str, has_process: bool) -> Started:
         desk, node, now = self.desk, self.node, self.desk.clock.now()
-        log_path = log.path_for(desk.config, node, self.run, desk.config.local(now))
+        log_path = transcript.path_for(desk.config, node, self.run, desk.config.local(now))
         if desk.vault.exists(log_path):
             head, extension = os.path.splitext(log_path)
             log_path = f"{head}-{self.run}{extension}"
@@ -219,7 +221,7 @@ class Starter:
             host=os.uname().nodename,
             basis=basis_of(node, job),
             prompt=node.prompt_digest,
-            heard=desk.ledger.serial if node.trigger_wait_for else 0,
+            upstream_serial=desk.ledger.serial if node.trigger_wait_for else 0,
             task=task,
             log=log_path if has_process else "",
         )
@@ -228,11 +230,11 @@ class Starter:
         desk, node, job = self.desk, self.node, self.job
         started = self._record(job, task, ready is not None)
         if ready:
-            log.begin(desk.vault.locate(started.log), desk.config, started, self.prompt)
+            transcript.begin(desk.vault.locate(started.log), desk.config, started, self.prompt)
         desk.manifest.append(started)
         process, state = Process(self.run, self.scratch), desk.state(job.key)
-        story = desk.ledger.stories[job.key]
-        desk.flights[job.key] = Flight(started, node, process, self.entry.turns, story)
+        story = desk.ledger.open_jobs[job.key]
+        desk.flights[job.key] = ActiveRun(started, node, process, self.entry.exclusion_keys, story)
         if ready is None:
             return
         status = "UNDER_REVIEW" if started.role == "review" else "IN_PROGRESS"
@@ -243,7 +245,7 @@ class Starter:
             cwd=self.cwd,
             environment=ready[1],
             log=desk.vault.locate(started.log),
-            secrets=log.spellings(desk.config.secrets),
+            secrets=spellings(desk.config.secrets),
             timeout=node.timeout_minutes * 60,
             stall=node.stall_minutes * 60,
         )

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from reconcile.model.changes import UNKNOWN, ChangeSet
 from reconcile.model.jobs import QUIET, Job
-from reconcile.model.records import Origin, Record, Started, Step, Write, Wrote
+from reconcile.model.records import MarkerOrigin, Provenance, Record, RunEdit, Started, Write
 from reconcile.tick.briefing import owner_of
 from reconcile.tick.desk import Desk
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
@@ -39,16 +39,18 @@ def made_in_place(
     return tuple(writes)
 
 
-def _wrote(old: Wrote | None, write: Write, step: Step, origin: Origin, owner: str) -> Wrote:
-    digests, steps = [write.was], [step]
-    if old and write.was and old.steps[-1].digest == write.was:
-        digests, steps = [old.base, *(earlier.digest for earlier in old.steps)], [*old.steps, step]
+def _wrote(
+    old: Provenance | None, write: Write, step: RunEdit, origin: MarkerOrigin, owner: str
+) -> Provenance:
+    digests, steps = [write.digest_before], [step]
+    if old and write.digest_before and old.edits[-1].digest == write.digest_before:
+        digests, steps = [old.base, *(earlier.digest for earlier in old.edits)], [*old.edits, step]
     origins = {**((old and old.markers) or {}), **dict.fromkeys(write.markers, origin)}
     if not write.output:
-        owner = old.owner if old and write.now else ""
+        owner = old.owner if old and write.digest_after else ""
     markers = dict(list(origins.items())[-ORIGINS_KEPT:]) or None
     base = digests[0] and digests[-STEPS_KEPT:][0]  # empty for as long as only runs have written
-    return Wrote(origin.at, write.path, base, tuple(steps[-STEPS_KEPT:]), owner, markers)
+    return Provenance(origin.at, write.path, base, tuple(steps[-STEPS_KEPT:]), owner, markers)
 
 
 def traces(
@@ -57,13 +59,18 @@ def traces(
     """The records for writes that have been made. A moved file takes its history along."""
     now, ledger, work = desk.clock.now(), desk.ledger, desk.state(job.key).work
     chain = QUIET if job.kind == "undo" else (*job.chain, job.node)
-    origin = Origin(now, QUIET if work and work.ai else chain)
+    origin = MarkerOrigin(now, QUIET if work and work.ai else chain)
     sources = {write.moved_to: write.path for write in writes if write.moved_to}
     for write in writes:
-        if write.path not in ledger.wrote or ledger.wrote[write.path].steps[-1].run != run:
-            old = ledger.wrote.get(sources.get(write.path, write.path))
-            yield _wrote(old, write, Step(write.now, chain, run, failed), origin, owner_of(job))
-    seen = ledger.files.get(job.file)
+        if (
+            write.path not in ledger.provenance
+            or ledger.provenance[write.path].edits[-1].run != run
+        ):
+            old = ledger.provenance.get(sources.get(write.path, write.path))
+            yield _wrote(
+                old, write, RunEdit(write.digest_after, chain, run, failed), origin, owner_of(job)
+            )
+    seen = ledger.files.get(job.file_id)
     for target, source in sources.items():
         if seen and seen.path == source:
             yield structs.replace(seen, at=now, path=target)

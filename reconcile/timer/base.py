@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reconcile import places
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 
 Finding = tuple[str, str]  # cause, remedy
 
@@ -97,7 +97,7 @@ def template(name: str) -> str:
     for folder in (here / "units", here.parents[1]):
         with suppress(FileNotFoundError):
             return (folder / name).read_text(encoding="utf-8")
-    raise Trouble(name, "this template is missing from the installation", "Reinstall reconcile.")
+    raise FatalError(name, "this template is missing from the installation", "Reinstall reconcile.")
 
 
 def carried_environment() -> dict[str, str]:
@@ -175,7 +175,7 @@ def written(files: Mapping[Path, str]) -> Iterator[None]:
                 _replace(path, text.encode())
             except OSError as error:
                 cause = f"cannot be written: {error.strerror}"
-                raise Trouble(str(path), cause, "Check its folder and the disk.") from error
+                raise FatalError(str(path), cause, "Check its folder and the disk.") from error
             before[path] = old
         yield
     except BaseException:
@@ -206,4 +206,4 @@ def remove(*paths: Path) -> None:
             path.unlink(missing_ok=True)
         except OSError as error:
             cause = f"cannot be removed: {error.strerror}"
-            raise Trouble(str(path), cause, "Check its folder's permissions.") from error
+            raise FatalError(str(path), cause, "Check its folder's permissions.") from error

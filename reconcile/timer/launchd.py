@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
 
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.timer import base
 from reconcile.timer.base import REINSTALL, Finding, Timer, TimerState
 
@@ -46,7 +46,7 @@ class LaunchdTimer(Timer):
             return {self.plist: plistlib.dumps(job, sort_keys=False).decode()}
         except ValueError as error:
             cause = "a plist cannot hold a path with a control character"
-            raise Trouble(str(self.vault), cause, "Rename the folder that has one.") from error
+            raise FatalError(str(self.vault), cause, "Rename the folder that has one.") from error
 
     def install(self) -> list[str]:
         files = self.files()
@@ -61,7 +61,7 @@ class LaunchdTimer(Timer):
                     self._load()
             except BaseException:
                 if was_loaded and not self._is_loaded():
-                    with suppress(Trouble):
+                    with suppress(FatalError):
                         self._load()
                 raise
         return [
@@ -117,7 +117,7 @@ class LaunchdTimer(Timer):
         while self._is_loaded():
             if time.monotonic() > deadline:
                 cause = f"launchd did not stop it: {base.complaint(answer)}"
-                raise Trouble(self.label, cause, f"See `launchctl print {self._target}`.")
+                raise FatalError(self.label, cause, f"See `launchctl print {self._target}`.")
             time.sleep(_PAUSE_SECONDS)
 
     def _load(self) -> None:
@@ -128,7 +128,7 @@ class LaunchdTimer(Timer):
                 return
             time.sleep(_PAUSE_SECONDS)
         remedy = "Nothing was changed. Log in at the Mac's own screen, and run it without sudo."
-        raise Trouble("launchctl bootstrap", base.complaint(answer), remedy)
+        raise FatalError("launchctl bootstrap", base.complaint(answer), remedy)
 
     def _folder_findings(self, has_access: bool = False) -> list[Finding]:
         home = Path.home().resolve()

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.timer import base, unit_syntax
 from reconcile.timer.base import REINSTALL, Finding, Timer, TimerState
 
@@ -32,7 +32,7 @@ class SystemdTimer(Timer):
         command = self.command()
         if re.search(r"""["'\\\x00-\x1f\x7f]""", command[0]):
             cause = "systemd starts no program whose path has a quote or a backslash"
-            raise Trouble(command[0], cause, "Install reconcile in another folder.")
+            raise FatalError(command[0], cause, "Install reconcile in another folder.")
         about = f"Reconcile {unit_syntax.label(str(self.vault))}"
         variables = base.carried_environment().items()
         service = {
@@ -49,7 +49,7 @@ class SystemdTimer(Timer):
     def install(self) -> list[str]:
         files = self.files()
         if (answer := _systemctl("show-environment")).returncode:
-            raise Trouble("systemctl --user", base.complaint(answer), _NO_MANAGER)
+            raise FatalError("systemctl --user", base.complaint(answer), _NO_MANAGER)
         was_enabled = self._link.is_symlink()
         try:
             with base.written(files):
@@ -84,7 +84,7 @@ class SystemdTimer(Timer):
             for unit in units:  # a tick that is running outlives its timer
                 if _systemctl("stop", unit.name).returncode and _is_running(unit):
                     remedy = f"See `systemctl --user status {unit.name}`."
-                    raise Trouble(unit.name, "systemd could not stop it", remedy)
+                    raise FatalError(unit.name, "systemd could not stop it", remedy)
         base.remove(self._link, *units)
         _systemctl("daemon-reload")
         _systemctl("reset-failed", self.service.name, self.timer.name)
@@ -124,7 +124,7 @@ class SystemdTimer(Timer):
     def _require(self, *arguments: str) -> None:
         if (answer := _systemctl(*arguments)).returncode:
             remedy = "Nothing was changed. `reconcile install --print` shows the units."
-            raise Trouble(f"systemctl --user {arguments[0]}", base.complaint(answer), remedy)
+            raise FatalError(f"systemctl --user {arguments[0]}", base.complaint(answer), remedy)
 
 
 def _systemctl(*arguments: str) -> subprocess.CompletedProcess[str]:

@@ -16,14 +16,13 @@ from reconcile.vault.note import digest
 STATE_FOLDER = ".reconcile"
 TEMPORARY = ".reconcile-write.tmp"
 
-_DATALESS = 0x40000000
 _STATE_FILES = {
     ".gitignore": b"/lock\n/requests/\n/applied/\n/discarded/\n*.tmp\n*.bak\n",
     ".gitattributes": b"* -text\n",
 }
 
 
-def is_disk_trouble(error: OSError) -> bool:
+def is_disk_failure(error: OSError) -> bool:
     """Whether the error is the disk's and may pass, rather than a fact about one file."""
     return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
 
@@ -37,11 +36,6 @@ def entries_of(folder: str) -> Iterator[list[os.DirEntry[str]]]:
             yield list(entries)
     finally:
         os.close(descriptor)
-
-
-def is_placeholder(status: os.stat_result) -> bool:
-    """Whether macOS has evicted the file's content, so that reading it would download it."""
-    return bool(getattr(status, "st_flags", 0) & _DATALESS)
 
 
 def hash_bytes(data: bytes | None) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from reconcile.model.snapshot import marker_key
+from reconcile.model.subjects import marker_key
 from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, plain, printable, unix_lines
 from reconcile.vault.note import split_lines
 

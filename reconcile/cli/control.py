@@ -10,17 +10,19 @@ from msgspec import structs
 from reconcile.cli import views
 from reconcile.cli.registry import command, complete_node
 from reconcile.cli.terminal import Terminal
-from reconcile.cli.ticking import exit_code
-from reconcile.model.errors import Refused, Trouble
+from reconcile.cli.tick import exit_code
+from reconcile.commands import handlers
+from reconcile.commands.mailbox import Command, Name
+from reconcile.model.errors import FatalError, Refused
+from reconcile.model.runs import new_id
+from reconcile.model.secrets import hide
 from reconcile.model.text import count
-from reconcile.plan.progress import Progress
-from reconcile.run import log, prompt
+from reconcile.plan.job_state import JobState
+from reconcile.run import prompt
+from reconcile.survey import read_config
 from reconcile.tasks.write import path_for
-from reconcile.tick import briefing, commands
+from reconcile.tick import briefing
 from reconcile.tick.client import submit
-from reconcile.tick.desk import new_id
-from reconcile.tick.requests import Name, Request
-from reconcile.tick.survey import read_config
 from reconcile.vault.encoding import printable
 from reconcile.vault.files import Vault
 
@@ -40,38 +42,38 @@ def in_vault(vault: Vault, written: str) -> str:
     return printable(written)
 
 
-def _send(terminal: Terminal, request: Request) -> int:
+def _send(terminal: Terminal, request: Command) -> int:
     with views.progress(terminal) as tell:
         reply, summary = submit(terminal.vault(), request, tell)
     if not reply.ok:
         raise Refused(reply.message)
     if reply.message:
         terminal.say(reply.message)
-    for entry in summary.entries:
+    for entry in summary.jobs:
         terminal.say(f"{entry.job.node} is {entry.state}: {entry.reason}")
         if entry.state == "waiting":
             cancel = f" `reconcile reject {entry.run}` cancels it." * bool(entry.run)
             terminal.say(f"The request stays owed, and a later tick runs it.{cancel}")
-    terminal.result(message=reply.message, runs=summary.runs, jobs=views.jobs_json(summary.entries))
-    return exit_code(summary, strict=True) or int(bool(summary.entries and not summary.runs))
+    terminal.result(message=reply.message, runs=summary.runs, jobs=views.jobs_json(summary.jobs))
+    return exit_code(summary, strict=True) or int(bool(summary.jobs and not summary.runs))
 
 
-def _request(name: Name, target: str, text: str = "") -> Request:
-    return Request(id=new_id(), name=name, target=printable(target), text=printable(text))
+def _request(name: Name, target: str, text: str = "") -> Command:
+    return Command(id=new_id(), name=name, target=printable(target), text=printable(text))
 
 
-def _preview(terminal: Terminal, request: Request) -> int:
+def _preview(terminal: Terminal, request: Command) -> int:
     view = views.survey(terminal.vault())
     config, now, shown = view.config, view.moment.now, []
-    for job in commands.requested_jobs(view, request):
-        job = structs.replace(job, file=view.plan.ids.get(job.path, ""))
-        brief = briefing.assemble(view, view.plan.ledger, job, Progress(), now, set())
+    for job in handlers.requested_jobs(view, request):
+        job = structs.replace(job, file_id=view.plan.file_ids.get(job.path, ""))
+        brief = briefing.assemble(view, view.plan.ledger, job, JobState(), now, set())
         brief.task = path_for(config.settings.tasks_dir, job, config.local(now))
         brief.workspace = Path("(the run's copy of the vault)") if brief.node.workdir else None
-        text = log.hide(prompt.build(brief, not brief.node.command), config.secrets)
+        text = hide(prompt.build(brief, not brief.node.command), config.secrets)
         composed = brief.composed
         values = {
-            name: {"value": log.hide(value, config.secrets), "source": composed.sources[name]}
+            name: {"value": hide(value, config.secrets), "source": composed.sources[name]}
             for name, value in composed.vars.items()
         }
         unset = sorted(composed.unset - values.keys())
@@ -95,7 +97,7 @@ def run(
 ) -> int:
     """Run a node now, and wait for the result."""
     if misfit := next((pair for pair in var or () if "=" not in pair), None):
-        raise Trouble("--var", f'"{misfit}" has no value', "Write NAME=VALUE.")
+        raise FatalError("--var", f'"{misfit}" has no value', "Write NAME=VALUE.")
     request = structs.replace(
         _request("run", node, question),
         paths=(in_vault(terminal.vault(), path),) if path else (),
@@ -163,7 +165,7 @@ def backfill(
     start = views.parse_time(read_config(vault), "--since", since) if since else None
     request = structs.replace(_request("backfill", node), limit=limit, since=start, stale=stale)
     view = views.survey(vault)
-    jobs = commands.backfill_jobs(view, request)
+    jobs = handlers.backfill_jobs(view, request)
     cost, words = views.likely_cost(view.config, view.plan.ledger, jobs)
     offer = f"{node}: {count(len(jobs), 'job')} to release." + f" {words}" * bool(jobs)
     terminal.say(offer)

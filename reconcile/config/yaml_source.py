@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import yaml
 
-from reconcile.model.errors import Problem, Trouble
+from reconcile.model.errors import FatalError, Problem
 from reconcile.vault.encoding import printable
 from reconcile.vault.note import DEPTH_LIMIT, LOADER
 
@@ -59,8 +59,8 @@ class _Builder:
     def place(self, node: yaml.Node) -> Place:
         return self.file, node.start_mark.line + self.first_line
 
-    def refuse(self, node: yaml.Node, cause: str, remedy: str) -> Trouble:
-        return Trouble(self.file, cause, remedy, self.place(node)[1])
+    def refuse(self, node: yaml.Node, cause: str, remedy: str) -> FatalError:
+        return FatalError(self.file, cause, remedy, self.place(node)[1])
 
     def build(self, node: yaml.Node, depth: int = 0) -> Any:
         self.budget -= 8 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
@@ -106,18 +106,18 @@ def _check_depth(file: str, text: str, first_line: int) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > DEPTH_LIMIT and event.start_mark:
-            raise Trouble(file, _TOO_DEEP, "Flatten it.", event.start_mark.line + first_line)
+            raise FatalError(file, _TOO_DEEP, "Flatten it.", event.start_mark.line + first_line)
 
 
-def _explain(file: str, text: str, first_line: int, error: yaml.YAMLError) -> Trouble:
+def _explain(file: str, text: str, first_line: int, error: yaml.YAMLError) -> FatalError:
     lines = [*text.split("\n"), ""]
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         control = re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]", text)
         line = text.count("\n", 0, control.start()) + first_line if control else None
-        return Trouble(file, "it holds a control character", "Save it as UTF-8 text.", line)
+        return FatalError(file, "it holds a control character", "Save it as UTF-8 text.", line)
     number = min(error.problem_mark.line, len(lines) - 1)
     if "nesting depth" in (error.problem or ""):
-        return Trouble(file, _TOO_DEEP, "Flatten it.", number + first_line)
+        return FatalError(file, _TOO_DEEP, "Flatten it.", number + first_line)
     if "quoted scalar" in (error.context or "") and error.context_mark:
         number = error.context_mark.line
         remedy = "Close the quote. Put a regex in single quotes, where a backslash is plain."
@@ -125,11 +125,13 @@ def _explain(file: str, text: str, first_line: int, error: yaml.YAMLError) -> Tr
         remedy = "Quote this value."
     else:
         remedy = "Check the indentation and the quotes on this line and the one before."
-    return Trouble(file, f"this is not valid YAML ({error.problem})", remedy, number + first_line)
+    return FatalError(
+        file, f"this is not valid YAML ({error.problem})", remedy, number + first_line
+    )
 
 
 def parse(file: str, text: str, first_line: int = 1) -> Section:
-    """The mapping that a text with LF line ends holds. Raises Trouble."""
+    """The mapping that a text with LF line ends holds. Raises FatalError."""
     try:
         try:
             _check_depth(file, text, first_line)
@@ -141,5 +143,5 @@ def parse(file: str, text: str, first_line: int = 1) -> Section:
         raise _explain(file, text, first_line, error) from None
     value = None if root is None else _Builder(file, first_line).build(root)
     if value is not None and not isinstance(value, Section):
-        raise Trouble(file, "it is not a mapping of keys", "Start it with `nodes:`.", first_line)
+        raise FatalError(file, "it is not a mapping of keys", "Start it with `nodes:`.", first_line)
     return value or Section((file, first_line))

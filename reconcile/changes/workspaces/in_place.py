@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Sequence
 
-from reconcile.changes.selection import tree
+from reconcile.changes.workspaces.selection import tree
 from reconcile.idle import signature
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.vault.encoding import printable

@@ -7,24 +7,25 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from reconcile.changes.store import Lost, Store
+from reconcile.changes.store import ChangesLost, ChangeStore
 from reconcile.cli import views
-from reconcile.cli.acting import Run, in_vault
+from reconcile.cli.control import Run, in_vault
 from reconcile.cli.registry import command, complete_node
 from reconcile.cli.terminal import Terminal
+from reconcile.commands.handlers import nodes_named
 from reconcile.config.keys import ConfigFile, NodeKeys
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.types import Config
-from reconcile.manifest.log import Manifest
+from reconcile.manifest.file import Manifest
+from reconcile.manifest.history import PastRun, find_run, past_runs
 from reconcile.model.changes import ChangeSet
 from reconcile.model.errors import Refused, nearest
+from reconcile.model.secrets import hide
 from reconcile.observe.scan import find_input
 from reconcile.plan import explain
 from reconcile.report.graph import mermaid
-from reconcile.run import log as run_log
-from reconcile.tick.commands import nodes_named
-from reconcile.tick.history import Past, find_run, past_runs
-from reconcile.tick.survey import read_config
+from reconcile.run import transcript
+from reconcile.survey import read_config
 from reconcile.vault.watch import Watch
 
 MOST_VERDICTS = 40
@@ -68,7 +69,7 @@ def why(
     return 0
 
 
-def _past_json(config: Config, past: Past) -> dict[str, Any]:
+def _past_json(config: Config, past: PastRun) -> dict[str, Any]:
     started, finished = past.started, past.finished
     return {
         "id": started.run,
@@ -134,18 +135,18 @@ def show(terminal: Terminal, run: Run) -> int:
     vault = terminal.vault()
     config, store, past = (
         read_config(vault),
-        Store(vault.state),
+        ChangeStore(vault.state),
         find_run(Manifest(vault.state), run),
     )
     started, facts = past.started, _past_json(config, past)
-    prompt, output = run_log.read((vault.read(started.log) if started.log else None) or b"")
+    prompt, output = transcript.read((vault.read(started.log) if started.log else None) or b"")
     try:
         changes = store.load(started.run)
-    except Lost:
+    except ChangesLost:
         changes = ChangeSet()
     verdict = facts["message"] if started.role == "review" else None
     texts = {"prompt": prompt, "output": output, "verdict": verdict}
-    texts["diff"] = run_log.hide(store.diff(started.run, changes, limit=2**26), config.secrets)
+    texts["diff"] = hide(store.diff(started.run, changes, limit=2**26), config.secrets)
     for name, value in facts.items():
         if value and not (verdict and name == "message"):
             terminal.say(f"{name + ':':<10}{', '.join(value) if name == 'changed' else value}")
@@ -173,7 +174,7 @@ def _hidden(value: Any, secrets: tuple[str, ...]) -> Any:
         return {key: _hidden(item, secrets) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_hidden(item, secrets) for item in value]
-    return run_log.hide(value, secrets) if isinstance(value, str) else value
+    return hide(value, secrets) if isinstance(value, str) else value
 
 
 def _lenient(schema: Any) -> Any:

@@ -6,14 +6,15 @@ import shutil
 import time
 
 from reconcile import idle
-from reconcile.manifest.upkeep import compact, is_bloated
+from reconcile.manifest.compaction import compact, is_bloated
 from reconcile.model.errors import Problem
 from reconcile.model.records import Decided
+from reconcile.model.secrets import hide
 from reconcile.model.text import short_hash
 from reconcile.report import attention, dashboard, notify
-from reconcile.run import log
+from reconcile.run import transcript
 from reconcile.tick.desk import Desk
-from reconcile.vault.files import is_disk_trouble
+from reconcile.vault.files import is_disk_failure
 
 PRUNE_EVERY = 86400.0
 
@@ -36,7 +37,7 @@ def _prune_logs(desk: Desk, older_than: float) -> None:
         for entry in logs:
             if entry.is_file(follow_symlinks=False) and entry.stat().st_mtime < older_than:
                 with open(entry.path, "rb") as file:
-                    ours = log.is_log(file.read(1000))
+                    ours = transcript.is_log(file.read(1000))
                 if ours:
                     os.unlink(entry.path)
 
@@ -59,11 +60,11 @@ def publish(desk: Desk) -> None:
     items = attention.gather(view.config, view.plan, view.snapshot.warnings, view.moment.now)
     if settings.dashboard:
         watch.stat(desk.vault.locate(settings.dashboard))
-        text = log.hide(dashboard.render(view.config, desk.ledger, items), view.config.secrets)
+        text = hide(dashboard.render(view.config, desk.ledger, items), view.config.secrets)
         try:
             dashboard.write(desk.vault, settings.dashboard, text)
         except OSError as error:
-            if is_disk_trouble(error):
+            if is_disk_failure(error):
                 raise
             cause = f"the dashboard is not written ({error.strerror})"
             desk.warnings.append(
@@ -75,7 +76,7 @@ def publish(desk: Desk) -> None:
         if (name := f"told-{short_hash(item.key)}") not in desk.ledger.decided
     }
     if settings.notify and news:
-        text = log.hide("\n".join(item.text for item in news.values()), view.config.secrets)
+        text = hide("\n".join(item.text for item in news.values()), view.config.secrets)
         if problem := notify.send(settings.notify, f"reconcile: {desk.vault.root.name}", text):
             watch.complete = False
             desk.warnings.append(problem)
@@ -88,7 +89,9 @@ def publish(desk: Desk) -> None:
 def stamp(desk: Desk) -> None:
     """After a pass that did nothing, let the next ticks merely look."""
     view, watch = desk.view, desk.view.reader.watch
-    timerless = all(entry.gate != "wake" for entry in view.plan.entries)  # a manual tick would run
+    timerless = all(
+        entry.gate != "after_wake" for entry in view.plan.jobs
+    )  # a manual tick would run
     if watch.can_vouch(view.looked) and timerless and view.plan.not_before is not None:
         errors = "".join(f"error: {problem}\n" for problem in view.config.errors)
         span = view.moment.now, view.plan.not_before

@@ -13,11 +13,11 @@ from reconcile.config.reader import Reader
 from reconcile.config.types import Config
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.patterns import inside
-from reconcile.model.records import Write, Wrote
+from reconcile.model.records import Provenance, Write
 from reconcile.model.text import link_targets, lookup
 from reconcile.vault import edit, markers
 from reconcile.vault.encoding import TEXT_LIMIT, is_note, is_text
-from reconcile.vault.files import hash_bytes, is_disk_trouble
+from reconcile.vault.files import hash_bytes, is_disk_failure
 from reconcile.vault.names import alternatives, stem
 from reconcile.vault.note import digest, read_note
 
@@ -29,36 +29,36 @@ class Claim(Struct, frozen=True):
 
     owner: str
     outputs: frozenset[str]
-    wrote: Mapping[str, Wrote]
+    wrote: Mapping[str, Provenance]
 
     def owner_of(self, path: str) -> str:
         """The job whose output a path is, if any."""
         return self.wrote[path].owner if path in self.wrote else ""
 
 
-class Draft:
+class PendingWrites:
     """Files as they are, and as they are to be."""
 
     def __init__(self, reader: Reader, config: Config) -> None:
         self.reader, self.vault, self.config = reader, reader.vault, config
-        self.now: dict[str, bytes | None] = {}
-        self.then: dict[str, bytes | None] = {}
+        self.current: dict[str, bytes | None] = {}
+        self.planned: dict[str, bytes | None] = {}
         self.moves: dict[str, str] = {}
         self.outputs: list[str] = []
         self.owned: set[str] = set()  # the outputs that are the job's own, not merely added to
         self.remarks: list[str] = []
-        self.unmarked = False
+        self.removes_marker = False
 
     def read(self, path: str) -> bytes | None:
         """A file as the draft has it so far. Raises Overlap if it cannot be read."""
-        if path not in self.now:
+        if path not in self.current:
             try:
-                self.now[path] = self.then[path] = self.vault.read(path)
+                self.current[path] = self.planned[path] = self.vault.read(path)
             except OSError as error:
-                if is_disk_trouble(error):
+                if is_disk_failure(error):
                     raise
                 raise Overlap(f"{path}: it cannot be read ({error.strerror})") from None
-        return self.then[path]
+        return self.planned[path]
 
     def _is_own(self, path: str, claim: Claim | None) -> bool:
         if claim is None or path not in claim.wrote:
@@ -70,14 +70,14 @@ class Draft:
         return next(
             name
             for name in alternatives(path)
-            if (self.then.get(name) is None and not self.vault.exists(name))
+            if (self.planned.get(name) is None and not self.vault.exists(name))
             or self._is_own(name, claim)
         )
 
     def put(self, path: str, data: bytes | None) -> None:
         """Set a file's content; None deletes it."""
         self.read(path)
-        self.then[path] = data
+        self.planned[path] = data
 
     def take(self, change: Change, blob: Blob, path: str, claim: Claim | None = None) -> None:
         """Merge one change into the file at `path`. Raises Overlap."""
@@ -101,7 +101,7 @@ class Draft:
             if base is None or claim.owner_of(path) == claim.owner:
                 self.owned.add(path)
         try:
-            self.put(path, merge(path, base, self.read(path), new, self.config.ignored))
+            self.put(path, merge(path, base, self.read(path), new, self.config.ignored_properties))
         except Overlap as overlap:
             raise Overlap(f"{path}: {overlap}") from None
 
@@ -110,7 +110,7 @@ class Draft:
         if (data := self.read(path)) is not None:
             with contextlib.suppress(TimeoutError):
                 self.put(path, markers.remove(data, pattern, key))
-                self.unmarked = True
+                self.removes_marker = True
 
     def set_properties(self, path: str, properties: Mapping[str, Any]) -> None:
         """Edit a note's frontmatter, if it has any that can be edited."""
@@ -137,7 +137,7 @@ class Draft:
         names = {name.casefold() for name in (stem(path), *link_targets(own))}
         location = self.vault.locate(folder)
         listed = {posixpath.join(folder, f.name) for f in location.glob("*") if f.is_file()}
-        for other in sorted(listed | {p for p in self.then if posixpath.dirname(p) == folder}):
+        for other in sorted(listed | {p for p in self.planned if posixpath.dirname(p) == folder}):
             if is_note(other) and other != path:
                 linked = lookup(read_note(other, self.read(other) or b"").properties, key)
                 targets = (posixpath.basename(t).removesuffix(".md") for t in link_targets(linked))
@@ -146,7 +146,7 @@ class Draft:
 
     def digest(self, path: str, data: bytes | None) -> str:
         """The digest that a scan would give this content."""
-        return "" if data is None else digest(path, data, self.config.ignored)
+        return "" if data is None else digest(path, data, self.config.ignored_properties)
 
     def put_beside(self, path: str, name: str, data: bytes | None) -> None:
         """Keep a version that cannot be merged into `path` under a free name like `name`."""
@@ -156,9 +156,11 @@ class Draft:
 
     def find_moves(self) -> None:
         """A run that deletes a file and makes one with the same content has moved it."""
-        made = {data: path for path, data in self.then.items() if data and self.now[path] is None}
-        for path, data in self.now.items():
-            if data in made and self.then[path] is None and path not in self.moves:
+        made = {
+            data: path for path, data in self.planned.items() if data and self.current[path] is None
+        }
+        for path, data in self.current.items():
+            if data in made and self.planned[path] is None and path not in self.moves:
                 self.moves[path] = made.pop(data)
 
     def writes(self) -> tuple[Write, ...]:
@@ -166,18 +168,20 @@ class Draft:
         self.find_moves()
         sources = {target: source for source, target in self.moves.items()}
         keys = partial(markers.keys_in, patterns=self.config.marker_patterns)
-        removed = (keys(path, data) for path, data in self.now.items() if self.then[path] is None)
+        removed = (
+            keys(path, data) for path, data in self.current.items() if self.planned[path] is None
+        )
         carried = set[str]().union(*removed)  # markers of the user's, in a note that was refiled
         writes = []
-        for path, data in self.then.items():
-            if data != self.now[path]:
-                earlier = self.now[sources.get(path, path)]
+        for path, data in self.planned.items():
+            if data != self.current[path]:
+                earlier = self.current[sources.get(path, path)]
                 write = Write(
                     path,
-                    hash_bytes(self.now[path]),
+                    hash_bytes(self.current[path]),
                     hash_bytes(data),
-                    was=self.digest(path, earlier),
-                    now=self.digest(path, data),
+                    digest_before=self.digest(path, earlier),
+                    digest_after=self.digest(path, data),
                     moved_to=self.moves.get(path, ""),
                     output=path in self.owned,
                     markers=tuple(sorted(keys(path, data) - keys(path, earlier) - carried)),
@@ -188,7 +192,9 @@ class Draft:
     def blobs(self) -> dict[str, bytes]:
         """Every content that the writes name."""
         return {
-            hash_bytes(d): d for d in (*self.now.values(), *self.then.values()) if d is not None
+            hash_bytes(d): d
+            for d in (*self.current.values(), *self.planned.values())
+            if d is not None
         }
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from reconcile.manifest.log import Manifest
+from reconcile.manifest.file import Manifest
 from reconcile.model.errors import Refused
-from reconcile.model.jobs import Key
-from reconcile.model.records import Applying, Finished, Held, Overlapped, Record, Settled, Started
+from reconcile.model.jobs import JobKey
+from reconcile.model.records import Applying, Closed, Finished, Held, Overlapped, Record, Started
 
 _STATUSES = {
     "ok": "PROCESSED",
@@ -22,7 +22,7 @@ _STATUSES = {
 }
 
 
-class Past(Struct):
+class PastRun(Struct):
     """A run, and what became of it."""
 
     started: Started
@@ -33,12 +33,12 @@ class Past(Struct):
     undone: bool = False
 
 
-def _fold(records: list[Record]) -> dict[str, Past]:
-    runs: dict[str, Past] = {}
-    open_runs: dict[Key, list[Past]] = {}
+def _fold(records: list[Record]) -> dict[str, PastRun]:
+    runs: dict[str, PastRun] = {}
+    open_runs: dict[JobKey, list[PastRun]] = {}
     for record in records:
         if isinstance(record, Started):
-            past = runs.setdefault(record.run, Past(record))
+            past = runs.setdefault(record.run, PastRun(record))
             open_runs.setdefault(record.key, []).append(past)
         elif isinstance(record, Finished) and record.run in runs:
             runs[record.run].finished, runs[record.run].status = record, _STATUSES[record.outcome]
@@ -51,17 +51,17 @@ def _fold(records: list[Record]) -> dict[str, Past]:
             for past in open_runs.get(record.key, ()):
                 if past.started.run == record.run or past.status == "PROCESSED":
                     past.applied, past.changed = record.run, tuple(w.path for w in record.writes)
-        elif isinstance(record, Settled):
+        elif isinstance(record, Closed):
             open_runs.pop(record.key, None)
     for record in records:
-        if isinstance(record, Settled) and record.run in runs:
+        if isinstance(record, Closed) and record.run in runs:
             runs[record.run].status = "COMPLETED" if record.outcome == "done" else "IGNORE"
-        elif isinstance(record, Settled) and record.subject.removeprefix("undo:") in runs:
+        elif isinstance(record, Closed) and record.subject.removeprefix("undo:") in runs:
             runs[record.subject.removeprefix("undo:")].undone = record.outcome == "done"
     return runs
 
 
-def past_runs(manifest: Manifest) -> Iterator[Past]:
+def past_runs(manifest: Manifest) -> Iterator[PastRun]:
     """Every run, the newest first. Older files are read only when the newer are used up."""
     told: set[str] = set()
     newer: list[Record] = []
@@ -76,10 +76,10 @@ def past_runs(manifest: Manifest) -> Iterator[Past]:
         told |= own
         if not older:
             return
-        newer, records = [r for r in (*records, *newer) if isinstance(r, Settled)], older
+        newer, records = [r for r in (*records, *newer) if isinstance(r, Closed)], older
 
 
-def find_run(manifest: Manifest, prefix: str) -> Past:
+def find_run(manifest: Manifest, prefix: str) -> PastRun:
     """The newest run whose id starts so. Raises Refused."""
     found = (past for past in past_runs(manifest) if past.started.run.startswith(prefix.lower()))
     if len(prefix) < 3 or (past := next(found, None)) is None:

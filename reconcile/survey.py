@@ -9,8 +9,8 @@ from msgspec import Struct
 from reconcile.config.load import load
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
-from reconcile.manifest.log import Manifest
-from reconcile.model.errors import Problem, Trouble
+from reconcile.manifest.file import Manifest
+from reconcile.model.errors import FatalError, Problem
 from reconcile.model.plan import Plan
 from reconcile.model.snapshot import Moment, Snapshot
 from reconcile.observe.scan import Scanner
@@ -35,7 +35,7 @@ class Clock:
         return seconds
 
 
-class View(Struct):
+class Survey(Struct):
     """What a pass saw, and what follows from it."""
 
     config: Config
@@ -52,11 +52,11 @@ class View(Struct):
 
 
 def read_config(vault: Vault) -> Config:
-    """The config alone. Raises Trouble."""
+    """The config alone. Raises FatalError."""
     return load(Reader(vault, Watch()))
 
 
-def elsewhere(config: Config, ci: bool) -> str:
+def why_not_this_host(config: Config, ci: bool) -> str:
     """Why ticks on this machine do nothing, or the empty text."""
     wanted, host = config.settings.runs_on.strip().lower(), os.uname().nodename.lower()
     here = ci if wanted == "ci" else wanted.partition(".")[0] in ("", host.partition(".")[0])
@@ -72,10 +72,12 @@ class Surveyor:
             and "/." not in f"/{vault.cache.relative_to(vault.root)}"
         ):
             cause = "the cache folder is inside the vault, where it would be scanned"
-            raise Trouble(str(vault.cache), cause, "Point RECONCILE_CACHE_DIR elsewhere.")
+            raise FatalError(str(vault.cache), cause, "Point RECONCILE_CACHE_DIR elsewhere.")
         self.vault, self.manifest, self.scanner = vault, Manifest(vault.state), Scanner(vault)
 
-    def look(self, moment: Moment, also: Iterable[str] = (), scanned: float | None = None) -> View:
+    def take(
+        self, moment: Moment, also: Iterable[str] = (), scanned: float | None = None
+    ) -> Survey:
         """Plan for a moment. `scanned` is the real time, if the moment is an imagined one."""
         reader, looked = Reader(self.vault, Watch()), time.time()
         config = load(reader)
@@ -83,6 +85,6 @@ class Surveyor:
         self.manifest.refresh()
         ledger = self.manifest.ledger
         snapshot = self.scanner.scan(config, reader, ledger, scanned or moment.now, also)
-        return View(
+        return Survey(
             config, reader, snapshot, plan(config, snapshot, ledger, moment), moment, looked
         )

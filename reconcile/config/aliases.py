@@ -3,9 +3,9 @@
 import posixpath
 import re
 
-from reconcile.config import source
-from reconcile.config.convert import Fault, tidy_keys
-from reconcile.config.source import Section
+from reconcile.config import yaml_source
+from reconcile.config.convert import ConfigError, tidy_keys
+from reconcile.config.yaml_source import Section
 from reconcile.model.errors import suggest
 from reconcile.model.text import as_text
 
@@ -30,7 +30,7 @@ def from_note(path: str, text: str) -> tuple[Section, str] | None:
     """A note's keys and its prompt, or None if it has no frontmatter."""
     if not (header := _HEADER.match(text)):
         return None
-    section = tidy_keys(source.parse(path, header[1], first_line=2))
+    section = tidy_keys(yaml_source.parse(path, header[1], first_line=2))
     if not {"title", "name"} & section.keys():
         section.put("name", posixpath.basename(path)[:-3], section.place)
     return section, text[header.end() :].strip()
@@ -51,7 +51,7 @@ def node_id(section: Section) -> str:
 
 
 def standard(written: Section) -> Section:
-    """The section with only the spellings of `NodeKeys`. Raises Fault."""
+    """The section with only the spellings of `NodeKeys`. Raises ConfigError."""
     section = Section(written.place)
     for key, value in written.items():
         name = _RENAMED.get(key, key)
@@ -60,7 +60,7 @@ def standard(written: Section) -> Section:
     if event := as_text(written.get("trigger_event")).strip().lower():
         if event not in _EVENTS:
             cause = f'trigger_event: "{event}" is not a known value'
-            raise Fault(written, "trigger_event", cause, suggest(event, _EVENTS))
+            raise ConfigError(written, "trigger_event", cause, suggest(event, _EVENTS))
         if "input_type" not in section:
             section.put("input_type", _EVENTS[event], written.where("trigger_event"))
     if pattern := as_text(written.get("trigger_pattern")).replace("\\", "/"):

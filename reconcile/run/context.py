@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from reconcile.changes.worktree import Worktree
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config, Node
-from reconcile.config.values import Composed, compose
+from reconcile.config.variables import Composed, compose
 from reconcile.model.jobs import Job
 from reconcile.model.text import as_text, as_vars, fill, lookup
-from reconcile.run.worktree import Worktree
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
 from reconcile.vault.names import safe_name, stem
 from reconcile.vault.note import Note, read_note
@@ -26,7 +26,7 @@ class Upstream(Struct):
     missing: list[str] = []
 
 
-class Brief(Struct, kw_only=True):
+class RunContext(Struct, kw_only=True):
     """One run's circumstances."""
 
     config: Config
@@ -120,8 +120,8 @@ class Brief(Struct, kw_only=True):
         }
 
 
-def brief_for(config: Config, reader: Reader, node: Node, job: Job, now: float) -> Brief:
-    """Read what the job's prompt and placeholders need. Raises Trouble if a module is missing."""
+def brief_for(config: Config, reader: Reader, node: Node, job: Job, now: float) -> RunContext:
+    """Read what the job's prompt and placeholders need. Raises FatalError if a module is missing."""
     note = Note("")
     if job.path and is_text(job.path) and job.event != "deleted":
         try:
@@ -135,6 +135,6 @@ def brief_for(config: Config, reader: Reader, node: Node, job: Job, now: float) 
     )
     composed.give(job.vars or {}, "the command line")
     now = datetime.fromisoformat(job.slot).timestamp() if job.slot else now
-    return Brief(
+    return RunContext(
         config=config, node=node, job=job, time=config.local(now), note=note, composed=composed
     )

@@ -7,15 +7,15 @@ import time
 
 from reconcile.cli import views
 from reconcile.cli.terminal import Terminal
+from reconcile.commands.handlers import nodes_named
 from reconcile.config.graph import feeds
 from reconcile.config.types import Config
-from reconcile.model.errors import Problem, Refused, Trouble
+from reconcile.model.errors import FatalError, Problem, Refused
 from reconcile.model.snapshot import Moment
 from reconcile.model.text import count, one_line
 from reconcile.plan.planner import plan
-from reconcile.tick.commands import nodes_named
-from reconcile.tick.loop import Options, Summary, tick
-from reconcile.tick.survey import elsewhere, read_config
+from reconcile.survey import read_config, why_not_this_host
+from reconcile.tick.loop import Options, TickSummary, tick
 from reconcile.vault.files import STATE_FOLDER, Vault
 
 
@@ -23,7 +23,7 @@ def _only(config: Config, names: tuple[str, ...]) -> set[str]:
     try:
         return {node.id for name in names for node in nodes_named(config, name)}
     except Refused as refusal:
-        raise Trouble("--only", "this node cannot run", str(refusal)) from None
+        raise FatalError("--only", "this node cannot run", str(refusal)) from None
 
 
 def _downstream(config: Config, starting: set[str]) -> dict[str, list[str]]:
@@ -31,7 +31,7 @@ def _downstream(config: Config, starting: set[str]) -> dict[str, list[str]]:
     following: dict[str, list[str]] = {}
     for _ in config.nodes:
         for node in config.nodes.values():
-            sources = [other.id for other in feeds(config, node) if node.kind != "batch"]
+            sources = [other.id for other in feeds(config, node) if node.file_trigger != "batch"]
             sources += node.trigger_wait_for if not node.cron and not node.selector else ()
             if active := [name for name in sources if name in starting or name in following]:
                 following[node.id] = active
@@ -46,7 +46,7 @@ def dry_run(terminal: Terminal, options: Options, at: str | None) -> int:
         moment = Moment(views.parse_time(config, "--at", at), ci=options.ci)
         planned = plan(config, view.snapshot, planned.ledger, moment)
     only = _only(config, options.only)
-    entries = [entry for entry in planned.entries if not only or entry.job.node in only]
+    entries = [entry for entry in planned.jobs if not only or entry.job.node in only]
     soon = [
         e.job
         for e in entries
@@ -56,7 +56,7 @@ def dry_run(terminal: Terminal, options: Options, at: str | None) -> int:
     following = _downstream(config, {job.node for job in soon})
     if paid := [name for name in following if config.nodes[name].ai]:
         words = f"{words if cost != 0 else 'No AI run yet.'} More follow: {', '.join(paid)}."
-    if reason := elsewhere(config, options.ci):
+    if reason := why_not_this_host(config, options.ci):
         terminal.say(f"Ticks here do nothing: {reason}.")
     if entries:
         views.show_jobs(terminal, entries)
@@ -100,16 +100,16 @@ def _ignored_by_git(vault: Vault, config: Config) -> list[Problem]:
     ]
 
 
-def _step_summary(path: str, summary: Summary) -> None:
+def _step_summary(path: str, summary: TickSummary) -> None:
     def cell(text: str) -> str:
         return "`" + one_line(text).replace("`", "'").replace("|", "\\|") + "`" if text else ""
 
     lines = [
-        f"## reconcile: {count(len(summary.runs), 'run')}, {len(summary.entries)} still owed",
+        f"## reconcile: {count(len(summary.runs), 'run')}, {len(summary.jobs)} still owed",
         "",
     ]
     rows = [(run.node, run.input or "", run.status, run.message) for run in summary.runs]
-    rows += [(e.job.node, e.job.path, e.state, e.reason) for e in summary.entries[:100]]
+    rows += [(e.job.node, e.job.path, e.state, e.reason) for e in summary.jobs[:100]]
     lines += ["| Node | Input | Status | Reason |", "|---|---|---|---|"] * bool(rows)
     lines += [f"| {' | '.join(map(cell, row))} |" for row in rows]
     lines += ["", *(f"- {cell(str(problem))}" for problem in (*summary.errors, *summary.warnings))]
@@ -117,10 +117,10 @@ def _step_summary(path: str, summary: Summary) -> None:
         file.write("\n".join(lines) + "\n")
 
 
-def exit_code(summary: Summary, strict: bool) -> int:
+def exit_code(summary: TickSummary, strict: bool) -> int:
     """With `strict`, an executor's trouble is a failure too."""
     resting = any(run.trouble for run in summary.runs) or any(
-        e.gate == "rest" for e in summary.entries
+        e.gate == "backoff" for e in summary.jobs
     )
     if summary.stopped == signal.SIGINT:
         return 130
@@ -141,9 +141,9 @@ def one_tick(terminal: Terminal, options: Options) -> int:
     watched = terminal.is_interactive or terminal.debug or options.ci
     if watched and summary.skipped:
         terminal.say(f"Nothing was done: {summary.skipped}.")
-    elif watched and summary.entries and (summary.worked or terminal.debug or options.ci):
+    elif watched and summary.jobs and (summary.worked or terminal.debug or options.ci):
         terminal.say("Still owed:")
-        views.show_jobs(terminal, summary.entries)
+        views.show_jobs(terminal, summary.jobs)
     if terminal.debug:
         terminal.problems(
             "debug", [f"{vault.root}, cache {vault.cache}, {time.monotonic() - began:.2f} s"]
@@ -154,7 +154,7 @@ def one_tick(terminal: Terminal, options: Options) -> int:
     terminal.problems("error", summary.errors)
     terminal.result(
         runs=summary.runs,
-        jobs=views.jobs_json(summary.entries if terminal.json else ()),
+        jobs=views.jobs_json(summary.jobs if terminal.json else ()),
         skipped=summary.skipped or None,
         warnings=summary.warnings,
         errors=summary.errors,

@@ -11,15 +11,15 @@ from typing import Annotated
 import typer
 
 from reconcile import timer
-from reconcile.cli import doctor, ticking
+from reconcile.cli import doctor, tick
 from reconcile.cli.registry import command
 from reconcile.cli.terminal import Terminal
 from reconcile.config.builtins import BUILTINS
-from reconcile.model.errors import Refused, Trouble
+from reconcile.model.errors import FatalError, Refused
 from reconcile.model.text import count
 from reconcile.places import CONFIG_FILE
+from reconcile.survey import read_config, why_not_this_host
 from reconcile.tick.loop import Options
-from reconcile.tick.survey import elsewhere, read_config
 from reconcile.vault.encoding import decode
 from reconcile.vault.files import Vault, read_if_there, replace
 
@@ -101,12 +101,12 @@ def demo(terminal: Terminal, folder: Annotated[str, typer.Argument(metavar="DIR"
     terminal.given_vault = str(root)
     if not terminal.json:
         terminal.say(f"The demo vault is {root}.\n\n1. The plan (reconcile --dry-run)\n")
-        ticking.dry_run(terminal, Options(), None)
+        tick.dry_run(terminal, Options(), None)
     terminal.say("\n2. One tick (reconcile)\n")
-    code = ticking.one_tick(terminal, Options())
+    code = tick.one_tick(terminal, Options())
     if not terminal.json:
         terminal.say("\n3. What a second tick would find (reconcile --dry-run)\n")
-        ticking.dry_run(terminal, Options(), None)
+        tick.dry_run(terminal, Options(), None)
     line = next(n for n, text in enumerate(config.decode().splitlines(), 1) if _AI_LINE in text)
     terminal.say(
         f"\nThe results are in {root / 'AI'}. Drop a note into its Ingest/Clippings, and run:\n"
@@ -132,10 +132,10 @@ def _claim(vault: Vault, host: str) -> None:
     replace(vault.locate(CONFIG_FILE), saved.encode(text), temporary=".install.tmp")
     try:
         read_config(vault)
-    except Trouble:
+    except FatalError:
         replace(vault.locate(CONFIG_FILE), before, temporary=".install.tmp")
         remedy = f"The timer is installed. Add `runs_on: {host}` under `orchestrator:` by hand."
-        raise Trouble(CONFIG_FILE, "runs_on could not be added", remedy) from None
+        raise FatalError(CONFIG_FILE, "runs_on could not be added", remedy) from None
 
 
 @command
@@ -169,7 +169,7 @@ def install(
     warnings = [*doctor.permissions(config), *config.errors]
     warnings_text = [
         *map(str, warnings),
-        *([f"Ticks here do nothing: {why}."] if (why := elsewhere(config, False)) else []),
+        *([f"Ticks here do nothing: {why}."] if (why := why_not_this_host(config, False)) else []),
     ]
     terminal.problems("warning", warnings_text)
     terminal.result(files=list(files), messages=lines, warnings=warnings_text)

@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from reconcile.manifest.log import HEADER, Manifest, decode_line, encode, format_of
+from reconcile.manifest.file import HEADER, Manifest, decode_line, encode, format_of
 from reconcile.model.ledger import Ledger, Run
 from reconcile.model.records import (
     Backlog,
     BacklogState,
+    Closed,
     Paused,
     Record,
     Reopened,
-    Settled,
     Summary,
 )
 from reconcile.vault.files import read_if_there, replace
@@ -35,7 +35,11 @@ def _runs_that_count(ledger: Ledger, now: float) -> list[Run]:
 
 def essentials(ledger: Ledger, now: float) -> list[Record]:
     """The fewest records that give the same plans as the ledger does."""
-    records: list[Record] = [*ledger.nodes.values(), *ledger.files.values(), *ledger.wrote.values()]
+    records: list[Record] = [
+        *ledger.nodes.values(),
+        *ledger.files.values(),
+        *ledger.provenance.values(),
+    ]
     records += [Paused(now, node, True) for node in sorted(ledger.paused)]
     # Old runs come first, and their stories are closed again before the open ones are told.
     closed: dict[str, set[str]] = defaultdict(set)
@@ -43,10 +47,10 @@ def essentials(ledger: Ledger, now: float) -> list[Record]:
         records += [run.started, *([run.finished] if run.finished else [])]
         closed[run.started.node].add(run.started.subject)
     for node, subjects in closed.items():
-        unsettled = tuple(sorted(subjects - ledger.settled_by(node).keys()))
-        records += [Settled(now, node, subject, "skipped") for subject in unsettled]
+        unsettled = tuple(sorted(subjects - ledger.closed_by(node).keys()))
+        records += [Closed(now, node, subject, "skipped") for subject in unsettled]
         records += [Reopened(now, node, unsettled)] if unsettled else []
-    for node, settled in ledger.settled.items():
+    for node, settled in ledger.closed.items():
         slots = sorted(subject for subject in settled if subject.startswith("slot:"))
         old = set(slots[:-SLOTS_KEPT]) - closed[node]
         records += [record for subject, record in settled.items() if subject not in old]
@@ -55,22 +59,31 @@ def essentials(ledger: Ledger, now: float) -> list[Record]:
         for subject, (version, state) in backlog.items():
             by_state[state][subject] = version
         records += [Backlog(now, node, state, jobs) for state, jobs in by_state.items()]
-    records += [record for story in ledger.stories.values() for record in story]
+    records += [record for story in ledger.open_jobs.values() for record in story]
     decided = tuple(sorted(ledger.decided))
     return [
         *records,
-        Summary(now, ledger.serials, ledger.heard, decided, ledger.latest, ledger.woken),
+        Summary(
+            now,
+            ledger.serials,
+            ledger.upstream_serials,
+            decided,
+            ledger.last_closed_at,
+            ledger.backoffs_ended_at,
+        ),
     ]
 
 
 def is_bloated(manifest: Manifest, now: float) -> bool:
     """Whether compaction would take out a third of the records, and enough to matter."""
     ledger = manifest.ledger
-    state = len(ledger.files) + len(ledger.wrote) + sum(map(len, ledger.settled.values()))
+    state = len(ledger.files) + len(ledger.provenance) + sum(map(len, ledger.closed.values()))
     if manifest.length < SLACK + state // 2:
         return False
-    needed = state + 4 * len(_runs_that_count(ledger, now)) + sum(map(len, ledger.stories.values()))
-    slots = (sum(s.startswith("slot:") for s in jobs) for jobs in ledger.settled.values())
+    needed = (
+        state + 4 * len(_runs_that_count(ledger, now)) + sum(map(len, ledger.open_jobs.values()))
+    )
+    slots = (sum(s.startswith("slot:") for s in jobs) for jobs in ledger.closed.values())
     needed -= sum(max(0, number - SLOTS_KEPT) for number in slots)
     return manifest.length - needed > max(SLACK, needed // 2)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Record
 from reconcile.vault.files import STATE_FOLDER, read_if_there, replace, write_all
@@ -45,7 +45,7 @@ def format_of(line: bytes) -> int | None:
         return None
     if version.reconcile_manifest > FORMAT:
         cause = f"it has format {version.reconcile_manifest}; this reconcile reads up to {FORMAT}"
-        raise Trouble(NAME, cause, "Upgrade reconcile on this machine.", 1)
+        raise FatalError(NAME, cause, "Upgrade reconcile on this machine.", 1)
     return version.reconcile_manifest
 
 
@@ -67,10 +67,10 @@ def parse(data: bytes) -> tuple[list[Record], int]:
         raise _damaged(line, number) from None
 
 
-def _damaged(line: bytes, number: int) -> Trouble:
+def _damaged(line: bytes, number: int) -> FatalError:
     conflict = line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"))
     cause = "git left conflict marks here" if conflict else "this line is damaged"
-    return Trouble(NAME, cause, REPAIR, number)
+    return FatalError(NAME, cause, REPAIR, number)
 
 
 class ManifestReplaced(Exception):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config, Node
-from reconcile.model.errors import Trouble
+from reconcile.model.errors import FatalError
 from reconcile.model.text import as_text, as_vars, lookup, variables_in
 from reconcile.vault.note import parse
 
@@ -34,7 +34,7 @@ def _module(config: Config, reader: Reader, name: str, folder: str) -> str | Non
     shared = f"{config.settings.modules_dir}/{name}.md"
     path = reader.nearest(f"{MODULES}/{name}.md", folder) or shared
     if reader.text(path) is None:
-        raise Trouble(shared, "this module is missing", "Write it, or take it out of modules.")
+        raise FatalError(shared, "this module is missing", "Write it, or take it out of modules.")
     return path
 
 
@@ -43,7 +43,7 @@ def _properties(reader: Reader, path: str) -> dict[str, Any]:
 
 
 def compose(config: Config, reader: Reader, node: Node, folder: str) -> Composed:
-    """Modules and variables for an input in `folder`. Raises Trouble if a module is missing."""
+    """Modules and variables for an input in `folder`. Raises FatalError if a module is missing."""
     composed, texts = Composed(""), [node.body]
     for name in node.modules:
         if path := _module(config, reader, name, folder):

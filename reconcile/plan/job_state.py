@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reconcile.config.types import Node
 from reconcile.model.jobs import Job
-from reconcile.model.ledger import Story
+from reconcile.model.ledger import JobHistory
 from reconcile.model.records import (
     Applying,
     Decided,
@@ -37,11 +37,11 @@ MOST_INTERRUPTIONS = 5
 
 def basis_of(node: Node, job: Job) -> str:
     """Changes when a failed job deserves another try: its input, its node or its prompt."""
-    content = "" if job.marker else job.undented or job.digest
+    content = "" if job.marker else job.digest_before_failure or job.digest
     return short_hash(node.fingerprint, content, "" if job.event == "modified" else job.version)
 
 
-class Progress(Struct):
+class JobState(Struct):
     """A job's state between its first record and its settling."""
 
     step: Step = "work"
@@ -98,7 +98,7 @@ class Progress(Struct):
         self.step, self.failed_at = self.last.role, 0.0
         self.interruptions = self.interruptions + 1 if record.outcome == "interrupted" else 0
         if record.outcome in ("ok", "revise", "rejected"):
-            self.stored = record.stored
+            self.stored = record.has_changes
         match record.outcome:
             case "ok":
                 self.step = "review" if self.step == "work" and node and node.review else "apply"
@@ -151,9 +151,9 @@ class Progress(Struct):
             self.failed_at = 0.0
 
 
-def progress(story: Story, node: Node | None) -> Progress:
+def progress(story: JobHistory, node: Node | None) -> JobState:
     """Fold a story. The node is None if it has left the config."""
-    state = Progress()
+    state = JobState()
     for number, record in enumerate(story):
         match record:
             case Noticed():

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from reconcile.model.jobs import Key
+from reconcile.model.jobs import JobKey
 from reconcile.vault.files import Vault, read_if_there, replace
 
 Name = Literal[
@@ -16,7 +16,7 @@ Name = Literal[
 UNCLAIMED = 3600.0
 
 
-class Request(msgspec.Struct, frozen=True, kw_only=True):
+class Command(msgspec.Struct, frozen=True, kw_only=True):
     """A command that changes something."""
 
     id: str
@@ -35,7 +35,7 @@ class Reply(msgspec.Struct, frozen=True):
 
     ok: bool
     message: str
-    jobs: tuple[Key, ...] = ()
+    jobs: tuple[JobKey, ...] = ()
 
 
 class Mailbox:
@@ -44,25 +44,25 @@ class Mailbox:
     def __init__(self, vault: Vault) -> None:
         self.folder = vault.state / "requests"
 
-    def send(self, request: Request) -> None:
+    def send(self, request: Command) -> None:
         """Leave a request. Anyone may."""
         path = self.folder / f"{time.time_ns()}-{request.id}.json"
         replace(path, msgspec.json.encode(request), temporary=f"{request.id}.tmp")
 
-    def withdraw(self, request: Request) -> None:
+    def withdraw(self, request: Command) -> None:
         """Take a request back, if it is still there."""
         for path in self.folder.glob(f"*-{request.id}.json"):
             path.unlink(missing_ok=True)
 
-    def pending(self) -> Iterator[Request]:
+    def pending(self) -> Iterator[Command]:
         """The requests, oldest first."""
         for path in sorted(self.folder.glob("*.json")):
             try:
-                yield msgspec.json.decode(read_if_there(path) or b"", type=Request)
+                yield msgspec.json.decode(read_if_there(path) or b"", type=Command)
             except msgspec.MsgspecError:
                 path.unlink(missing_ok=True)
 
-    def answer(self, request: Request, reply: Reply) -> None:
+    def answer(self, request: Command, reply: Reply) -> None:
         """For the lock holder. Replies that nobody has fetched are cleared away."""
         for old in self.folder.glob("*.reply"):
             with contextlib.suppress(FileNotFoundError):
@@ -71,7 +71,7 @@ class Mailbox:
         replace(self.folder / f"{request.id}.reply", msgspec.json.encode(reply))
         self.withdraw(request)
 
-    def fetch(self, request: Request) -> Reply | None:
+    def fetch(self, request: Command) -> Reply | None:
         """The reply, once there is one."""
         path = self.folder / f"{request.id}.reply"
         if (data := read_if_there(path)) is None:

@@ -4,12 +4,12 @@ import json
 import posixpath
 from typing import Any
 
-from reconcile.config.convert import Fault
+from reconcile.config.convert import ConfigError
 from reconcile.config.keys import Settings
 from reconcile.config.reader import Reader, is_outside
-from reconcile.config.source import Section
 from reconcile.config.types import Skill
-from reconcile.model.errors import Trouble, suggest
+from reconcile.config.yaml_source import Section
+from reconcile.model.errors import FatalError, suggest
 
 MCP_FILE = ".mcp.json"
 _SCRIPTS = (".py", ".sh", ".js")
@@ -44,7 +44,7 @@ def load_skill(reader: Reader, settings: Settings, section: Section, name: str) 
     if not texts and not scripts:
         choices = [posixpath.splitext(entry)[0] for entry in entries]
         cause = f'there is no skill "{name}" in {settings.skills_dir}'
-        raise Fault(section, "skills", cause, suggest(name, choices))
+        raise ConfigError(section, "skills", cause, suggest(name, choices))
     return Skill(name, "\n\n".join(texts), tuple(scripts))
 
 
@@ -56,11 +56,11 @@ def load_servers(reader: Reader, section: Section, names: tuple[str, ...]) -> di
         content = json.loads(reader.text(MCP_FILE) or "{}")
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", None)
-        raise Trouble(MCP_FILE, "this is not valid JSON", "Mend it.", line) from None
+        raise FatalError(MCP_FILE, "this is not valid JSON", "Mend it.", line) from None
     servers = content.get("mcpServers") if isinstance(content, dict) else None
     servers = servers if isinstance(servers, dict) else {}
     for name in names:
         if not isinstance(servers.get(name), dict):
             remedy = suggest(name, servers) if servers else "Add it there, under mcpServers."
-            raise Fault(section, "mcp_servers", f'{MCP_FILE} has no server "{name}"', remedy)
+            raise ConfigError(section, "mcp_servers", f'{MCP_FILE} has no server "{name}"', remedy)
     return {name: servers[name] for name in names}

@@ -2,13 +2,11 @@
 
 import contextlib
 import errno
-import fcntl
 import os
 import re
 import shutil
 import sqlite3
 import stat
-import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import filterfalse
@@ -16,11 +14,12 @@ from pathlib import Path
 
 import msgspec
 
-from reconcile.changes.selection import Listed, Selection, tree
+from reconcile.changes.workspaces.selection import Listed, Selection, tree
 from reconcile.idle import signature
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
+from reconcile.system import clone_file, is_placeholder
 from reconcile.vault.encoding import TEXT_LIMIT, is_text, plain, printable
-from reconcile.vault.files import Vault, hash_bytes, is_disk_trouble, is_placeholder, read_if_there
+from reconcile.vault.files import Vault, hash_bytes, is_disk_failure, read_if_there
 from reconcile.vault.watch import RACY_SECONDS
 
 FILE_LIMIT = 512 * 2**20
@@ -30,17 +29,6 @@ _EMBED = re.compile(r"!\[\[([^\]|#\n]+)|!\[[^\]\n]*\]\(<?([^)>\n]+)")
 
 Copies = dict[str, tuple[int, int]]  # path: its signatures in the vault and here
 Blobs = dict[str, bytes]
-
-
-def _clone(source: str, target: Path) -> bool:
-    if sys.platform != "linux":
-        return False
-    with open(source, "rb") as reading, open(target, "wb") as writing:
-        try:
-            fcntl.ioctl(writing.fileno(), _FICLONE, reading.fileno())
-        except OSError:
-            return False
-    return True
 
 
 def _has_base(path: str, status: os.stat_result) -> bool:
@@ -104,7 +92,7 @@ class Workspace:
         if sum(status.st_size for _, _, status in attachments) <= room:
             return 0
         with contextlib.suppress(OSError):
-            if _clone(max(attachments, key=lambda a: a[2].st_size)[1], self.home / "probe"):
+            if clone_file(max(attachments, key=lambda a: a[2].st_size)[1], self.home / "probe"):
                 return 0
         notes = [
             wanted[p][1]
@@ -147,7 +135,7 @@ class Workspace:
                         )
                         copies[path] = theirs * trusted, signature(os.lstat(self.root / path))
                 except OSError as error:
-                    if is_disk_trouble(error):
+                    if is_disk_failure(error):
                         raise
                     with contextlib.suppress(OSError):
                         (self.root / path).unlink()
@@ -198,7 +186,7 @@ class Workspace:
             bases.execute("replace into base values (?, ?)", (path, data))
         else:
             bases.execute("delete from base where path = ?", (path,))
-            if not _clone(location, target):
+            if not clone_file(location, target):
                 shutil.copyfile(location, target)
         os.chmod(target, status.st_mode & 0o777 | 0o600)
         os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -3,7 +3,7 @@
 from reconcile.config.types import Config, Node
 from reconcile.model.ledger import Ledger
 from reconcile.model.patterns import inside
-from reconcile.model.plan import Mend
+from reconcile.model.plan import NoteCorrection
 from reconcile.model.records import Record
 from reconcile.model.selector import Paths, matcher
 from reconcile.model.snapshot import Moment, Snapshot
@@ -11,14 +11,14 @@ from reconcile.model.snapshot import Moment, Snapshot
 CLOCK_SLACK = 300.0
 
 
-class World:
+class PlanBuilder:
     """The planner's inputs, and a ledger of its own that takes each new record at once."""
 
     def __init__(self, config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> None:
         self.config, self.snapshot, self.moment, self.now = config, snapshot, moment, moment.now
         self.before, self.ledger = ledger, ledger.copy()
         self.records: list[Record] = []
-        self.mends: list[Mend] = []
+        self.mends: list[NoteCorrection] = []
         self.typing: list[float] = []
         self.ids: dict[str, str] = {}
         self.not_before: float | None = None

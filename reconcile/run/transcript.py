@@ -1,7 +1,6 @@
 """A run's log in the vault, named and laid out as AI4PKM's are."""
 
 import contextlib
-import json
 import posixpath
 import re
 from collections.abc import Sequence
@@ -10,26 +9,11 @@ from pathlib import Path
 
 from reconcile.config.types import Config, Node
 from reconcile.model.records import Started
-from reconcile.run.executors.mentions import inert
-from reconcile.run.wrapper import HIDDEN
+from reconcile.model.secrets import hide
 from reconcile.vault.names import safe_name
 
 OPENING = "# Execution Log: "
 _PROMPT, _RESPONSE, _RESULT = "\n## Prompt\n\n", "\n\n## Response\n\n", "\n\n## Result\n\n"
-
-
-def spellings(secrets: Sequence[str]) -> list[bytes]:
-    """Each secret as it is, as a prompt holds it, and as a CLI's JSON output would."""
-    texts = [text for secret in secrets for text in (secret, inert(secret))]
-    quoted = [json.dumps(t, ensure_ascii=only)[1:-1] for t in texts for only in (True, False)]
-    return sorted({form.encode() for form in (*texts, *quoted)}, key=len, reverse=True)
-
-
-def hide(text: str, secrets: Sequence[str]) -> str:
-    """The text without any value from secrets.yaml."""
-    for secret in spellings(secrets):
-        text = text.replace(secret.decode(), HIDDEN.decode())
-    return text
 
 
 def path_for(config: Config, node: Node, run: str, when: datetime) -> str:

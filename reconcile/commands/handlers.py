@@ -3,34 +3,34 @@
 from collections.abc import Callable
 from functools import partial
 
-from reconcile.changes.draft import Draft
 from reconcile.changes.merge import Overlap
-from reconcile.changes.store import APPLIED, Lost
+from reconcile.changes.pending import PendingWrites
+from reconcile.changes.store import APPLIED, ChangesLost
+from reconcile.commands.mailbox import Command, Reply
 from reconcile.config.types import Config, Node
+from reconcile.manifest.history import find_run
 from reconcile.model.changes import Change
 from reconcile.model.errors import Refused, nearest, suggest
-from reconcile.model.jobs import Job, Key
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.patterns import inside
 from reconcile.model.records import (
     Action,
     Applying,
     Backlog,
+    Closed,
     Decided,
     Paused,
     Record,
     Reopened,
-    Settled,
 )
 from reconcile.model.text import count
 from reconcile.observe.scan import find_input
 from reconcile.plan import release
 from reconcile.plan.requests import route
+from reconcile.survey import Survey
 from reconcile.tick.advance import advance
 from reconcile.tick.desk import Desk
-from reconcile.tick.history import find_run
 from reconcile.tick.land import record_writes
-from reconcile.tick.requests import Reply, Request
-from reconcile.tick.survey import View
 
 
 def nodes_named(config: Config, name: str) -> list[Node]:
@@ -43,7 +43,7 @@ def nodes_named(config: Config, name: str) -> list[Node]:
     raise Refused(f'There is no node "{name}". {suggest(name, config.nodes)}')
 
 
-def requested_jobs(view: View, request: Request) -> list[Job]:
+def requested_jobs(view: Survey, request: Command) -> list[Job]:
     """The jobs that `run` or `ask` stands for. Raises Refused."""
     config, rule, path = view.config, "", ""
     if request.target:
@@ -70,7 +70,7 @@ def requested_jobs(view: View, request: Request) -> list[Job]:
     ]
 
 
-def backfill_jobs(view: View, request: Request) -> list[Job]:
+def backfill_jobs(view: Survey, request: Command) -> list[Job]:
     """The jobs that `backfill` would release."""
     jobs: list[Job] = []
     plan, files = view.plan, view.snapshot.files
@@ -85,15 +85,15 @@ def backfill_jobs(view: View, request: Request) -> list[Job]:
     return jobs
 
 
-def _commit(desk: Desk, request: Request, *records: Record) -> None:
+def _commit(desk: Desk, request: Command, *records: Record) -> None:
     """Append the records with the command's id, so that it counts once."""
     desk.manifest.append(*records, Decided(desk.clock.now(), "", "", request.id, "other"))
 
 
-def _run(desk: Desk, request: Request) -> Reply:
+def _run(desk: Desk, request: Command) -> Reply:
     jobs = requested_jobs(desk.view, request)
     asked = [(job.node, job.path, job.question, job.vars) for job in jobs]
-    for number, entry in enumerate(desk.view.plan.entries):
+    for number, entry in enumerate(desk.view.plan.jobs):
         old = entry.job
         idle = old.by_hand and old.kind == "request" and not desk.state(old.key).in_flight
         if idle and (old.node, old.path, old.question, old.vars) in asked:
@@ -106,8 +106,8 @@ def _run(desk: Desk, request: Request) -> Reply:
     return Reply(True, routed, tuple(job.key for job in jobs))
 
 
-def _open_job(desk: Desk, run: str) -> Key:
-    keys = [k for k in desk.ledger.stories if any(r.startswith(run) for r in desk.state(k).runs)]
+def _open_job(desk: Desk, run: str) -> JobKey:
+    keys = [k for k in desk.ledger.open_jobs if any(r.startswith(run) for r in desk.state(k).runs)]
     if len(keys) != 1 or len(run) < 3:
         if close := nearest(run, desk.config.nodes):
             raise Refused(f'No open job has the run "{run}". Did you mean the node "{close}"?')
@@ -117,7 +117,7 @@ def _open_job(desk: Desk, run: str) -> Key:
     return keys[0]
 
 
-def _decide(action: Action, desk: Desk, request: Request) -> Reply:
+def _decide(action: Action, desk: Desk, request: Command) -> Reply:
     key = _open_job(desk, request.target)
     state = desk.state(key)
     if not state.runs[-1].startswith(request.target):
@@ -131,16 +131,16 @@ def _decide(action: Action, desk: Desk, request: Request) -> Reply:
     after = desk.state(key)
     if action == "reject":
         return Reply(True, f"Rejected: {key[0]} is cancelled, and nothing of it is applied.")
-    if key not in desk.ledger.stories:
+    if key not in desk.ledger.open_jobs:
         return Reply(True, "Approved, and applied.")
     if after.held:
         return Reply(True, f"Noted, but it waits again: {after.held.reason}")
     return Reply(True, f"Noted: {key[0]} runs at the next tick.")
 
 
-def _retry(desk: Desk, request: Request) -> Reply:
+def _retry(desk: Desk, request: Command) -> Reply:
     name, now = request.target, desk.clock.now()
-    keys = list(desk.ledger.stories)
+    keys = list(desk.ledger.open_jobs)
     if nodes := {node.id for node in desk.config.named(name)}:
         keys = [key for key in keys if key[0] in nodes]
     elif name:
@@ -152,7 +152,7 @@ def _retry(desk: Desk, request: Request) -> Reply:
         if (state.step == "work" and state.failed_at)
         or (state.held and state.held.kind == "failed")
     ]
-    rests = desk.view.plan.rests
+    rests = desk.view.plan.backoffs
     if not failed and not rests:
         raise Refused("Nothing there has failed, and no executor is resting.")
     retried = (Decided(now, *key, f"{request.id}-{n}", "retry") for n, key in enumerate(failed))
@@ -161,14 +161,14 @@ def _retry(desk: Desk, request: Request) -> Reply:
     return Reply(True, f"{count(len(failed), 'failed job')} will run at the next tick.{woken}")
 
 
-def _undo(desk: Desk, request: Request) -> Reply:
+def _undo(desk: Desk, request: Command) -> Reply:
     past = find_run(desk.manifest, request.target)
     run, node = past.applied or past.started.run, past.started.node
     job = Job(node, f"undo:{run}", "manual")
-    earlier = desk.ledger.settled_by(node).get(job.subject)
+    earlier = desk.ledger.closed_by(node).get(job.subject)
     if earlier and earlier.outcome == "done":
         raise Refused(f"Run {run} has been undone already.")
-    draft = Draft(desk.view.reader, desk.config)
+    draft = PendingWrites(desk.view.reader, desk.config)
     try:
         for change in desk.store.load(run, APPLIED).changes:
             reverse = Change(change.path, change.after, change.before)
@@ -176,7 +176,7 @@ def _undo(desk: Desk, request: Request) -> Reply:
                 change.path, desk.config.settings.tasks_dir
             ):  # a request has its own life
                 draft.take(reverse, partial(desk.store.blob, run), change.path)
-    except Lost:
+    except ChangesLost:
         causes = "it changed nothing, ran with isolation: none, or is older than keep_days"
         raise Refused(f"Run {run} has no applied changes to take back: {causes}.") from None
     except Overlap as overlap:
@@ -184,17 +184,17 @@ def _undo(desk: Desk, request: Request) -> Reply:
     desk.manifest.append(Decided(desk.clock.now(), *job.key, request.id, "undo", job=job))
     record_writes(desk, draft, Applying(desk.clock.now(), *job.key, request.id, ()))
     advance(desk, job.key)
-    flaw = desk.ledger.settled_by(node)[job.subject].reason
+    flaw = desk.ledger.closed_by(node)[job.subject].reason
     paths = ", ".join(write.path for write in draft.writes()) or "nothing was left to change"
     return Reply(not flaw, f"Undid run {run}: {paths}. {flaw}".strip())
 
 
-def _backfill(desk: Desk, request: Request) -> Reply:
+def _backfill(desk: Desk, request: Command) -> Reply:
     jobs, now = backfill_jobs(desk.view, request), desk.clock.now()
     records: list[Record] = []
     for node in dict.fromkeys(job.node for job in jobs):
         mine = {job.subject: job.slot or job.version for job in jobs if job.node == node}
-        done = tuple(mine.keys() & desk.ledger.settled_by(node).keys())
+        done = tuple(mine.keys() & desk.ledger.closed_by(node).keys())
         records += [
             Backlog(now, node, "released", mine),
             *([Reopened(now, node, done)] if done else []),
@@ -203,7 +203,7 @@ def _backfill(desk: Desk, request: Request) -> Reply:
     return Reply(True, f"Released {count(len(jobs), 'job')} to the next tick.")
 
 
-def _skip(desk: Desk, request: Request) -> Reply:
+def _skip(desk: Desk, request: Command) -> Reply:
     paths = tuple(map(desk.view.reader.path, request.paths))
     nodes = nodes_named(desk.config, request.target)
     jobs = [job for node in nodes for job in release.skippable(desk.view.plan, node, paths)]
@@ -214,15 +214,15 @@ def _skip(desk: Desk, request: Request) -> Reply:
     now, reason = desk.clock.now(), "a person skipped it"
     records = (
         Decided(now, *job.key, f"{request.id}-{number}", "cancel", reason)
-        if job.key in desk.ledger.stories
-        else Settled(now, *job.key, "skipped", job.version, job.digest, reason, task=job.task)
+        if job.key in desk.ledger.open_jobs
+        else Closed(now, *job.key, "skipped", job.version, job.digest, reason, task=job.task)
         for number, job in enumerate(jobs)
     )
     _commit(desk, request, *records)
     return Reply(True, f"Marked {count(len(jobs), 'job')} as done.")
 
 
-def _pause(paused: bool, desk: Desk, request: Request) -> Reply:
+def _pause(paused: bool, desk: Desk, request: Command) -> Reply:
     names = [n.id for n in nodes_named(desk.config, request.target)] if request.target else [""]
     if not paused and request.target and "" in desk.ledger.paused:
         raise Refused("The whole vault is paused. `reconcile resume` ends that.")
@@ -231,7 +231,7 @@ def _pause(paused: bool, desk: Desk, request: Request) -> Reply:
     return Reply(True, f"Paused {what}. Work stays owed." if paused else f"Resumed {what}.")
 
 
-_HANDLERS: dict[str, Callable[[Desk, Request], Reply]] = {
+_HANDLERS: dict[str, Callable[[Desk, Command], Reply]] = {
     "run": _run,
     "approve": partial(_decide, "approve"),
     "revise": partial(_decide, "revise"),
@@ -245,10 +245,10 @@ _HANDLERS: dict[str, Callable[[Desk, Request], Reply]] = {
 }
 
 
-def carry_out(desk: Desk, request: Request) -> Reply:
+def carry_out(desk: Desk, request: Command) -> Reply:
     """Do what the request says, once."""
     if request.id in desk.ledger.decided:
-        jobs = tuple(key for key in desk.ledger.stories if key[1] == f"request:{request.id}")
+        jobs = tuple(key for key in desk.ledger.open_jobs if key[1] == f"request:{request.id}")
         return Reply(True, "Done.", jobs)
     try:
         return _HANDLERS[request.name](desk, request)

@@ -1,0 +1,1 @@
+"""Where a run works: a private copy of the vault, or the vault itself."""

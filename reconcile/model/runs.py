@@ -1,0 +1,50 @@
+"""A run's id, and what a tick reports of the run."""
+
+import secrets
+
+from msgspec import Struct
+
+from reconcile.model.records import Finished, Role, Started
+from reconcile.model.statuses import TaskStatus
+
+
+class RunSummary(Struct):
+    """A run, and what has become of its job. The field names are those of a tick's JSON."""
+
+    id: str
+    node: str
+    input: str | None
+    status: TaskStatus = TaskStatus.IN_PROGRESS
+    changed: list[str] = []
+    role: Role = "work"
+    message: str = ""
+    cost_usd: float | None = None
+    trouble: bool = False  # the executor failed, not the job
+
+
+def summarise(
+    started: Started,
+    finished: Finished | None,
+    status: TaskStatus,
+    *,
+    message: str,
+    changed: list[str],
+) -> RunSummary:
+    """The summary of a run, from its records."""
+    return RunSummary(
+        id=started.run,
+        node=started.node,
+        input=started.job.path or None,
+        status=status,
+        changed=changed,
+        role=started.role,
+        message=message,
+        cost_usd=finished.cost if finished else None,
+        trouble=finished is not None and finished.outcome == "trouble",
+    )
+
+
+def new_id() -> str:
+    """Names a run or a command, with eight hexadecimal digits."""
+    # It starts with a letter other than e, so that YAML never takes it for a number.
+    return secrets.choice("abcdf") + secrets.token_hex(4)[1:]
