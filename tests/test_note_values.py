@@ -300,3 +300,25 @@ def test_running_out_of_visits_applies_on_failure(lab):
     assert properties["turn"] == "blocked" and "max_visits (2)" in properties["why"]
     lab.edit("In/a.md", "turn: blocked", "turn: a")
     assert lab.tick() == ["A:In/a.md", "B:In/a.md"] * 2
+
+
+@pytest.mark.parametrize(("default", "picked"), [("printer", "writer"), ("writer", "printer")])
+def test_the_output_is_taken_in_the_way_of_the_executor_that_the_note_picks(lab, default, picked):
+    executors = {
+        "printer": {"command": script("echo By printer."), "output_from": "stdout"},
+        "writer": {"command": script('echo By writer. > "$RECONCILE_OUTPUT"; echo Done.')},
+    }
+    choosing = {
+        "name": "A",
+        "prompt": "Do it.",
+        "input_path": "In",
+        "output_path": "Out",
+        "executor": default,
+        "executor_property": "model",
+        "executor_choices": [picked],
+    }
+    lab.configure(choosing, executors=executors)
+    lab.write("In/a.md", f"---\nmodel: {picked}\n---\ntext\n")
+    lab.tick()
+    assert lab.read("Out/a - A.md") == f"By {picked}.\n"
+    assert ("Print the finished note" in lab.prompt()) == (picked == "printer")

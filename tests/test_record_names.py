@@ -47,6 +47,7 @@ HELD = {
     "kind": "failed",
     "reason": "exit code 1",
     "basis": "b1",
+    "retry_key": "k1",
     "task": "Tasks/a.md",
 }
 WRITE = {
@@ -70,6 +71,7 @@ FIELDS_BY_TAG = {
         "watching": 2.5,
         "wait_for": ["B"],
         "ignored": ["updated"],
+        "upgrade": {"format_1_fingerprint": "old", "fingerprint": "new"},
         "heard": 3,
     },
     "seen": {
@@ -102,6 +104,7 @@ FIELDS_BY_TAG = {
         "ai": True,
         "host": "laptop",
         "basis": "b1",
+        "retry_key": "k1",
         "prompt": "p1",
         "heard": 3,
         "task": "Tasks/a.md",

@@ -69,6 +69,7 @@ def _preview(terminal: Terminal, request: Command) -> int:
         job = structs.replace(job, file_id=view.plan.file_ids.get(job.path, ""))
         brief = briefing.assemble(view, view.plan.ledger, job, JobState(), now, set())
         brief.task = path_for(config.settings.tasks_dir, job, config.local(now))
+        brief.prints = config.default_executor(brief.node).prints_output
         brief.workspace = Path("(the run's copy of the vault)") if brief.node.workdir else None
         text = hide(prompt.build(brief, not brief.node.command), config.secrets)
         composed = brief.composed

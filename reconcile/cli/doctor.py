@@ -69,7 +69,7 @@ def _programs(vault: Vault, config: Config, path: str | None, whose: str) -> Ite
             node.executor,
             *([node.review.executor] if node.review else []),
         ):
-            executor = launch.executor_of(config, node, name)
+            executor = config.executor_of(node, name)
             program = executor.binary or executor.command[0]
             search = executor.env.get("PATH", path)
             if (program, search) not in seen and "{" not in program:

@@ -207,6 +207,7 @@ def config(
     nodes = [
         {key: getattr(node, key) for key in keys}
         | {"settle_seconds": node.settle, "min_interval_minutes": node.min_interval / 60}
+        | {"output_from": "stdout" if loaded.default_executor(node).prints_output else "files"}
         for node in loaded.nodes.values()
     ]
     resolved = {"orchestrator": loaded.settings, "executors": loaded.executors, "nodes": nodes}

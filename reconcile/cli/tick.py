@@ -54,7 +54,7 @@ def dry_run(terminal: Terminal, options: Options, at: str | None) -> int:
     ]
     cost, words = views.likely_cost(config, planned.ledger, soon)
     following = _downstream(config, {job.node for job in soon})
-    if paid := [name for name in following if config.nodes[name].ai]:
+    if paid := [name for name in following if config.default_executor(config.nodes[name]).ai]:
         words = f"{words if cost != 0 else 'No AI run yet.'} More follow: {', '.join(paid)}."
     if reason := why_not_this_host(config, options.ci):
         terminal.say(f"Ticks here do nothing: {reason}.")

@@ -97,7 +97,9 @@ def show_jobs(terminal: Terminal, entries: Sequence[PlannedJob]) -> None:
 def likely_cost(config: Config, ledger: Ledger, jobs: Iterable[Job]) -> tuple[float | None, str]:
     """What the jobs would cost at the mean of each node's past runs, and that in words."""
     wanted = Counter(
-        job.node for job in jobs if job.node in config.nodes and config.nodes[job.node].ai
+        job.node
+        for job in jobs
+        if job.node in config.nodes and config.default_executor(config.nodes[job.node]).ai
     )
     if not wanted:
         return 0.0, "No AI run: this costs nothing."

@@ -207,6 +207,10 @@ class NodeKeys(Keys, kw_only=True):
     log_pattern: Annotated[str, doc("Also takes `{execution_id}`.")] = "{timestamp}-{agent}.log"
 
 
+# Runs of a node with one of these keys never work on the same input at once.
+KEYS_THAT_EDIT_THE_INPUT = ("post_process_action", "set_properties", "move_to")
+
+
 class ConfigFile(Keys, kw_only=True):
     """orchestrator.yaml."""
 

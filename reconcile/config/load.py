@@ -38,13 +38,13 @@ def load(reader: Reader) -> Config:
     root = tidy_keys(yaml_source.parse(CONFIG_FILE, text)).merge(tidy_keys(secrets))
     try:
         config = _settings(reader, root)
+        config.secrets = tuple(sorted({v for v in _leaves(secrets) if len(v) > 3}, key=len)[::-1])
         _executors(config, _section(root, "executors"))
         _nodes(config, reader, root)
     except ConfigError as fault:
         problem = fault.problem
         raise FatalError(problem.file, problem.cause, problem.remedy, problem.line) from None
     _pollers(config, root)
-    config.secrets = tuple(sorted({v for v in _leaves(secrets) if len(v) > 3}, key=len)[::-1])
     config.protected = tuple(protected.patterns(config, reader.vault))
     config.warnings = list(dict.fromkeys(config.warnings))
     return config

@@ -3,12 +3,13 @@
 import re
 import string
 
-import msgspec
 from msgspec import structs
 
 from reconcile.config import aliases, prompt_files, triggers
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.convert import ConfigError, convert
+from reconcile.config.fingerprint import fingerprint
+from reconcile.config.format_1_fingerprint import format_1_fingerprint
 from reconcile.config.keys import NodeKeys
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.types import SCRIPT, Config, Node
@@ -100,27 +101,23 @@ class NodeBuilder:
         self._executors(node, section)
         self._prompts(node, section)
         self._outputs(node, section)
-        triggers.resolve(node, section, reader, config.everywhere, config.warnings)
+        triggers.resolve(node, section, reader, config)
         node.mcp = prompt_files.load_servers(reader, section, node.mcp_servers)
         node.reads = triggers.tidy_patterns(section, "reads", node.reads)
         node.writes = triggers.tidy_patterns(section, "writes", node.writes)
         if misfit := next((name for name in node.env if not name or "=" in name), None):
             raise ConfigError(section, "env", f'env: "{misfit}" is no variable name', "Rename it.")
         node.prompt_digest = short_hash(node.body, node.loaded_skills)
-        # Not `env`, which may hold keys: the fingerprint is stored, and may be committed.
-        settings = msgspec.to_builtins(structs.replace(node, line=None, env={}))
-        node.fingerprint = short_hash(settings, sorted(node.env))
+        node.fingerprint = fingerprint(config, node)
+        node.format_1_fingerprint = format_1_fingerprint(config, node)
         return node
 
     def _executors(self, node: Node, section: Section) -> None:
         config = self.config
         if node.command:
-            node.executor, node.ai, node.executor_choices = SCRIPT, False, ()
+            node.executor, node.executor_choices = SCRIPT, ()
         else:
             node.executor = check_executor(config, section, "executor", node.executor)
-            node.ai = config.executors[node.executor].ai
-            if config.executors[node.executor].prints_output:
-                node.output_from = "stdout"
         node.executor_choices = tuple(
             check_executor(config, section, "executor_choices", name)
             for name in node.executor_choices
@@ -184,7 +181,9 @@ class NodeBuilder:
         if odd := set(re.findall(r"\{(\w+)\}", node.output_naming)) - _NAME_FIELDS:
             remedy = suggest(min(odd), sorted(_NAME_FIELDS))
             self._warn(node, section, "output_naming", f"{{{min(odd)}}} is not filled in", remedy)
-        if node.output_from == "stdout" and not has_folder:
+        declared = None if node.command else self.config.executors[node.executor]
+        prints = node.output_from == "stdout" or (declared and declared.prints_output)
+        if prints and not has_folder:
             raise ConfigError(
                 section, "output_from", "stdout has nowhere to go", "Add output_path."
             )

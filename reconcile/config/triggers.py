@@ -8,12 +8,12 @@ from msgspec import structs
 
 from reconcile.config.convert import ConfigError
 from reconcile.config.reader import Reader, is_outside
-from reconcile.config.types import Node
+from reconcile.config.types import Config, Node
 from reconcile.config.yaml_source import Section
 from reconcile.model import schedule
 from reconcile.model.errors import Problem
 from reconcile.model.patterns import gitignore
-from reconcile.model.selector import Kind, Paths, Selector
+from reconcile.model.selector import Kind, Selector
 from reconcile.vault import markers
 from reconcile.vault.names import nfc
 
@@ -102,10 +102,9 @@ def _kind(node: Node) -> Kind | None:
     return "created" if node.input_path or node.when else None
 
 
-def resolve(
-    node: Node, section: Section, reader: Reader, everywhere: Paths, warnings: list[Problem]
-) -> None:
+def resolve(node: Node, section: Section, reader: Reader, config: Config) -> None:
     """Fill in the node's cron, selector and waiting times. Raises ConfigError."""
+    everywhere, warnings = config.everywhere, config.warnings
     if node.cron:
         _read_cron(node, section, warnings)
     elif node.input_type not in (None, "manual", *_KINDS):
@@ -141,4 +140,6 @@ def resolve(
         node.link_paths = structs.replace(everywhere, folders=within)
     given, interval = node.settle_seconds, node.min_interval_minutes
     node.settle = _SETTLE.get(kind or "", 5.0) if given is None else given
-    node.min_interval = 60 * (30 * node.ai if interval is None else interval)
+    node.min_interval = 60 * (
+        30 * config.default_executor(node).ai if interval is None else interval
+    )

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, tzinfo
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
-from reconcile.config.keys import NodeKeys, Settings
+from reconcile.config.keys import KEYS_THAT_EDIT_THE_INPUT, NodeKeys, Settings
 from reconcile.model.errors import Problem
 from reconcile.model.selector import Paths, Selector
 from reconcile.model.text import as_text, lookup
@@ -52,11 +52,11 @@ class Node(NodeKeys, kw_only=True):
     mcp: dict[str, dict[str, Any]] = field(default_factory=dict)
     selector: Selector | None = None
     link_paths: Paths | None = None
-    ai: bool = True
     settle: float = 0.0
     min_interval: float = 0.0
     prompt_digest: str = ""
-    fingerprint: str = ""  # of its settings and its prompt
+    fingerprint: str = ""  # of the settings that could mend a failed run
+    format_1_fingerprint: str = ""
 
     @property
     def file_trigger(self) -> str:
@@ -66,7 +66,7 @@ class Node(NodeKeys, kw_only=True):
     @property
     def edits_input(self) -> bool:
         """Whether a run is expected to change its input where it stands."""
-        finishes = self.set_properties or self.move_to or self.post_process_action
+        finishes = any(getattr(self, key) for key in KEYS_THAT_EDIT_THE_INPUT)
         return bool(self.output_type == "update_file" or finishes or not self.output_path)
 
     @property
@@ -86,6 +86,16 @@ class Node(NodeKeys, kw_only=True):
         wanted = as_text(lookup(properties, self.executor_property)).strip().lower()
         choices = {name.lower(): name for name in (self.executor, *self.executor_choices)}
         return choices.get(wanted) if wanted else self.executor
+
+
+def _for_node(executor: Executor, node: Node) -> Executor:
+    prints = executor.prints_output or node.output_from == "stdout"
+    return structs.replace(
+        executor,
+        env=executor.env | node.env,
+        # Without a folder, there is nowhere to save what it prints.
+        prints_output=prints and bool(node.output_path),
+    )
 
 
 class Config(Struct, kw_only=True):
@@ -119,6 +129,24 @@ class Config(Struct, kw_only=True):
     def ids(self, names: Iterable[str]) -> set[str]:
         """The ids of all nodes that the names stand for."""
         return {node.id for name in names for node in self.named(name)}
+
+    def executor_of(self, node: Node, name: str) -> Executor:
+        """The executor of this name, as it runs for the node. Any other name is its script."""
+        script = Executor(name, SCRIPT, command=node.command, ai=False)
+        return _for_node(self.executors.get(name, script), node)
+
+    def default_executor(self, node: Node) -> Executor:
+        """The executor that works for the node unless an input picks another."""
+        if node.command:
+            return _for_node(Executor(SCRIPT, SCRIPT, command=node.command, ai=False), node)
+        return self.executor_of(node, node.executor)
+
+    def executors_of(self, node: Node) -> list[Executor]:
+        """Every executor that may work or review for the node, the default first."""
+        others = list(node.executor_choices)
+        if node.review:
+            others.append(node.review.executor)
+        return [self.default_executor(node), *(self.executor_of(node, name) for name in others)]
 
     def local(self, time: float) -> datetime:
         """A time in the vault's zone."""

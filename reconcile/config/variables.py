@@ -56,7 +56,12 @@ def compose(config: Config, reader: Reader, node: Node, folder: str) -> Composed
         own = {key: as_text(value) for key, value in properties.items() if key != "vars" and value}
         composed.give(own | as_vars(lookup(properties, "vars")), path)
     composed.text = "\n\n".join(filter(None, texts))
-    templates = [composed.text, config.system_prompt * node.ai, node.review_body, node.workdir]
+    templates = [
+        composed.text,
+        config.system_prompt * config.default_executor(node).ai,
+        node.review_body,
+        node.workdir,
+    ]
     templates += [node.branch, node.move_to, *node.command, as_text(node.set_properties)]
     composed.unset = frozenset(variables_in("\n".join(templates)) - composed.vars.keys())
     return composed

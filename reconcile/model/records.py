@@ -61,6 +61,13 @@ class _OfJob(_Record, frozen=True):
 # What has been seen of the vault and of the config.
 
 
+class Upgrade(Struct, frozen=True):
+    """A node's two fingerprints at the first tick after format 1's first release."""
+
+    format_1_fingerprint: str
+    fingerprint: str
+
+
 class NodeSeen(_Record, frozen=True, tag="node"):
     """A node's triggers as last seen, to tell later what a change of the config has widened."""
 
@@ -73,6 +80,7 @@ class NodeSeen(_Record, frozen=True, tag="node"):
     ignored_properties: tuple[str, ...] = field(default=(), name="ignored")
     # Upstream work up to this serial came before the node, and owes it no run.
     upstream_serial: int = field(default=0, name="heard")
+    upgrade: Upgrade | None = None  # see `plan/retries.py`
 
 
 class FileSeen(_Record, frozen=True, tag="seen"):
@@ -186,7 +194,8 @@ class Started(_OfJob, frozen=True, tag="started"):
     executor: str
     ai: bool  # it counts toward the budgets
     host: str
-    basis: str
+    format_1_key: str = field(name="basis")
+    retry_key: str = ""  # see `plan/retries.py`
     prompt: str = ""  # the digest of the node's prompt, by which stale outputs are counted
     # The run was told of upstream work up to this serial.
     upstream_serial: int = field(default=0, name="heard")
@@ -219,7 +228,8 @@ class Held(_OfJob, frozen=True, tag="held"):
     job: Job
     kind: HoldKind
     reason: str
-    basis: str = ""
+    format_1_key: str = field(default="", name="basis")
+    retry_key: str = ""  # see `plan/retries.py`
     task: str = ""
 
 

@@ -10,6 +10,7 @@ from reconcile.model.patterns import inside
 from reconcile.model.records import Backlog, BacklogState, NodeSeen
 from reconcile.model.selector import matcher
 from reconcile.plan.builder import CLOCK_SLACK, PlanBuilder
+from reconcile.plan.retries import upgrade_of
 
 MASS_DELETION = 10
 
@@ -109,6 +110,8 @@ def sight(world: PlanBuilder, node: Node, jobs: list[Job]) -> None:
     if known.wait_for != node.trigger_wait_for:
         heard = known.upstream_serial if known.wait_for else ledger.serial
         known = structs.replace(known, wait_for=node.trigger_wait_for, upstream_serial=heard)
+    if not known.upgrade and (upgrade := upgrade_of(ledger, node)):
+        known = structs.replace(known, upgrade=upgrade)
     if known is not old or node.id not in ledger.nodes:
         world.record(structs.replace(known, at=now))
 

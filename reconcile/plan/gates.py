@@ -15,10 +15,11 @@ from reconcile.model.snapshot import File
 from reconcile.model.text import as_text, as_vars, link_targets, lookup, one_line
 from reconcile.plan import chains
 from reconcile.plan.builder import PlanBuilder
-from reconcile.plan.job_state import JobState, basis_of, progress
+from reconcile.plan.job_state import JobState, progress
 from reconcile.plan.limits import Limits
 from reconcile.plan.markers import key_of, markers_in
 from reconcile.plan.requests import LONGEST_SETTLE
+from reconcile.plan.retries import is_unchanged
 from reconcile.plan.slots import slot_time
 
 FUSE = 100
@@ -218,7 +219,9 @@ class Gates:
         state = case.state
         if not state.failed_at or not state.work:
             return None
-        if case.entry.role == "work" and state.work.basis != basis_of(case.node, case.job):
+        if case.entry.role == "work" and not is_unchanged(
+            self.world.ledger, case.node, case.job, since=state.work
+        ):
             return None
         seconds = min(FIRST_RETRY * 5 ** min(state.failures - 1, 5), LONGEST_RETRY)
         if not (until := self.world.until(state.failed_at, seconds)):

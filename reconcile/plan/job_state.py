@@ -17,7 +17,7 @@ from reconcile.model.records import (
     Overlapped,
     Started,
 )
-from reconcile.model.text import short_hash
+from reconcile.plan.retries import have_same_key
 
 # `work` and `review` need a run, and `held` a person. The tick does the others at once.
 Step = Literal[
@@ -33,12 +33,6 @@ Step = Literal[
     "cancel",
 ]
 MOST_INTERRUPTIONS = 5
-
-
-def basis_of(node: Node, job: Job) -> str:
-    """Changes when a failed job deserves another try: its input, its node or its prompt."""
-    content = "" if job.marker else job.digest_before_failure or job.digest
-    return short_hash(node.fingerprint, content, "" if job.event == "modified" else job.version)
 
 
 class JobState(Struct):
@@ -80,7 +74,7 @@ class JobState(Struct):
 
     def _start(self, record: Started) -> None:
         if record.role == "work":
-            if self.work and self.work.basis != record.basis:
+            if self.work and not have_same_key(self.work, record):
                 self.failures = self.interruptions = 0
             self.work, self.attempts = record, self.attempts + 1
         self.step, self.last, self.job, self.running = "running", record, record.job, True

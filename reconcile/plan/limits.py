@@ -7,7 +7,7 @@ from reconcile.model.gates import Gate
 from reconcile.model.ledger import Run
 from reconcile.model.plan import Backoff, PlannedJob, Spend
 from reconcile.plan.builder import PlanBuilder
-from reconcile.plan.job_state import basis_of
+from reconcile.plan.retries import is_unchanged
 
 FIRST_REST = 60.0
 LONGEST_REST = 3600.0
@@ -66,7 +66,11 @@ class Limits:
         rests = {}
         for name, (times, run) in self._troubles.items():
             node = self.world.config.nodes.get(run.started.node)
-            if not run.finished or not node or basis_of(node, run.started.job) != run.started.basis:
+            if (
+                not run.finished
+                or not node
+                or not is_unchanged(self.world.ledger, node, run.started.job, since=run.started)
+            ):
                 continue  # the settings have changed, perhaps to mend it
             seconds = min(FIRST_REST * 2 ** min(times - 1, 10), LONGEST_REST)
             if until := self.world.until(run.finished.at, seconds):

@@ -12,7 +12,8 @@ from reconcile.model.records import Noticed
 from reconcile.model.text import count
 from reconcile.plan import slots
 from reconcile.plan.builder import PlanBuilder
-from reconcile.plan.job_state import basis_of, progress
+from reconcile.plan.job_state import progress
+from reconcile.plan.retries import is_unchanged
 
 AFTER_WAKE = 180.0
 
@@ -79,7 +80,9 @@ def fan_in(world: PlanBuilder, entries: list[PlannedJob]) -> None:
             continue
         node = config.nodes[job.node]
         state = progress(ledger.open_jobs.get(job.key, ()), node)
-        retrying = state.work and not state.held and state.work.basis == basis_of(node, job)
+        retrying = (
+            state.work and not state.held and is_unchanged(ledger, node, job, since=state.work)
+        )
         if retrying or state.staged or (job.by_hand and job.kind == "request"):
             continue
         if not (state.last.at if state.last else 0) < state.noticed <= world.now:

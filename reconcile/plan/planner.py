@@ -24,8 +24,9 @@ from reconcile.plan import (
 )
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.gates import Gates
-from reconcile.plan.job_state import JobState, basis_of, progress
+from reconcile.plan.job_state import JobState, progress
 from reconcile.plan.limits import Limits
+from reconcile.plan.retries import is_unchanged
 
 _REASONS = {
     "created": "the file is new",
@@ -92,7 +93,7 @@ def _entry(world: PlanBuilder, gates: Gates, job: Job, state: JobState) -> Plann
         return PlannedJob(
             job, "held", f"{one_line(held.reason).rstrip('.')} ({boxes})", Gate.PERSON, run=run
         )
-    if held and (node is None or held.basis == basis_of(node, job)):
+    if held and (node is None or is_unchanged(world.ledger, node, job, since=held)):
         remedy = f"`reconcile retry {run}` runs it again, `reconcile reject {run}` drops it"
         return PlannedJob(
             job, "failed", f"{one_line(held.reason).rstrip('.')}; {remedy}", Gate.FAILED, run=run
@@ -134,7 +135,9 @@ def _goes_on(world: PlanBuilder, node: Node | None, job: Job, state: JobState, o
     if owed or not node or not node.on_failure or job.path not in world.snapshot.files:
         return False
     # Only its own `on_failure` edits keep it from its trigger.
-    return state.retried or bool(state.held and state.held.basis == basis_of(node, job))
+    return state.retried or bool(
+        state.held and is_unchanged(world.ledger, node, job, since=state.held)
+    )
 
 
 def _open_jobs(world: PlanBuilder, jobs: dict[JobKey, Job]) -> dict[JobKey, JobState]:

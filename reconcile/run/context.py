@@ -36,6 +36,7 @@ class RunContext(Struct, kw_only=True):
     note: Note  # its input, if that is text
     composed: Composed
     output: str = ""
+    prints: bool = False
     task: str = ""
     upstream: dict[str, Upstream] = {}
     feedback: tuple[str, ...] = ()

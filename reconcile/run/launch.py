@@ -8,7 +8,7 @@ import msgspec
 from msgspec import structs
 
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.types import SCRIPT, Config, Executor, Node
+from reconcile.config.types import Executor
 from reconcile.model.text import fill
 from reconcile.run.context import RunContext
 from reconcile.run.executors import driver
@@ -18,12 +18,6 @@ from reconcile.run.process import RUN_VARIABLE
 
 class NotFound(Exception):
     """The program is not installed, as far as this tick can see."""
-
-
-def executor_of(config: Config, node: Node, name: str) -> Executor:
-    """A configured executor, or else the node's own script, with the node's `env`."""
-    executor = config.executors.get(name) or Executor(name, SCRIPT, command=node.command, ai=False)
-    return structs.replace(executor, env=executor.env | node.env)
 
 
 def environment(

@@ -21,7 +21,9 @@ _SETTINGS = {
 }
 
 
-def of_process(node: Node, kind: str, ending: Ending, report: Report) -> Result | None:
+def of_process(
+    node: Node, kind: str, ending: Ending, report: Report, prints: bool
+) -> Result | None:
     """The outcome if the process itself did not succeed."""
     match ending.how:
         case "lost" | "stopped" | "unsaved":
@@ -42,7 +44,7 @@ def of_process(node: Node, kind: str, ending: Ending, report: Report) -> Result 
                 "failed",
                 f"it stalled: no output for {node.stall_minutes:g} minutes (stall_minutes)",
             )
-        case "cut" if node.output_from == "stdout":
+        case "cut" if prints:
             return "failed", "it printed more than the limit of 32 MB"
     if report.trouble:
         login = BUILTINS[kind].login if report.needs_login and kind in BUILTINS else ""

@@ -78,7 +78,7 @@ class _Writer:
         node = self.brief.node
         if node.output_path:
             yield f"- Output Directory: {node.output_path}"
-        if node.output_from == "stdout":
+        if self.brief.prints:
             yield "Print the finished note and nothing else: what you print is saved as the output."
         elif node.output_type == "update_file":
             yield "- Output Type: update_file\n\nEdit the input in place. Make no separate file."

@@ -5,7 +5,8 @@ from reconcile.model.jobs import Job
 from reconcile.model.records import Held, HoldKind
 from reconcile.model.secrets import hide
 from reconcile.model.text import one_line, short_hash
-from reconcile.plan.job_state import JobState, basis_of
+from reconcile.plan.job_state import JobState
+from reconcile.plan.retries import format_1_key, retry_key
 from reconcile.tasks.write import Question, Update
 from reconcile.tick import notes
 from reconcile.tick.desk import Desk
@@ -32,8 +33,8 @@ def held(desk: Desk, job: Job, kind: HoldKind, reason: str) -> Held:
     task = notes.path_of(desk, state) or job.task
     if not task and (kind != "failed" or (node and node.task_create)):
         task = notes.new_path(desk, job, run)
-    basis = basis_of(node, job) if node else ""
-    return Held(desk.clock.now(), *job.key, run, job, kind, reason, basis, task)
+    keys = (format_1_key(node, job), retry_key(node, job)) if node else ("", "")
+    return Held(desk.clock.now(), *job.key, run, job, kind, reason, *keys, task)
 
 
 def _diff(desk: Desk, state: JobState) -> str:

@@ -50,8 +50,8 @@ class _Collector:
             gave_up=ending.how == "gave_up",
         )
         self.report = driver(prepared.kind).read(output)
-        failure = outcome.of_process(self.node, prepared.kind, ending, self.report)
-        if not failure and self.started.role == "work" and self.node.output_from == "stdout":
+        failure = outcome.of_process(self.node, prepared.kind, ending, self.report, prepared.prints)
+        if not failure and self.started.role == "work" and self.prepared.prints:
             self._save_output(
                 stdout if prepared.kind == "command" else self.report.message.encode()
             )
@@ -107,7 +107,7 @@ class _Collector:
         if self.report.refused and not changes.changes and (lacks or not self.node.workdir):
             return outcome.of_refusal(self.report)
         if not lacks:
-            return "ok", "" if self.node.output_from == "stdout" else said
+            return "ok", "" if self.prepared.prints else said
         if job.path or job.inputs:
             dropped = f" ({changes.dropped[0]})" if changes.dropped else ""
             return "failed", f"it exited 0, but {lacks}{dropped}" + f". It said: {said}" * bool(

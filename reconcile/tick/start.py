@@ -21,8 +21,9 @@ from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Outcome, Overlapped, Started
 from reconcile.model.runs import new_id
 from reconcile.model.secrets import spellings
-from reconcile.plan.job_state import JobState, basis_of
+from reconcile.plan.job_state import JobState
 from reconcile.plan.markers import key_of
+from reconcile.plan.retries import format_1_key, retry_key
 from reconcile.run import launch, prompt, transcript
 from reconcile.run.context import RunContext
 from reconcile.run.executors.base import Invocation, Launch
@@ -41,6 +42,7 @@ class Prepared(Struct, kw_only=True):
     """What whoever collects the run needs to know, which may be a later tick."""
 
     kind: str
+    prints: bool = False
     task: str = ""
     output: str = ""
     workspace: int | None = None
@@ -71,8 +73,8 @@ class Starter:
         self.state: JobState = desk.state(entry.job.key)
         self.run = new_id()
         self.scratch = desk.scratch(self.run)
-        self.executor = launch.executor_of(desk.config, node, entry.executor)
-        self.prepared = Prepared(kind=self.executor.kind)
+        self.executor = desk.config.executor_of(node, entry.executor)
+        self.prepared = Prepared(kind=self.executor.kind, prints=self.executor.prints_output)
         self.root = self.cwd = desk.vault.root
         self.prompt = ""
 
@@ -119,6 +121,12 @@ class Starter:
             prepared.folder = "" if fixed else node.output_path
             prepared.files = [self.job.path, brief.output]
             prepared.look = in_place.look(desk.vault, prepared.folder, prepared.files)
+        worker = (
+            self.state.work.executor
+            if self.state.work and self.entry.role == "review"
+            else self.entry.executor
+        )
+        brief.prints = desk.config.executor_of(node, worker).prints_output
         more = self._worktree(brief)
         self.prompt = prompt.build(brief, self.executor.kind in BUILTINS, diff)
         (self.scratch / "prompt").write_bytes(self.prompt.encode(errors="replace"))
@@ -219,7 +227,8 @@ class Starter:
             executor=self.entry.executor,
             ai=self.executor.ai and has_process,
             host=os.uname().nodename,
-            basis=basis_of(node, job),
+            format_1_key=format_1_key(node, job),
+            retry_key=retry_key(node, job),
             prompt=node.prompt_digest,
             upstream_serial=desk.ledger.serial if node.trigger_wait_for else 0,
             task=task,
