@@ -22,11 +22,13 @@ LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _OPENING = re.compile(r"---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+# No regex may be possessive or atomic: Python 3.11.2, which Debian 12 ships, gets those wrong.
 _KEY = re.compile(
-    r"""(?:"([^"\r\n]*)"|'([^'\r\n]*)'"""
-    r"""|((?!-\s)[^\s#"'\[\]{}>|*`](?:[^:\r\n]|:(?=\S))*+))[ \t]*:(?=\s)"""
+    r"""(?:"([^"\r\n]*)"[ \t]*|'([^'\r\n]*)'[ \t]*"""
+    r"""|((?!-\s)[^\s#"'\[\]{}>|*`][^\r\n]*?)):(?=\s)"""
 )
-_PLAIN = re.compile(r"""(?![-?:](?:\s|$))[^\s#"'\[\]{}>|*&!%@`](?:[^#:\n]|:(?=\S)|(?<=\S)#)*+""")
+_PLAIN_START = re.compile(r"""(?![-?:](?:\s|$))[^\s#"'\[\]{}>|*&!%@`]""")
+_PLAIN_END = re.compile(r":(?!\S)|\s#")
 _WORDS = re.compile(r"\[([\w /,.-]*)\]")
 _encode = msgspec.json.Encoder(order="sorted").encode
 _EMPTY = ("null", "Null", "NULL", "~")
@@ -145,7 +147,9 @@ def _simple(text: str) -> Any:
     """The one-line values that nearly all notes have, without the cost of YAML; else None."""
     if not text or text in _EMPTY:
         return ""
-    if _PLAIN.fullmatch(text) or text.startswith(("[[", "![[", "{{")):
+    if _PLAIN_START.match(text) and not _PLAIN_END.search(text):
+        return text
+    if text.startswith(("[[", "![[", "{{")):
         return text
     quote, inner = text[0], text[1:-1]
     if quote in "\"'" and text[1:].endswith(quote) and quote not in inner and "\\" not in inner:

@@ -7,10 +7,11 @@ time here.
 import re
 from typing import Any
 
-_BARE = r"""(?!(?:null|Null|NULL)\n)\w[^\n:#]*+(?::[^\s:#][^\n:#]*+)*+(?<!\s)"""
-_QUOTED = r'''"(?!(?:null|Null|NULL|~)")[^\n"\\]*+"'''
+_BARE = r"""(?!(?:null|Null|NULL)\n)\w[^\n:#]*(?::[^\s:#][^\n:#]*)*(?<!\s)"""
+_QUOTED = r'''"(?!(?:null|Null|NULL|~)")[^\n"\\]*"'''
 _VALUE = rf"(?:{_BARE}|{_QUOTED})"
-_ENTRY = re.compile(rf"((\w[\w-]*+):(?: ({_VALUE})\n|\n((?: *+- {_VALUE}\n)*+)))")
+# Anchored to a line's start, or a long line that is no entry would be tried from each character.
+_ENTRY = re.compile(rf"(?m)^((\w[\w-]*):(?: ({_VALUE})\n|\n((?: *- {_VALUE}\n)*)))")
 
 
 def split(text: str, limit: int) -> tuple[dict[str, Any], str] | None:
