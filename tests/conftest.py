@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.lab import Lab
+from tests.support.lab import Lab
 
 settings.register_profile(
     "seeded",

@@ -10,7 +10,7 @@ import pytest
 from tests.agents.clis import CLAUDE
 from tests.agents.model_stub import Json, Request
 from tests.agents.rig import DONE, RECONCILE, Rig
-from tests.test_note_values import git, make_repository, subjects
+from tests.scenarios.test_note_values import git, make_repository, subjects
 
 pytestmark = pytest.mark.agents
 

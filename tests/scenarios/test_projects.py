@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from reconcile.tick import settle
-from tests.lab import script, until
-from tests.test_note_values import git, make_repository, note, subjects
+from tests.scenarios.test_note_values import git, make_repository, note, subjects
+from tests.support.lab import script, until
 
 STAGES = ["EVALUATE", "PLAN", "IMPLEMENT", "REVIEW", "FINALIZE"]
 SIMPLE = [stage for stage in STAGES if stage != "PLAN"]

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import git
+from tests.support.lab import git
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+CHECKOUT = Path(__file__).resolve().parents[2]
 pytestmark = pytest.mark.install
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.lab import node, script
+from tests.support.lab import node, script
 
 COMMIT = 'echo "$RECONCILE_RUN" >> work.txt; git add .; git commit -qm "Work by $RECONCILE_NODE"'
 

@@ -14,8 +14,8 @@ from reconcile.manifest.compaction import compact
 from reconcile.manifest.file import Manifest
 from reconcile.plan import explain
 from tests.conftest import opened_lab
-from tests.faults import faulty_tick
-from tests.lab import COPY, copier, node
+from tests.support.faults import faulty_tick
+from tests.support.lab import COPY, copier, node
 
 BUDGET = 12
 FAILS = 'test -e "$LAB/broken" && exit 1; '

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def open_sample(lab, name):

@@ -4,7 +4,7 @@ import pytest
 
 from reconcile.manifest import compaction
 from reconcile.manifest.file import Manifest
-from tests.lab import copier, node
+from tests.support.lab import copier, node
 
 MANIFEST = ".reconcile/manifest.jsonl"
 

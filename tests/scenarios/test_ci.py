@@ -1,6 +1,6 @@
 """`--ci`, on fresh clones."""
 
-from tests.lab import BLOCK, COPY, copier, git, until
+from tests.support.lab import BLOCK, COPY, copier, git, until
 
 
 def test_three_ci_runs_on_fresh_clones_repeat_no_finished_work(lab):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import COPY, copier, node, script
+from tests.support.lab import COPY, copier, node, script
 
 TASKS = "_Settings_/Tasks"
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from reconcile import __version__
-from tests.lab import SCRIPTS, copier, node
+from tests.support.lab import SCRIPTS, copier, node
 
 
 @pytest.fixture

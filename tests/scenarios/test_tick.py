@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from tests.lab import BLOCK, COPY, copier, node, until
+from tests.support.lab import BLOCK, COPY, copier, node, until
 
 
 def is_gone(pid_file):

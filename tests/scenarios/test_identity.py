@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from tests.lab import COPY, copier, git, node
+from tests.support.lab import COPY, copier, git, node
 
 NOTE = "---\ntitle: A\ntags: [x, y]\nupdated: 2027-01-01\n---\nBody\n"
 

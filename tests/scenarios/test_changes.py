@@ -5,7 +5,7 @@ import os
 import pytest
 
 from reconcile.changes import apply
-from tests.lab import COPY, copier, node
+from tests.support.lab import COPY, copier, node
 
 
 def editor(body, name="A", **keys):

@@ -4,7 +4,7 @@ import pytest
 from freezegun import freeze_time
 
 from reconcile.tick.loop import Options, tick
-from tests.lab import COPY, copier, node
+from tests.support.lab import COPY, copier, node
 
 DAY = 86400
 LIST = 'cat "$RECONCILE_CONTEXT" > "$RECONCILE_OUTPUT"'

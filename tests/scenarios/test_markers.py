@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import node
+from tests.support.lab import node
 
 PATTERN = r"(?i)%%.*?#ai\b.*?%%"
 ANSWER = 'echo answer >> "$RECONCILE_INPUT"'

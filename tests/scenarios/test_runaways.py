@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.lab import copier, node
+from tests.support.lab import copier, node
 
 APPEND = 'echo "$RECONCILE_NODE" >> "$RECONCILE_INPUT"'
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from reconcile import idle
 from tests.conftest import opened_lab
-from tests.lab import copier, node
+from tests.support.lab import copier, node
 
 
 def set_up(lab):

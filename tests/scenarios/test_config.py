@@ -8,7 +8,7 @@ import pytest
 
 from reconcile.model.errors import FatalError
 from reconcile.survey import read_config
-from tests.lab import SCRIPTS, copier
+from tests.support.lab import SCRIPTS, copier
 
 CLEAN = """\
 orchestrator:

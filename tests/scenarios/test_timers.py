@@ -20,7 +20,7 @@ from reconcile.timer import Timer, launchd, unit_syntax
 from reconcile.timer.launchd import LaunchdTimer
 from reconcile.timer.systemd import SystemdTimer
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+CHECKOUT = Path(__file__).resolve().parents[2]
 AWKWARD = "100% my $vault"
 NAMES = [AWKWARD, 'a "b" \\ ${HOME} %h %z', "it's <노트> & ; #", "x\nExecStartPost=y\\"]
 ANALYZE = shutil.which("systemd-analyze")
