@@ -2,7 +2,13 @@
 
 This is no second planner. A full pass that did nothing leaves a stamp with everything that it
 listed and statted; as long as all of that looks the same, and no time that the plan waits for has
-come, another pass would end the same way. Only quick standard modules may be imported here.
+come, another pass would end the same way.
+
+Every tick also leaves a heartbeat, with the time on two clocks. One of them stops while the machine
+sleeps, so the next tick can tell a nap from their difference.
+
+Starting Python is much of an idle tick's cost, so only quick standard modules may be imported
+here. That is why both files hold plain tuples, in `marshal`'s format.
 """
 
 import marshal
@@ -13,11 +19,18 @@ from reconcile import __version__
 
 STAMP = "idle-stamp"
 HEARTBEAT = "last-tick"
-LONGEST_IDLE = 600.0
+LONGEST_IDLE = 600.0  # bounds the harm of a change that no look can see
 SHORTEST_NAP = 30.0
 
-# A folder, its entries, the files in it that were statted (None: all), and their signature.
+_NAPS_KEPT = 50
+# What reading a file raises if it is missing, cut short, or of another shape.
+_UNUSABLE = (OSError, EOFError, ValueError, TypeError)
+
+# A folder; its entries; the files in it that were statted (None: all); the sum of their signatures.
+# Names are joined by "/", which none can contain: one long text loads faster than many short ones.
 Listing = tuple[str, str, str | None, int]
+# When the machine was found awake again, and how many seconds it had slept.
+Nap = tuple[float, float]
 
 
 def signature(status: os.stat_result) -> int:
@@ -25,51 +38,48 @@ def signature(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
+def error_signature(error: OSError) -> int:
+    """Stands in for the signature of a path that cannot be statted."""
+    return error.errno or -1
+
+
 def path_signature(path: str) -> int:
-    """The signature of a path, or the error number if it has none."""
+    """The signature of whatever is at the path, or of its absence."""
     try:
         return signature(os.stat(path))
     except OSError as error:
-        return error.errno or -1
+        return error_signature(error)
 
 
 def looks_the_same(paths: dict[str, int], listings: list[Listing]) -> bool:
     """Whether every path and folder is as a pass saw it."""
     if any(path_signature(path) != seen for path, seen in paths.items()):
         return False
-    stat = os.stat
     try:
-        for folder, entries, files, seen in listings:
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                names = os.listdir(descriptor)
-                if "/".join(names) != entries:
-                    return False
-                if files is not None:
-                    names = files.split("/") if files else []
-                total = 0
-                for name in names:  # signature(), inlined: this loop is the idle tick's cost
-                    s = stat(name, dir_fd=descriptor)
-                    total += hash((s.st_size, s.st_mtime_ns, s.st_ctime_ns))
-            finally:
-                os.close(descriptor)
-            if total != seen:
-                return False
+        return all(_folder_looks_the_same(listing) for listing in listings)
     except OSError:
         return False
-    return True
 
 
-def _program() -> tuple[object, ...]:
-    """What a plan depends on besides files and the time."""
-    return (
-        __version__,
-        sys.version,
-        path_signature(__file__),
-        path_signature("/etc/localtime"),
-        os.environ.get("TZ"),
-        os.uname().nodename,
-    )
+def _folder_looks_the_same(listing: Listing) -> bool:
+    folder, entries, statted, signature_sum = listing
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        names = os.listdir(descriptor)
+        if "/".join(names) != entries:
+            return False
+        if statted is not None:
+            names = statted.split("/") if statted else []
+
+        # This loop is the idle tick's cost in a large vault, so `signature` is written out in it.
+        stat = os.stat
+        total = 0
+        for name in names:
+            status = stat(name, dir_fd=descriptor)
+            total += hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return total == signature_sum
+    finally:
+        os.close(descriptor)
 
 
 def write_stamp(
@@ -82,52 +92,86 @@ def write_stamp(
 ) -> None:
     """Leave word that nothing is to be done before `until`, except to repeat `errors`."""
     until = min(until, since + LONGEST_IDLE)
-    _store(os.path.join(cache, STAMP), (_program(), since, until, paths, listings, errors))
+    stamp = (_surroundings(), since, until, paths, listings, errors)
+    _store(os.path.join(cache, STAMP), marshal.dumps(stamp))
 
 
 def skip(cache: str, now: float, awake: float) -> str | None:
-    """None if a full pass is needed; else the errors that it would print, usually none."""
+    """Be the idle tick, heartbeat included, if the stamp still holds.
+
+    Returns None if a full pass is needed; else the errors that it would print, usually none.
+    """
     try:
-        with open(os.path.join(cache, STAMP), "rb") as file:
-            program, since, until, paths, listings, errors = marshal.loads(file.read())
-        last, last_awake, _ = read_heartbeat(cache)
-        if program != _program() or not max(since, last) <= now < until:
+        stamp = marshal.loads(_read(os.path.join(cache, STAMP)))
+        surroundings, since, until, paths, listings, errors = stamp
+        last_tick, last_awake, _ = read_heartbeat(cache)
+
+        if surroundings != _surroundings():
             return None
-        if _slept(last, last_awake, now, awake) or not looks_the_same(paths, listings):
+        if now >= until:
             return None
+        if now < max(since, last_tick):
+            return None  # the clock was set back
+        if _seconds_slept(last_tick=last_tick, last_awake=last_awake, now=now, awake=awake):
+            return None  # the plan's waits count only the time awake
+        if not looks_the_same(paths, listings):
+            return None
+
         beat(cache, now, awake)
-    except (OSError, EOFError, ValueError, TypeError):
+    except _UNUSABLE:
         return None
     return str(errors)
 
 
-def read_heartbeat(cache: str) -> tuple[float, float, list[tuple[float, float]]]:
-    """The last tick's time on both clocks, and the machine's naps as (end, seconds)."""
+def _surroundings() -> tuple[str, str, int, int, str | None, str]:
+    """What a plan depends on besides files and the time: the program, time zone and host."""
+    return (
+        __version__,
+        sys.version,
+        path_signature(__file__),  # a reinstall need not change the version
+        path_signature("/etc/localtime"),
+        os.environ.get("TZ"),
+        os.uname().nodename,
+    )
+
+
+def read_heartbeat(cache: str) -> tuple[float, float, list[Nap]]:
+    """The last tick's time on both clocks, and the machine's naps. Zeros if no tick has run."""
     try:
-        with open(os.path.join(cache, HEARTBEAT), "rb") as file:
-            now, awake, naps = marshal.loads(file.read())
+        now, awake, naps = marshal.loads(_read(os.path.join(cache, HEARTBEAT)))
         return float(now), float(awake), list(naps)
-    except (OSError, EOFError, ValueError, TypeError):
+    except _UNUSABLE:
         return 0.0, 0.0, []
 
 
-def beat(cache: str, now: float, awake: float) -> list[tuple[float, float]]:
+def beat(cache: str, now: float, awake: float) -> list[Nap]:
     """Note that a tick ran, and return the naps. `awake` is a clock that stops during sleep."""
-    last, last_awake, naps = read_heartbeat(cache)
-    if seconds := _slept(last, last_awake, now, awake):
-        naps = [*naps[-49:], (now, seconds)]
-    _store(os.path.join(cache, HEARTBEAT), (now, awake, naps))
+    last_tick, last_awake, naps = read_heartbeat(cache)
+    slept = _seconds_slept(last_tick=last_tick, last_awake=last_awake, now=now, awake=awake)
+    if slept:
+        naps.append((now, slept))
+        naps = naps[-_NAPS_KEPT:]
+    _store(os.path.join(cache, HEARTBEAT), marshal.dumps((now, awake, naps)))
     return naps
 
 
-def _slept(last: float, last_awake: float, now: float, awake: float) -> float:
-    rebooted = awake < last_awake
-    seconds = (now - last) - (awake if rebooted else awake - last_awake)
-    return seconds if last and seconds >= SHORTEST_NAP else 0.0
+def _seconds_slept(*, last_tick: float, last_awake: float, now: float, awake: float) -> float:
+    """How long the machine was asleep or off since the last tick; 0 if that was no nap."""
+    if not last_tick:
+        return 0.0
+    rebooted = awake < last_awake  # that clock starts again from zero
+    seconds_awake = awake if rebooted else awake - last_awake
+    slept = (now - last_tick) - seconds_awake
+    return slept if slept >= SHORTEST_NAP else 0.0
 
 
-def _store(path: str, value: tuple[object, ...]) -> None:
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _store(path: str, data: bytes) -> None:
     temporary = f"{path}.{os.getpid()}"
     with open(temporary, "wb") as file:
-        file.write(marshal.dumps(value))  # type: ignore[arg-type]
+        file.write(data)
     os.replace(temporary, path)

@@ -1,4 +1,7 @@
-"""Where a vault and its cache folder are. The idle tick runs this, so it imports little."""
+"""Where a vault and its cache folder are.
+
+The idle tick runs this, so only quick standard modules may be imported here: not even `pathlib`.
+"""
 
 import os
 import sys
@@ -6,35 +9,52 @@ import zlib
 
 CONFIG_FILE = "orchestrator.yaml"
 
+_LONGEST_LABEL = 24
+
 
 def find_vault(given: str | None) -> str | None:
     """The folder given, else $RECONCILE_VAULT, else the nearest one upwards with a config."""
-    given = given or os.environ.get("RECONCILE_VAULT")
-    if given:
-        return os.path.realpath(os.path.expanduser(given))
+    named = given or os.environ.get("RECONCILE_VAULT")
+    if named:
+        return os.path.realpath(os.path.expanduser(named))
+
     try:
         folder = os.path.realpath(".")
     except OSError:
-        return None
+        return None  # the working directory has been deleted
     while not os.path.isfile(os.path.join(folder, CONFIG_FILE)):
-        folder, name = os.path.split(folder)
-        if not name:
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return folder
 
 
 def vault_key(vault: str) -> str:
-    """A name for the vault that is unique on this machine and safe in any file or unit name."""
-    raw = os.fsencode(vault)
-    letters = (c if c.isascii() and c.isalnum() else " " for c in os.path.basename(vault))
-    name = "-".join("".join(letters).lower().split())[:24].strip("-") or "vault"
-    return f"{name}-{zlib.crc32(raw):08x}{zlib.adler32(raw) & 0xFFFF:04x}"
+    """A name for the vault that is unique on this machine and safe in any file or unit name.
+
+    Installed timers are named by it, so it must not change.
+    """
+    path = os.fsencode(vault)
+    # Two checksums stand in for a hash, since hashlib is slow to import.
+    checksum = f"{zlib.crc32(path):08x}{zlib.adler32(path) & 0xFFFF:04x}"
+    return f"{_label(os.path.basename(vault))}-{checksum}"
+
+
+def _label(name: str) -> str:
+    """`My Notes (2)` as `my-notes-2`, by which a person can tell the vault."""
+    spaced = "".join(c if c.isascii() and c.isalnum() else " " for c in name)
+    label = "-".join(spaced.lower().split())
+    return label[:_LONGEST_LABEL].strip("-") or "vault"
 
 
 def cache_folder(vault: str) -> str:
     """The vault's own subfolder of $RECONCILE_CACHE_DIR or of the platform's user cache."""
-    root = os.environ.get("RECONCILE_CACHE_DIR")
-    if not root:
-        default = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-        root = os.path.join(os.environ.get("XDG_CACHE_HOME") or default, "reconcile")
-    return os.path.join(os.path.abspath(os.path.expanduser(root)), vault_key(vault))
+    root = os.environ.get("RECONCILE_CACHE_DIR") or os.path.join(_user_cache(), "reconcile")
+    root = os.path.abspath(os.path.expanduser(root))
+    return os.path.join(root, vault_key(vault))
+
+
+def _user_cache() -> str:
+    default = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return os.environ.get("XDG_CACHE_HOME") or default

@@ -1,7 +1,11 @@
-"""From a file's bytes to what the planner needs to know of it."""
+"""From a file's bytes to what the planner needs to know of it.
+
+A first scan comes through here once for every note, so a `File` is filled in place.
+"""
 
 import os
 import stat
+from typing import Any
 
 from reconcile.config.types import Config
 from reconcile.model.selector import Paths, matcher
@@ -15,84 +19,139 @@ from reconcile.vault.files import file_digest
 from reconcile.vault.note import content_digest, parse, skim
 
 NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
-UNREADABLE = "it cannot be read"
+_EMPTY = "it is empty"
+
+_CHUNK_BYTES = 2**20
+
+
+class Unavailable(Exception):
+    """The file cannot be read now. That may pass without any change to its size or times."""
 
 
 class Reading:
     """How files are read under one config. An index made under another is of no use."""
 
     def __init__(self, config: Config) -> None:
-        self.ignored = config.ignored_properties
-        keys: set[str] = set()
-        self.patterns: list[tuple[str, Paths]] = []
-        for node in config.nodes.values():
-            keys |= {*node.when, *node.approval_when, node.executor_property, node.vars_property}
-            if links := node.wait_for_links:
-                keys |= {"id", links.property, *links.until}
-            if node.selector and node.selector.marker:
-                self.patterns.append((node.selector.marker, node.selector.paths))
-        self.keys = {key.casefold() for key in keys if key}
-        self.fingerprint = short_hash(sorted(self.ignored), sorted(self.keys), self.patterns)
+        self._ignored = config.ignored_properties
+        self._wanted_keys = _keys_asked_about(config)
+        self.marker_patterns = _marker_patterns(config)
+        self.fingerprint = short_hash(
+            sorted(self._ignored), sorted(self._wanted_keys), self.marker_patterns
+        )
 
     def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
-        """Read the file into `file`. Returns its text, if it has any."""
+        """Read the file into `file`, and return its text, if it has any. Raises Unavailable."""
         if is_placeholder(status):
-            file.not_ready = NOT_DOWNLOADED
-        elif not stat.S_ISREG(status.st_mode):
+            raise Unavailable(NOT_DOWNLOADED)  # to open it would wait for the download
+        if not stat.S_ISREG(status.st_mode):
             file.not_ready = "it is not a regular file"
-        elif not status.st_size:
-            file.not_ready = "it is empty"
-        else:
-            try:
-                return self._read(file, path, location, status.st_size)
-            except OSError as error:
-                file.not_ready = f"{UNREADABLE} ({error.strerror})"
+            return ""
+        size = status.st_size
+        if not size:
+            file.not_ready = _EMPTY
+            return ""
+
+        try:
+            if size <= TEXT_LIMIT and is_text(path):
+                return self._fill_from_text(file, path, _read_bytes(location, size))
+            file.digest = file_digest(location, self._ignored)
+        except OSError as error:
+            raise Unavailable(f"it cannot be read ({error.strerror})") from error
+
+        if is_text(path):
+            file.flaw = "it is over the limit of 32 MB for text"
+            file.over_limit = True
         return ""
 
-    def _read(self, file: File, path: str, location: str, size: int) -> str:
-        if size > TEXT_LIMIT or not is_text(path):
-            file.digest = file_digest(location, self.ignored)
-            file.flaw = "it is over the limit of 32 MB for text" if is_text(path) else ""
-            file.over_limit = is_text(path)
-            return ""
-        descriptor = os.open(location, os.O_RDONLY)
-        try:
-            data = os.read(descriptor, size + 1)
-            while len(data) != size and (more := os.read(descriptor, 2**20)):
-                data += more
-        finally:
-            os.close(descriptor)
-        properties, body, file.flaw = skim(path, text := plain(data))
-        file.over_limit = "limit" in file.flaw
+    def _fill_from_text(self, file: File, path: str, data: bytes) -> str:
+        text = plain(data)
+        properties, body, flaw = skim(path, text)
+        if flaw:
+            # Flaws are rare, so `skim` does not carry their cause.
+            file.flaw = flaw
+            file.over_limit = parse(text).over_limit
         if not properties and (not body or body.isspace()):
-            file.not_ready = "it is empty"
+            file.not_ready = _EMPTY
             return ""
-        file.digest = content_digest(properties, body, self.ignored)
+
+        file.digest = content_digest(properties, body, self._ignored)
         source = properties.get("source") or properties.get("Source")
         if isinstance(source, str) and source.startswith(("http://", "https://")):
             file.source = source
-        if self.keys:
-            folded = ((key.casefold(), value) for key, value in properties.items())
-            file.properties = {key: value for key, value in folded if key in self.keys} or None
+        if self._wanted_keys:
+            file.properties = self._wanted_of(properties) or None
         return text
 
-    def find_markers(self, file: File, path: str, text: str, old: File | None) -> None:
-        """A marker keeps the time at which its text was first seen."""
-        for pattern, paths in self.patterns:
+    def _wanted_of(self, properties: dict[str, Any]) -> dict[str, Any]:
+        wanted = {}
+        for key, value in properties.items():
+            folded = key.casefold()
+            if folded in self._wanted_keys:
+                wanted[folded] = value
+        return wanted
+
+    def fill_markers(self, file: File, path: str, text: str, previous: File | None) -> None:
+        """Add the file's markers. One that was in `previous` keeps the time it was first seen."""
+        by_pattern = {}
+        for pattern, paths in self.marker_patterns:
             if not matcher(paths)(path):
                 continue
             try:
                 found = markers.find(text, pattern)
             except TimeoutError:
-                file.markers = None
                 file.flaw = f"the marker pattern {pattern} passed the limit of 2 s on it"
                 file.over_limit = True
                 return
             if found:
-                known = {m.key: m.since for m in ((old and old.markers) or {}).get(pattern, ())}
-                listed = [Marker(m.text, m.key, known.get(m.key, file.since)) for m in found]
-                file.markers = {**(file.markers or {}), pattern: listed}
+                first_seen = _first_seen(previous, pattern)
+                by_pattern[pattern] = [
+                    Marker(marker.text, marker.key, first_seen.get(marker.key, file.since))
+                    for marker in found
+                ]
+        file.markers = by_pattern or None
 
-    def find_task(self, file: File, text: str) -> None:
-        """Of a task note, only what it says as one is kept."""
-        file.task, file.properties = tasks.read(parse(text)), None
+
+def fill_task(file: File, text: str) -> None:
+    """Add what the file says as a task note. Nothing asks about its other properties."""
+    file.task = tasks.read(parse(text))
+    file.properties = None
+
+
+def _keys_asked_about(config: Config) -> set[str]:
+    """The properties that some node looks at. To keep all would bloat the index."""
+    keys: set[str] = set()
+    for node in config.nodes.values():
+        keys.update(node.when, node.approval_when)
+        keys.update([node.executor_property, node.vars_property])
+        if node.wait_for_links:
+            keys.update(["id", node.wait_for_links.property], node.wait_for_links.until)
+    return {key.casefold() for key in keys if key}
+
+
+def _marker_patterns(config: Config) -> list[tuple[str, Paths]]:
+    """Each marker node's pattern, with the files in which it looks."""
+    selectors = [node.selector for node in config.nodes.values() if node.selector]
+    return [(selector.marker, selector.paths) for selector in selectors if selector.marker]
+
+
+def _first_seen(file: File | None, pattern: str) -> dict[str, float]:
+    """When each of the file's markers was first seen, by key."""
+    if file is None or file.markers is None:
+        return {}
+    return {marker.key: marker.since for marker in file.markers.get(pattern, ())}
+
+
+def _read_bytes(location: str, expected_size: int) -> bytes:
+    """The file's bytes, in three system calls where `open().read()` takes about twice as many."""
+    descriptor = os.open(location, os.O_RDONLY)
+    try:
+        # Asking for one byte more shows whether the file has grown since it was statted.
+        data = os.read(descriptor, expected_size + 1)
+        while len(data) != expected_size:
+            more = os.read(descriptor, _CHUNK_BYTES)
+            if not more:
+                break
+            data += more
+        return data
+    finally:
+        os.close(descriptor)

@@ -1,9 +1,14 @@
-"""Find the files of a scope, entering no folder that it does not need."""
+"""Find the files of a scope, entering no folder that it does not need.
+
+A *path* is vault-relative and NFC. A *location* is absolute, and spelled as the disk spells it.
+"""
 
 import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
 
 from reconcile.config.reader import Reader
 from reconcile.idle import signature
@@ -13,114 +18,162 @@ from reconcile.model.selector import Paths
 from reconcile.vault.files import entries_of
 from reconcile.vault.names import nfc
 
-# A path, where it is on disk, and its status; None for an iCloud placeholder.
-Found = tuple[str, str, os.stat_result | None]
+# iCloud leaves `.Note.md.icloud` in place of a `Note.md` that is not downloaded.
+_ICLOUD_SUFFIX = ".icloud"
+
+
+class Found(Struct, gc=False):
+    """A file that a walk came upon."""
+
+    path: str
+    location: str
+    status: os.stat_result | None  # None for an iCloud placeholder
+
+
+class _Folder(Struct, gc=False):
+    path: str
+    location: str
 
 
 class Walk:
-    """One walk. It tells the watch what it listed and statted."""
+    """One walk. It tells the watch what it listed and statted, and collects what went wrong."""
 
     def __init__(self, reader: Reader, pruned: Paths) -> None:
-        self.reader, self.vault, self.watch = reader, reader.vault, reader.watch
-        self.skip, self.ignored = pruned.skip, gitignore(pruned.ignore)
-        self.unlistable: dict[str, str] = {}
+        """The walk stays out of the subfolders that `pruned` skips or ignores."""
+        self.unlistable: dict[str, str] = {}  # path: why
         self.missing: list[str] = []
         self.warnings: list[Problem] = []
+
+        self._reader = reader
+        self._vault = reader.vault
+        self._watch = reader.watch
+        self._skipped = pruned.skip
+        self._ignored = gitignore(pruned.ignore)
         self._entered: set[str] = set()
-
-    def _expand(self, folder: str) -> list[str]:
-        found = [""]
-        for name in folder.split("/"):
-            if "*" not in name:
-                found = [posixpath.join(parent, name) for parent in found]
-                continue
-            fits = re.compile(folder_regex(name)).fullmatch
-            for parent in found:
-                self._check(parent)
-            found = [posixpath.join(p, n) for p in found for n in self.reader.names(p) if fits(n)]
-        return found
-
-    def _check(self, folder: str) -> None:
-        try:
-            os.scandir(self.vault.locate(folder)).close()
-        except OSError as error:
-            self._fail(folder, error)
-
-    def _fail(self, folder: str, error: OSError) -> None:
-        if isinstance(error, FileNotFoundError | NotADirectoryError):
-            self.watch.stat(self.vault.locate(folder))
-            self.missing.append(folder)
-        else:
-            self.unlistable[folder] = error.strerror or "unknown error"
-            self.watch.complete = False
 
     def one(self, path: str) -> Iterator[Found]:
         """A single file, if it is there."""
-        location = self.vault.locate(path)
-        if (status := self.watch.stat(location)) and not location.is_dir():
-            yield path, str(location), status
+        location = self._vault.locate(path)
+        status = self._watch.stat(location)
+        if status and not location.is_dir():
+            yield Found(path, str(location), status)
 
     def files(self, folders: Sequence[str], wanted: Callable[[str], bool]) -> Iterator[Found]:
         """The wanted files in and below the folders, which may hold a `*`."""
-        stack = []
-        for root in (root for folder in folders for root in self._expand(folder)):
-            if not os.path.isfile(self.vault.locate(root)):
-                stack.append((root, str(self.vault.locate(root))))
-            elif wanted(root):
-                yield from self.one(root)
-        while stack:
-            folder, location = stack.pop()
-            if folder not in self._entered:
-                self._entered.add(folder)
-                try:
-                    yield from self._list(folder, location, wanted, stack)
-                except OSError as error:
-                    self._fail(folder, error)
+        pending = []
+        for folder in folders:
+            for root in self._expand(folder):
+                location = self._vault.locate(root)
+                if not os.path.isfile(location):
+                    pending.append(_Folder(root, str(location)))
+                elif wanted(root):  # an input path may name a single file
+                    yield from self.one(root)
+
+        while pending:
+            current = pending.pop()
+            if current.path in self._entered:
+                continue  # two nodes watch it, or one watches a folder above it
+            self._entered.add(current.path)
+            try:
+                yield from self._list(current, wanted, pending)
+            except OSError as error:
+                self._note_failure(current.path, error)
+
+    def _expand(self, folder: str) -> list[str]:
+        """The paths that a folder such as `Projects/*/Inbox` stands for."""
+        paths = [""]
+        for name in folder.split("/"):
+            if "*" in name:
+                paths = [path for parent in paths for path in self._entries_like(name, parent)]
+            else:
+                paths = [posixpath.join(parent, name) for parent in paths]
+        return paths
+
+    def _entries_like(self, pattern: str, parent: str) -> list[str]:
+        # The reader takes a folder that it cannot list for an empty one. Here that would make its
+        # files count as deleted.
+        try:
+            os.scandir(self._vault.locate(parent)).close()
+        except OSError as error:
+            self._note_failure(parent, error)
+
+        fits = re.compile(folder_regex(pattern)).fullmatch
+        return [posixpath.join(parent, name) for name in self._reader.names(parent) if fits(name)]
 
     def _list(
-        self,
-        folder: str,
-        location: str,
-        wanted: Callable[[str], bool],
-        stack: list[tuple[str, str]],
+        self, folder: _Folder, wanted: Callable[[str], bool], pending: list[_Folder]
     ) -> list[Found]:
-        prefix = f"{folder}/" if folder else ""
-        found: list[Found] = []
-        names, statted, total = [], [], 0
-        self.watch.stat(location)  # lets the idle tick see a new note before it stats the old ones
-        with entries_of(location) as entries:
+        """The folder's wanted files. Its subfolders are added to `pending`."""
+        prefix = f"{folder.path}/" if folder.path else ""
+        location_prefix = f"{folder.location}/"
+        found = []
+        statted = []
+        signature_sum = 0
+
+        # This lets the idle tick see a new note before it has statted all the old ones.
+        self._watch.stat(folder.location)
+        with entries_of(folder.location) as entries:
+            # This runs for every file in every scan, so the common case calls few helpers.
             for entry in entries:
-                names.append(name := entry.name)
-                if not name.isascii() and not (name := self._spelled(prefix, name)):
-                    continue
+                name = entry.name
+                location = location_prefix + name
+                if not name.isascii():
+                    if not _is_utf8(name):
+                        self._warn_of_name(prefix, name)
+                        continue
+                    name = nfc(name)
                 path = prefix + name
+
                 if name[0] == ".":
-                    if name.endswith(".icloud") and wanted(prefix + name[1:-7]):
-                        found.append((prefix + name[1:-7], f"{location}/{entry.name}", None))
+                    stands_for = _name_behind_placeholder(name)
+                    if stands_for is not None and wanted(prefix + stands_for):
+                        found.append(Found(prefix + stands_for, location, None))
                 elif entry.is_dir(follow_symlinks=False):
-                    if not f"{path}/".startswith(self.skip) and not self.ignored.cover(path):
-                        stack.append((path, f"{location}/{entry.name}"))
+                    if not self._is_pruned(path):
+                        pending.append(_Folder(path, location))
                 elif wanted(path):
                     try:
-                        s = entry.stat()
+                        status = entry.stat()
                     except FileNotFoundError:
-                        self.watch.stat(f"{location}/{entry.name}")
-                        continue
+                        self._watch.stat(location)  # a broken link, whose target may yet come
                     except OSError as error:
-                        self._fail(path, error)
-                        continue
-                    total += signature(s)
-                    statted.append(entry.name)
-                    found.append((path, f"{location}/{entry.name}", s))
-        files = None if len(statted) == len(names) else "/".join(statted)
-        self.watch.listings.append((location, "/".join(names), files, total))
+                        self._note_failure(path, error)
+                    else:
+                        found.append(Found(path, location, status))
+                        statted.append(entry.name)
+                        signature_sum += signature(status)
+
+        names = [entry.name for entry in entries]
+        self._watch.note_listing(
+            folder.location, names=names, statted=statted, signature_sum=signature_sum
+        )
         return found
 
-    def _spelled(self, prefix: str, name: str) -> str:
-        try:
-            name.encode()
-        except UnicodeEncodeError:
-            shown = prefix + os.fsencode(name).decode(errors="replace")
-            self.warnings.append(Problem(shown, "its name is not UTF-8", "Rename it."))
-            return ""
-        return nfc(name)
+    def _is_pruned(self, folder: str) -> bool:
+        return f"{folder}/".startswith(self._skipped) or self._ignored.cover(folder)
+
+    def _warn_of_name(self, prefix: str, name: str) -> None:
+        shown = prefix + os.fsencode(name).decode(errors="replace")
+        self.warnings.append(Problem(shown, "its name is not UTF-8", "Rename it."))
+
+    def _note_failure(self, path: str, error: OSError) -> None:
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            self.missing.append(path)
+            self._watch.stat(self._vault.locate(path))  # so that its arrival is noticed
+        else:
+            self.unlistable[path] = error.strerror or "unknown error"
+            self._watch.complete = False
+
+
+def _is_utf8(name: str) -> bool:
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _name_behind_placeholder(hidden_name: str) -> str | None:
+    if hidden_name.endswith(_ICLOUD_SUFFIX):
+        return hidden_name[1 : -len(_ICLOUD_SUFFIX)]
+    return None

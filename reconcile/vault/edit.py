@@ -1,4 +1,8 @@
-"""Edits that leave every other byte of a note as it was."""
+"""Edits of properties that leave every other byte of a note as it was.
+
+No YAML library writes here: one that loads and dumps a header also changes quotes, indentation and
+comments that nobody asked it to touch.
+"""
 
 import json
 import re
@@ -9,8 +13,11 @@ from reconcile.model.text import as_text
 from reconcile.vault.encoding import decode, printable
 from reconcile.vault.note import Block, parse
 
+# What needs no quotes: words of which the first starts with a letter, or a date.
 _BARE = re.compile(r"[^\W\d_][\w./-]*(?: [\w./-]+)*|\d{4}-\d\d-\d\d")
+# Words that some YAML readers take for something other than text.
 _KEYWORDS = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
+# Characters that JSON leaves as they are, but that YAML refuses or takes for a line end.
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -18,23 +25,50 @@ class CannotEdit(Exception):
     """The note is in no state to take the edit."""
 
 
-def _scalar(value: Any) -> str:
-    if isinstance(value, str):
-        value = text = printable(value)
-        if _BARE.fullmatch(text) and text.lower() not in _KEYWORDS:
-            return text
-    flow = json.dumps(value, ensure_ascii=False)
-    return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", flow)
+def set_properties(data: bytes, properties: Mapping[str, Any]) -> bytes:
+    """Set properties where they stand, in any letter case, or add them; None removes one.
+
+    Raises CannotEdit if the note's frontmatter is unreadable.
+    """
+    saved = decode(data)
+    note = parse(saved.text)
+    if note.flaw:
+        raise CannotEdit(note.flaw)
+
+    before = note.text
+    for key, value in properties.items():
+        if value is None:
+            note.blocks = [block for block in note.blocks if not _has_key(block, key)]
+        else:
+            _set_property(note.blocks, key, value, saved.newline)
+
+    if note.blocks and not note.opening:
+        rule = f"---{saved.newline}"
+        note.opening = rule
+        note.closing = rule
+
+    if note.text == before:
+        return data
+    return saved.encode(note.text)
 
 
-def render(key: str, value: Any, newline: str = "\n") -> str:
-    """One property as YAML that any reader takes for exactly this value."""
-    if isinstance(value, list | tuple) and value:
-        return f"{_scalar(key)}:{newline}" + "".join(f"  - {_scalar(v)}{newline}" for v in value)
-    return f"{_scalar(key)}: {_scalar(value)}{newline}"
+def _set_property(blocks: list[Block], key: str, value: Any, newline: str) -> None:
+    as_read = _as_read(value)
+    existing = [block for block in blocks if _has_key(block, key)]
+    if not existing:
+        blocks.append(Block(key=key, raw=render(key, value, newline), value=as_read))
+    for block in existing:
+        # One that has the value already keeps its own quotes and comments.
+        if block.value != as_read:
+            block.raw = render(block.key or key, value, newline)
+
+
+def _has_key(block: Block, key: str) -> bool:
+    return block.key is not None and block.key.lower() == key.lower()
 
 
 def _as_read(value: Any) -> Any:
+    """The value as `parse` would give it back, which is with every scalar as text."""
     if isinstance(value, list | tuple):
         return [_as_read(item) for item in value]
     if isinstance(value, dict):
@@ -42,23 +76,22 @@ def _as_read(value: Any) -> Any:
     return as_text(value)
 
 
-def set_properties(data: bytes, properties: Mapping[str, Any]) -> bytes:
-    """Set properties where they stand, in any letter case, or add them; None removes one."""
-    saved = decode(data)
-    note, newline = parse(saved.text), saved.newline
-    if note.flaw:
-        raise CannotEdit(note.flaw)
-    before = note.text
-    for key, value in properties.items():
-        found = [b for b in note.blocks if b.key is not None and b.key.lower() == key.lower()]
-        if value is None:
-            note.blocks = [b for b in note.blocks if not any(b is other for other in found)]
-        elif not found:
-            note.blocks.append(Block(key, render(key, value, newline), _as_read(value)))
-        else:
-            for block in found:
-                if block.value != _as_read(value):
-                    block.raw = render(block.key or key, value, newline)
-    if note.blocks and not note.opening:
-        note.opening = note.closing = f"---{newline}"
-    return data if note.text == before else saved.encode(note.text)
+def render(key: str, value: Any, newline: str = "\n") -> str:
+    """One property as YAML that any reader takes for exactly this value."""
+    if isinstance(value, list | tuple) and value:
+        lines = [f"{_one_line(key)}:"]
+        lines += [f"  - {_one_line(item)}" for item in value]
+    else:
+        lines = [f"{_one_line(key)}: {_one_line(value)}"]
+    return newline.join(lines) + newline
+
+
+def _one_line(value: Any) -> str:
+    """The value as YAML: bare where that is safe, and else as JSON, which YAML reads too."""
+    if isinstance(value, str):
+        text = printable(value)
+        if _BARE.fullmatch(text) and text.lower() not in _KEYWORDS:
+            return text
+        value = text
+    as_json = json.dumps(value, ensure_ascii=False)
+    return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", as_json)

@@ -1,7 +1,13 @@
-"""A vault on disk, and the few ways in which its files are read and written."""
+"""A vault on disk, and the few ways in which its files are read and written.
+
+An editor or a sync client may read or save any file at any moment. So a file is never written in
+place: `replace` puts a finished copy in its stead, and can check just before that nobody has saved
+it meanwhile.
+"""
 
 import contextlib
 import errno
+import functools
 import hashlib
 import os
 import stat
@@ -11,20 +17,22 @@ from pathlib import Path
 from reconcile import places
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
 from reconcile.vault.names import alternatives, nfc
-from reconcile.vault.note import digest
+from reconcile.vault.note import DIGEST_LENGTH, digest
 
 STATE_FOLDER = ".reconcile"
 TEMPORARY = ".reconcile-write.tmp"
 
-_STATE_FILES = {
+_DISK_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
+_GIT_SETTINGS = {
     ".gitignore": b"/lock\n/requests/\n/applied/\n/discarded/\n*.tmp\n*.bak\n",
+    # Stored copies are known by their bytes, so git must not convert their line ends.
     ".gitattributes": b"* -text\n",
 }
 
 
 def is_disk_failure(error: OSError) -> bool:
     """Whether the error is the disk's and may pass, rather than a fact about one file."""
-    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS)
+    return error.errno in _DISK_FAILURES
 
 
 @contextlib.contextmanager
@@ -39,14 +47,17 @@ def entries_of(folder: str) -> Iterator[list[os.DirEntry[str]]]:
 
 
 def hash_bytes(data: bytes | None) -> str:
-    """Names exact bytes. No file has the empty name."""
-    return "" if data is None else hashlib.sha256(data).hexdigest()[:32]
+    """A name for exactly these bytes. None, for a file that is not there, gets the empty name."""
+    if data is None:
+        return ""
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def read_if_there(path: str | Path) -> bytes | None:
     """The bytes, or None if there is no such file. Any other failure is raised."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a pipe must not hang the tick
+        # Opening a named pipe would otherwise hang the tick.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except (FileNotFoundError, NotADirectoryError):
         return None
     try:
@@ -59,18 +70,21 @@ def read_if_there(path: str | Path) -> bytes | None:
 
 
 def file_digest(location: str | Path, ignored: frozenset[str]) -> str:
-    """The digest of a file on disk. Attachments and huge notes are hashed as streams."""
+    """The `digest` of a file on disk. Attachments and huge notes are never held in memory."""
+    name = str(location)
     with open(location, "rb") as file:
-        if is_text(str(location)) and os.fstat(file.fileno()).st_size <= TEXT_LIMIT:
-            return digest(str(location), file.read(), ignored)
-        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+        size = os.fstat(file.fileno()).st_size
+        if is_text(name) and size <= TEXT_LIMIT:
+            return digest(name, file.read(), ignored)
+        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]
 
 
 def write_all(descriptor: int, data: bytes) -> None:
-    """Write every byte, and see it to the disk."""
-    view = memoryview(data)
-    while view:
-        view = view[os.write(descriptor, view) :]
+    """Write every byte, and wait until the disk has it."""
+    remaining = memoryview(data)
+    while remaining:
+        written = os.write(descriptor, remaining)
+        remaining = remaining[written:]
     os.fsync(descriptor)
 
 
@@ -87,23 +101,18 @@ def sync_folder(folder: Path) -> None:
 def replace(
     path: Path, data: bytes, only_if: Callable[[], bool] | None = None, temporary: str = TEMPORARY
 ) -> bool:
-    """Replace a file in one step, keeping its mode. `only_if` is asked at the last moment.
+    """Replace or create a file in one step, keeping its mode. Returns whether that was done.
 
-    The temporary name is fixed, so that one left by a crash is gone after the next write. Anyone
-    but the lock holder must bring their own.
+    `only_if` is asked at the last moment. The temporary name is fixed, so that one left by a crash
+    is gone after the next write. Anyone but the lock holder must bring their own.
     """
     if path.is_symlink():
-        path = path.resolve()
+        path = path.resolve()  # or the link itself would be replaced
     path.parent.mkdir(parents=True, exist_ok=True)
+
     draft = path.with_name(temporary)
     try:
-        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, 0o666)
-        try:
-            with contextlib.suppress(FileNotFoundError, PermissionError):
-                os.fchmod(descriptor, stat.S_IMODE(path.stat().st_mode))
-            write_all(descriptor, data)
-        finally:
-            os.close(descriptor)
+        _write_draft(draft, data, mode_of=path)
         if only_if and not only_if():
             draft.unlink()
             return False
@@ -114,6 +123,18 @@ def replace(
         raise
     sync_folder(path.parent)
     return True
+
+
+def _write_draft(draft: Path, data: bytes, *, mode_of: Path) -> None:
+    # A link that has the draft's name must not lead the write elsewhere.
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, 0o666)
+    try:
+        # A new file has no mode to keep, and some file systems have no modes.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            os.fchmod(descriptor, stat.S_IMODE(mode_of.stat().st_mode))
+        write_all(descriptor, data)
+    finally:
+        os.close(descriptor)
 
 
 class Vault:
@@ -129,8 +150,8 @@ class Vault:
         self.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def make_state(self) -> None:
-        """Tell git which of the state to track. For the lock holder."""
-        for name, content in _STATE_FILES.items():
+        """Create the state folder, and tell git which of it to track. For the lock holder."""
+        for name, content in _GIT_SETTINGS.items():
             if not (self.state / name).exists():
                 replace(self.state / name, content)
 
@@ -140,19 +161,18 @@ class Vault:
             return self.root / path
         location = self.root
         for name in path.split("/"):
-            if not os.path.lexists(location / name):
-                with contextlib.suppress(OSError):
-                    name = next((n for n in os.listdir(location) if nfc(n) == name), name)
-            location /= name
+            location /= _spelling_on_disk(location, name)
         return location
 
     def resolve(self, path: str) -> str | None:
         """The path with links followed, or None if they lead out of the vault."""
         real = Path(os.path.realpath(self.locate(path)))
-        return nfc(str(real.relative_to(self.root))) if real.is_relative_to(self.root) else None
+        if not real.is_relative_to(self.root):
+            return None
+        return nfc(str(real.relative_to(self.root)))
 
     def exists(self, path: str) -> bool:
-        """Whether anything has this name."""
+        """Whether anything has this name, even a broken link."""
         return os.path.lexists(self.locate(path))
 
     def read(self, path: str) -> bytes | None:
@@ -164,14 +184,31 @@ class Vault:
         return next(name for name in alternatives(path) if not self.exists(name))
 
     def edit(self, path: str, change: Callable[[bytes | None], bytes]) -> None:
-        """Rewrite a file, starting over if someone saves it meanwhile."""
+        """Rewrite a file, starting over if someone saves it meanwhile.
+
+        `change` gets the file's bytes, or None if it is not there, and may be called again.
+        """
         location = self.locate(path)
         while True:
             before = read_if_there(location)
             after = change(before)
-
-            def unchanged(before: bytes | None = before) -> bool:
-                return read_if_there(location) == before
-
-            if after == before or replace(location, after, unchanged):
+            if after == before:
                 return
+            is_unchanged = functools.partial(_has_content, location, before)
+            if replace(location, after, only_if=is_unchanged):
+                return
+
+
+def _has_content(location: Path, content: bytes | None) -> bool:
+    return read_if_there(location) == content
+
+
+def _spelling_on_disk(folder: Path, name: str) -> str:
+    """How the folder spells an NFC name. If it has no such entry, the name stays as it is."""
+    if os.path.lexists(folder / name):
+        return name
+    with contextlib.suppress(OSError):
+        for entry in os.listdir(folder):
+            if nfc(entry) == name:
+                return entry
+    return name

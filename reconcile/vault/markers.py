@@ -1,4 +1,14 @@
-"""Requests inside a note: `%% #ai ... %%` comments, or lines with a wake word."""
+"""Markers: instructions that people type into a note for an agent.
+
+A node's pattern says what its markers look like, and is used in one of two ways:
+
+- A pattern that begins and ends with `%%` is about Obsidian's comments. Each comment in which it
+  matches is a marker, such as `%% #ai translate this %%`.
+- Any other pattern is a wake word. The whole line in which it matches is the marker.
+
+What stands in code is an example and no instruction, so code is blanked out first. A marker is
+known by its text and not by its place, so that typing above it does not make it a new one.
+"""
 
 import re
 import time
@@ -10,18 +20,18 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from reconcile.model.subjects import marker_key
+from reconcile.vault.code import BLANK, hide_code
 from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, plain, printable, unix_lines
-from reconcile.vault.note import split_lines
 
 if TYPE_CHECKING:
     import regex
 
-TIME_LIMIT = 2.0
+TIME_LIMIT = 2.0  # seconds of processor time, for one pattern on one note
 
+_COMMENT_MARK = "%%"
+# A user's pattern that begins and ends with `%%`, apart from flags such as `(?i)` and anchors.
 _COMMENT_PATTERN = re.compile(r"(?:\(\?[a-zA-Z]+\))*\^?%%.*%%\$?", re.DOTALL)
-_FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*\Z)|~{3,})(.*)", re.DOTALL)
-_TICKS = re.compile(r"`+")
-_LINE_END = re.compile(r"[\r\n]|\Z")
+_LEADING_LINE_END = re.compile(r"\A(?:\r\n?|\n)")
 
 
 class Found(Struct, frozen=True):
@@ -33,117 +43,124 @@ class Found(Struct, frozen=True):
     end: int
 
 
-@lru_cache(maxsize=64)
-def compiled(pattern: str) -> "regex.Pattern[str]":
-    """The pattern with AI4PKM's flags. Inside a comment, a dot also crosses lines.
-
-    Raises ValueError if it is no regex.
-    """
-    import regex  # slow to import, and only some vaults have markers
-
-    dot = regex.DOTALL if _COMMENT_PATTERN.fullmatch(pattern) else 0
-    try:
-        return regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE | dot)
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise ValueError(error) from None
-
-
-def _hide_inline_code(line: str) -> str:
-    runs = list(_TICKS.finditer(line))
-    following: dict[int, int] = {}
-    closer: list[int | None] = [None] * len(runs)
-    for index in reversed(range(len(runs))):
-        closer[index] = following.get(len(runs[index][0]))
-        following[len(runs[index][0])] = index
-    pieces, done, index = [], 0, 0
-    while index < len(runs):
-        if (last := closer[index]) is not None:
-            start, end = runs[index].start(), runs[last].end()
-            pieces += [line[done:start], "\0" * (end - start)]
-            done, index = end, last
-        index += 1
-    return "".join(pieces) + line[done:]
-
-
-def hide_code(text: str) -> str:
-    """The text with fenced and inline code blanked out, at the same length."""
-    if "`" not in text and "~~~" not in text:
-        return text
-    lines, fence = [], ""
-    for line in split_lines(text):
-        match = _FENCE.match(line)
-        if not fence and not match:
-            lines.append(_hide_inline_code(line) if "`" in line else line)
-            continue
-        if match and not fence:
-            fence = match[1]
-        elif match and match[1].startswith(fence) and not match[2].strip():
-            fence = ""
-        content = line.rstrip("\r\n")
-        lines.append("\0" * len(content) + line[len(content) :])
-    return "".join(lines)
-
-
-def _spans(visible: str, pattern: str) -> Iterator[tuple[int, int]]:
-    search, deadline = compiled(pattern).search, time.process_time() + TIME_LIMIT
-
-    def left() -> float:
-        if (seconds := deadline - time.process_time()) <= 0:
-            raise TimeoutError
-        return seconds
-
-    if _COMMENT_PATTERN.fullmatch(pattern):
-        # Pair the marks first, or a match could run from one comment through prose to the next.
-        end = 0
-        while (start := visible.find("%%", end)) >= 0 and (
-            close := visible.find("%%", start + 2)
-        ) >= 0:
-            end = close + 2
-            if search(unix_lines(visible[start:end]), timeout=left()):
-                yield start, end
-        return
-    visible = visible.replace("\r", "\n")  # so that `$` sees the end of a CRLF line
-    position = 0
-    while position < len(visible) and (match := search(visible, position, timeout=left())):
-        first = match.start() + len(match[0]) - len(match[0].lstrip("\n"))
-        start = visible.rfind("\n", 0, first) + 1
-        line_end = _LINE_END.search(visible, max(first, match.start() + len(match[0].rstrip("\n"))))
-        end = line_end.start() if line_end else len(visible)
-        if visible[start:end].strip("\0 \t"):
-            yield start, end
-        position = end + 1
-
-
 def find(text: str, pattern: str) -> list[Found]:
-    """Every marker, in order. Raises TimeoutError if the pattern takes over two seconds."""
-    if "%%" not in text and _COMMENT_PATTERN.fullmatch(pattern):
-        return []
-    found, earlier = [], Counter[str]()
-    for start, end in _spans(hide_code(text), pattern):
+    """Every marker, in order. Raises TimeoutError if the pattern takes over TIME_LIMIT."""
+    if not _is_about_comments(pattern):
+        spans = _matching_lines(hide_code(text), _TimedPattern(pattern))
+    elif _COMMENT_MARK in text:
+        spans = _matching_comments(hide_code(text), _TimedPattern(pattern))
+    else:
+        return []  # as for most notes of a scan
+
+    found = []
+    occurrences = Counter[str]()
+    for start, end in spans:
         marker = printable(unix_lines(text[start:end])).strip()
-        found.append(Found(marker, marker_key(marker, earlier[marker]), start, end))
-        earlier[marker] += 1
+        key = marker_key(marker, occurrences[marker])
+        occurrences[marker] += 1
+        found.append(Found(text=marker, key=key, start=start, end=end))
     return found
 
 
-def remove(data: bytes, pattern: str, key: str) -> bytes:
-    """Take one marker out, and its line if it had that to itself."""
-    saved = decode(data)
-    text = saved.text
-    for marker in find(text, pattern):
-        if marker.key == key:
-            before, after = text[: marker.start], text[marker.end :]
-            if not before or before[-1] in "\r\n":
-                after = re.sub(r"\A(?:\r\n?|\n)", "", after)
-            return saved.encode(before + after)
-    return data
-
-
 def keys_in(path: str, data: bytes | None, patterns: Iterable[str]) -> set[str]:
-    """The keys of a file's markers, for any of the patterns."""
+    """The keys of a file's markers, for any of the patterns. None at all if one takes too long."""
     if not data or not is_text(path) or len(data) > TEXT_LIMIT:
         return set()
     try:
         return {marker.key for pattern in patterns for marker in find(plain(data), pattern)}
     except TimeoutError:
         return set()
+
+
+def remove(data: bytes, pattern: str, key: str) -> bytes:
+    """Take one marker out, and its line if it had that to itself."""
+    saved = decode(data)
+    for marker in find(saved.text, pattern):
+        if marker.key != key:
+            continue
+        before = saved.text[: marker.start]
+        after = saved.text[marker.end :]
+        if not before or before.endswith(("\r", "\n")):
+            after = _LEADING_LINE_END.sub("", after)
+        return saved.encode(before + after)
+    return data
+
+
+@lru_cache(maxsize=64)
+def compiled(pattern: str) -> "regex.Pattern[str]":
+    """The pattern with AI4PKM's flags. Inside a comment, a dot also crosses lines.
+
+    Raises ValueError if it is no regex.
+    """
+    # Unlike `re`, it can time out. It is slow to import, and only some vaults have markers.
+    import regex
+
+    flags = regex.IGNORECASE | regex.MULTILINE
+    if _is_about_comments(pattern):
+        flags |= regex.DOTALL
+    try:
+        return regex.compile(pattern, flags)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise ValueError(error) from None
+
+
+def _is_about_comments(pattern: str) -> bool:
+    return _COMMENT_PATTERN.fullmatch(pattern) is not None
+
+
+class _TimedPattern:
+    """A user's pattern, whose searches share one time limit, since a regex can run for years."""
+
+    def __init__(self, pattern: str) -> None:
+        self._compiled = compiled(pattern)
+        self._deadline = time.process_time() + TIME_LIMIT
+
+    def search(self, text: str, position: int = 0) -> "regex.Match[str] | None":
+        seconds_left = self._deadline - time.process_time()
+        if seconds_left <= 0:
+            raise TimeoutError
+        return self._compiled.search(text, position, timeout=seconds_left)
+
+
+def _matching_comments(text: str, pattern: _TimedPattern) -> Iterator[tuple[int, int]]:
+    """The start and end of each comment in which the pattern matches."""
+    # The marks are paired first, or a match could run from one comment through prose to the next.
+    end = 0
+    while True:
+        start = text.find(_COMMENT_MARK, end)
+        if start < 0:
+            return
+        closing = text.find(_COMMENT_MARK, start + len(_COMMENT_MARK))
+        if closing < 0:
+            return
+        end = closing + len(_COMMENT_MARK)
+        if pattern.search(unix_lines(text[start:end])):
+            yield start, end
+
+
+def _matching_lines(text: str, pattern: _TimedPattern) -> Iterator[tuple[int, int]]:
+    """The start and end of each match, widened to whole lines."""
+    # This lets `$` see the end of a CRLF line, and moves no character.
+    text = text.replace("\r", "\n")
+    position = 0
+    while position < len(text):
+        match = pattern.search(text, position)
+        if not match:
+            return
+        start, end = _lines_around(text, match)
+        # A pattern such as `.*` also matches blank lines, and what was code.
+        if text[start:end].strip(f"{BLANK} \t"):
+            yield start, end
+        position = end + 1
+
+
+def _lines_around(text: str, match: "regex.Match[str]") -> tuple[int, int]:
+    # A `\s*` takes in the line ends around a wake word, which must not add the lines beyond them.
+    first = match.end() - len(match[0].lstrip("\n"))
+    last = match.start() + len(match[0].rstrip("\n"))
+
+    start = text.rfind("\n", 0, first) + 1
+    end = text.find("\n", max(first, last))
+    if end < 0:
+        end = len(text)
+    return start, end

@@ -1,7 +1,10 @@
-"""A note's frontmatter, read one property at a time, so that an odd value spoils no other.
+"""A note as frontmatter and body, and the digest of what it says.
 
-Every scalar stays text (`17:30`, `no`, `010`), and an empty one is "". The header is cut into
-blocks that keep their exact characters, for the edits and the merge.
+The frontmatter is not handed to YAML whole. It is cut into blocks, one for each property, which
+keep their exact characters. An edit or a merge can then replace one block and leave every other
+byte alone, and one odd value spoils no other. `values.py` reads what is in a block.
+
+No regex may be possessive or atomic: Python 3.11.2, which Debian 12 ships, gets those wrong.
 """
 
 import hashlib
@@ -9,29 +12,36 @@ import re
 from typing import Any
 
 import msgspec
-import yaml
-from frontmatter.default_handlers import YAMLHandler
 
 from reconcile.vault import quick
 from reconcile.vault.encoding import TEXT_LIMIT, is_note, is_text, plain, printable, unix_lines
+from reconcile.vault.values import DEPTH_LIMIT as DEPTH_LIMIT
+from reconcile.vault.values import LOADER as LOADER
+from reconcile.vault.values import NotYaml, TooDeep, read_value
 
 HEADER_LIMIT = 256 * 1024
-DEPTH_LIMIT = 50
-LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+DIGEST_LENGTH = 20
 
+# The `---` lines around the frontmatter.
 _OPENING = re.compile(r"---[ \t]*(?:\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
+# A line with its end, or a last line without one.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-# No regex may be possessive or atomic: Python 3.11.2, which Debian 12 ships, gets those wrong.
+# A key at the left margin, with its colon. Only one of the three groups takes part in a match.
 _KEY = re.compile(
-    r"""(?:"([^"\r\n]*)"[ \t]*|'([^'\r\n]*)'[ \t]*"""
-    r"""|((?!-\s)[^\s#"'\[\]{}>|*`][^\r\n]*?)):(?=\s)"""
+    r"""
+    (?: "([^"\r\n]*)" [ \t]*
+      | '([^'\r\n]*)' [ \t]*
+      | (?!-\s) ( [^\s#"'\[\]{}>|*`] [^\r\n]*? )  # bare: no list item, comment or collection
+    )
+    :(?=\s)                                       # the colon in `https://` ends no key
+    """,
+    re.VERBOSE,
 )
-_PLAIN_START = re.compile(r"""(?![-?:](?:\s|$))[^\s#"'\[\]{}>|*&!%@`]""")
-_PLAIN_END = re.compile(r":(?!\S)|\s#")
-_WORDS = re.compile(r"\[([\w /,.-]*)\]")
-_encode = msgspec.json.Encoder(order="sorted").encode
-_EMPTY = ("null", "Null", "NULL", "~")
+# How the further lines of a value begin: indented, as a list item, or closing a bracket.
+_CONTINUATIONS = " \t-]}"
+
+_sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 class Block(msgspec.Struct, gc=False):
@@ -49,7 +59,8 @@ class Note(msgspec.Struct, gc=False):
     opening: str = ""
     blocks: list[Block] = []
     closing: str = ""
-    flaw: str = ""
+    flaw: str = ""  # for people: why its frontmatter cannot be read
+    over_limit: bool = False  # the flaw is the frontmatter's size or depth
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -59,11 +70,27 @@ class Note(msgspec.Struct, gc=False):
     @property
     def text(self) -> str:
         """The whole note."""
-        return self.opening + "".join(b.raw for b in self.blocks) + self.closing + self.body
+        header = "".join(block.raw for block in self.blocks)
+        return self.opening + header + self.closing + self.body
 
 
 class _Unreadable(Exception):
-    pass
+    """The header is meant as frontmatter, but its properties cannot be told."""
+
+
+class _OverLimit(_Unreadable):
+    """The header may be sound, but reading it would cost too much."""
+
+
+class _Property(msgspec.Struct, gc=False):
+    """A property whose lines are still being collected."""
+
+    key: str
+    value_start: int  # in its first line
+    lines: list[str]
+    # The number of its first line that does not look like part of a value. That may be the rest
+    # of a quoted text, or prose: only YAML can tell.
+    doubtful_line: int | None = None
 
 
 def split_lines(text: str) -> list[str]:
@@ -74,133 +101,122 @@ def split_lines(text: str) -> list[str]:
 def parse(text: str) -> Note:
     """Split a note. Prose between two `---` rules is body, not frontmatter."""
     opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
-    if not opening or not closing:
+    if not opening:
         return Note(text)
-    header = text[opening.end() : closing.start()]
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        return Note(text)
+
     try:
-        blocks = _blocks(header)
+        blocks = _read_header(text[opening.end() : closing.start()])
     except _Unreadable as error:
-        return Note(text, flaw=f"its frontmatter is unreadable: {error}")
+        flaw = f"its frontmatter is unreadable: {error}"
+        return Note(text, flaw=flaw, over_limit=isinstance(error, _OverLimit))
     if blocks is None:
         return Note(text)
-    return Note(text[closing.end() :], opening[0], blocks, closing[0])
+    return Note(body=text[closing.end() :], opening=opening[0], blocks=blocks, closing=closing[0])
 
 
-def _blocks(header: str) -> list[Block] | None:
-    blocks: list[Block] = []
-    values: list[tuple[Block, int]] = []
-    stray: dict[int, int] = {}  # block: a line in it that only YAML can vouch for
-    last = -1
-    for number, line in enumerate(split_lines(header[: HEADER_LIMIT + 1]), 2):
+def _read_header(header: str) -> list[Block] | None:
+    """The blocks of what stands between the `---` lines, or None if that is prose."""
+    parts = _cut(split_lines(header[: HEADER_LIMIT + 1]))
+    if parts is None:
+        return _read_header_without_first_key(header)
+
+    if any(isinstance(part, _Property) for part in parts):
+        if len(header) > HEADER_LIMIT:
+            raise _OverLimit("it is over the limit of 256 KB")
+    elif header.strip():
+        return None  # comments alone are more likely Markdown headings
+    return [_to_block(part) for part in parts]
+
+
+def _cut(lines: list[str]) -> list[_Property | str] | None:
+    """The properties, and the comments and blank lines between them.
+
+    None if something else comes before the first key.
+    """
+    parts: list[_Property | str] = []
+    current: _Property | None = None
+    # Comments and blank lines belong to the property above only if more of its value follows.
+    undecided: list[str] = []
+
+    for number, line in enumerate(lines, start=2):  # line 1 is the opening `---`
         if key := _KEY.match(line):
-            last = len(blocks)
-            blocks.append(Block(printable(key[key.lastindex or 0].rstrip()), line))
-            values.append((blocks[last], key.end()))
-        elif line[0] == "#" or line.isspace():
-            blocks.append(Block(None, line))
-        elif last < 0:
-            return _indented(header)
+            name = key[key.lastindex or 0].rstrip()
+            current = _Property(printable(name), key.end(), [line])
+            parts += [*undecided, current]
+            undecided = []
+        elif line.startswith("#") or line.isspace():
+            undecided.append(line)
+        elif current is None:
+            return None
         else:
-            if line[0] not in " \t-]}":
-                stray.setdefault(id(blocks[last]), number)
-            blocks[last].raw += "".join(block.raw for block in blocks[last + 1 :]) + line
-            del blocks[last + 1 :]
-    if last < 0:
-        return None if header.strip() else blocks
-    if len(header) > HEADER_LIMIT:
-        raise _Unreadable("it is over the limit of 256 KB")
-    for block, start in values:
-        block.value = _value(printable(unix_lines(block.raw[start:])), stray.get(id(block)))
-    return blocks
+            if line[0] not in _CONTINUATIONS and current.doubtful_line is None:
+                current.doubtful_line = number
+            current.lines += [*undecided, line]
+            undecided = []
+    return [*parts, *undecided]
 
 
-def _indented(header: str) -> list[Block] | None:
-    """A header that does not open with a key: `{}`, prose, or YAML that Obsidian never writes."""
+def _read_header_without_first_key(header: str) -> list[Block] | None:
+    """Such a header is `{}`, prose, or YAML in a layout that Obsidian never writes."""
     if header.strip() == "{}":
         return []
-    if _KEY.match(header.lstrip().lstrip("{").lstrip()):
+    unindented = header.lstrip().lstrip("{").lstrip()
+    if _KEY.match(unindented):
         raise _Unreadable("its first property does not start at the left margin")
     return None
 
 
-def _value(source: str, stray_line: int | None) -> Any:
-    """The value after a key's colon. What YAML cannot read is taken as the text it is."""
-    first, _, rest = source.partition("\n")
-    first = first.strip()
-    if not rest and (value := _simple(first)) is not None:
-        return value
-    if not first and stray_line is None:
-        items = [line.strip() for line in rest.split("\n") if line.strip()]
-        simple = [_simple(item[2:].strip()) if item[:2] == "- " else None for item in items]
-        if None not in simple:
-            return simple
+def _to_block(part: _Property | str) -> Block:
+    if isinstance(part, str):
+        return Block(None, part)
+
+    raw = "".join(part.lines)
+    source = printable(unix_lines(raw[part.value_start :]))
     try:
-        return _load("k:" + re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), source))
-    except (yaml.YAMLError, KeyError, TypeError):
-        if stray_line is not None:
-            raise _Unreadable(f"line {stray_line} is not a property") from None
-        return source.strip()
-
-
-def _simple(text: str) -> Any:
-    """The one-line values that nearly all notes have, without the cost of YAML; else None."""
-    if not text or text in _EMPTY:
-        return ""
-    if _PLAIN_START.match(text) and not _PLAIN_END.search(text):
-        return text
-    if text.startswith(("[[", "![[", "{{")):
-        return text
-    quote, inner = text[0], text[1:-1]
-    if quote in "\"'" and text[1:].endswith(quote) and quote not in inner and "\\" not in inner:
-        return "" if inner in _EMPTY else inner
-    if words := _WORDS.fullmatch(text):
-        return _tidy([word.strip() for word in words[1].split(",") if word.strip()])
-    return None
-
-
-def _load(source: str) -> Any:
-    depth = 0
-    for event in yaml.parse(source, LOADER):
-        if isinstance(event, yaml.AliasEvent):
-            raise yaml.YAMLError("aliases are not expanded")
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > DEPTH_LIMIT:
-            raise _Unreadable(f"it is nested past the limit of {DEPTH_LIMIT} levels")
-    return _tidy(YAMLHandler().load(source, Loader=LOADER)["k"])
-
-
-def _tidy(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {printable(key): _tidy(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_tidy(item) for item in value]
-    return "" if value in _EMPTY else printable(value)
-
-
-def skim(path: str, text: str) -> tuple[dict[str, Any], str, str]:
-    """The properties, body and flaw of a text that was read with `plain`."""
-    if found := quick.split(text, HEADER_LIMIT) if is_note(path) else ({}, text):
-        return *found, ""
-    note = parse(text)
-    return note.properties, note.body, note.flaw
-
-
-def content_digest(properties: dict[str, Any], body: str, ignored: frozenset[str]) -> str:
-    """The digest of what `skim` gives. It is stored, so its recipe must not change."""
-    kept = {key: value or "" for key, value in properties.items() if key.lower() not in ignored}
-    content = _encode(kept) + body.strip("\n").encode()
-    return hashlib.sha256(content).hexdigest()[:20]
+        value = read_value(source, may_be_list=part.doubtful_line is None)
+    except TooDeep:
+        raise _OverLimit(f"it is nested past the limit of {DEPTH_LIMIT} levels") from None
+    except NotYaml:
+        if part.doubtful_line is not None:
+            raise _Unreadable(f"line {part.doubtful_line} is not a property") from None
+        value = source.strip()  # such as `title: Part 1: the start`
+    return Block(key=part.key, raw=raw, value=value)
 
 
 def read_note(path: str, data: bytes) -> Note:
     """A text file, for reading only. Only Markdown has properties."""
-    return parse(plain(data)) if is_note(path) else Note(plain(data))
+    text = plain(data)
+    return parse(text) if is_note(path) else Note(text)
+
+
+def skim(path: str, text: str) -> tuple[dict[str, Any], str, str]:
+    """The properties, body and flaw of a text with LF line ends. Faster than `parse`."""
+    if not is_note(path):
+        return {}, text, ""
+    if found := quick.split(text, HEADER_LIMIT):
+        properties, body = found
+        return properties, body, ""
+    note = parse(text)
+    return note.properties, note.body, note.flaw
 
 
 def digest(path: str, data: bytes, ignored: frozenset[str]) -> str:
-    """What a file says, whatever its line ends, byte order mark, key order or quoting."""
-    if is_text(path) and len(data) <= TEXT_LIMIT:
-        return content_digest(*skim(path, plain(data))[:2], ignored)
-    return hashlib.sha256(data).hexdigest()[:20]
+    """What a file says, whatever its line ends, byte order mark, key order or quoting.
+
+    The `ignored` properties, given in lower case, do not count.
+    """
+    if not is_text(path) or len(data) > TEXT_LIMIT:
+        return hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
+    properties, body, _ = skim(path, plain(data))
+    return content_digest(properties, body, ignored)
+
+
+def content_digest(properties: dict[str, Any], body: str, ignored: frozenset[str]) -> str:
+    """The digest of what `skim` gives. It is stored, so its recipe must not change."""
+    # `tags: []` and `tags:` say the same, so all empty values count as one.
+    counted = {key: value or "" for key, value in properties.items() if key.lower() not in ignored}
+    content = _sorted_json(counted) + body.strip("\n").encode()
+    return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
