@@ -1,72 +1,97 @@
-"""The other ways to write a node: as a note, and with the keys of such notes."""
+"""The other ways to write a node's keys: those of AI4PKM's config and of its agent notes."""
 
 import posixpath
 import re
 
-from reconcile.config import yaml_source
-from reconcile.config.convert import ConfigError, tidy_keys
-from reconcile.config.yaml_source import Section
+from reconcile.config.errors import ConfigError
+from reconcile.config.section import Section
 from reconcile.model.errors import suggest
 from reconcile.model.text import as_text
 
+# Capitals in brackets at the end of a name, as in `Enrich (EIC)`. The group is the id.
 _ID_IN_NAME = re.compile(r"\(([A-Z][A-Z0-9_-]{1,23})\)\s*\Z")
-_HEADER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
-_RENAMED = {
+# `/**` and all that follows it. Our folders are watched at any depth without it.
+_ANY_DEPTH = re.compile(r"/?\*\*.*")
+
+_OUR_KEY = {
     "title": "name",
     "abbreviation": "id",
     "trigger_schedule": "cron",
     "orchestrator_enabled": "enabled",
 }
-_EVENTS = {
+_INPUT_TYPE_OF_EVENT = {
     "created": "new_file",
     "modified": "updated_file",
     "deleted": "deleted_file",
-    "scheduled": "manual",
+    "scheduled": "manual",  # no file triggers it, and its schedule has a key of its own
     "manual": "manual",
 }
 
 
-def from_note(path: str, text: str) -> tuple[Section, str] | None:
-    """A note's keys and its prompt, or None if it has no frontmatter."""
-    if not (header := _HEADER.match(text)):
-        return None
-    section = tidy_keys(yaml_source.parse(path, header[1], first_line=2))
-    if not {"title", "name"} & section.keys():
-        section.put("name", posixpath.basename(path)[:-3], section.place)
-    return section, text[header.end() :].strip()
-
-
-def node_id(section: Section) -> str:
-    """The id that a node gives itself, or the empty text."""
-    name = as_text(section.get("name") or section.get("title")).strip()
-    prompt = as_text(section.get("prompt")).strip()
-    if given := as_text(section.get("id") or section.get("abbreviation")).strip():
+def node_id(written: Section) -> str:
+    """The id that a node gives itself, or the empty text. It works on a faulty node too."""
+    given = as_text(written.get("id") or written.get("abbreviation")).strip()
+    if given:
         return given
-    bracketed = _ID_IN_NAME.search(name)
-    if _ID_IN_NAME.match(f"({prompt})"):
-        if " - " in name and not bracketed:
-            return f"{prompt}-{name.rpartition(' - ')[2].strip()}"
-        return bracketed[1] if bracketed else prompt
-    return bracketed[1] if bracketed else name
+
+    name = as_text(written.get("name") or written.get("title")).strip()
+    in_name = _ID_IN_NAME.search(name)
+    if in_name:
+        return in_name[1]
+
+    prompt = as_text(written.get("prompt")).strip()
+    prompt_is_an_id = _ID_IN_NAME.match(f"({prompt})") is not None
+    if not prompt_is_an_id:
+        return name
+    if " - " in name:
+        # Nodes that share a prompt differ in the end of their names: `Enrich - Books`.
+        variant = name.rpartition(" - ")[2].strip()
+        return f"{prompt}-{variant}"
+    return prompt
 
 
 def standard(written: Section) -> Section:
-    """The section with only the spellings of `NodeKeys`. Raises ConfigError."""
+    """The section with only the keys of `NodeKeys`. Raises ConfigError."""
     section = Section(written.place)
     for key, value in written.items():
-        name = _RENAMED.get(key, key)
-        if key not in ("trigger_event", "trigger_pattern") and (name == key or name not in written):
-            section.put(name, value, written.where(key))
-    if event := as_text(written.get("trigger_event")).strip().lower():
-        if event not in _EVENTS:
-            cause = f'trigger_event: "{event}" is not a known value'
-            raise ConfigError(written, "trigger_event", cause, suggest(event, _EVENTS))
-        if "input_type" not in section:
-            section.put("input_type", _EVENTS[event], written.where("trigger_event"))
-    if pattern := as_text(written.get("trigger_pattern")).replace("\\", "/"):
-        place = written.where("trigger_pattern")
-        parts = [posixpath.split(choice.strip()) for choice in pattern.split("|")]
-        folders = [re.sub(r"/?\*\*.*", "", folder) for folder, _ in parts if folder]
-        section.put("input_path", [folder or "." for folder in folders] or ["."], place)
-        section.put("input_pattern", [name or "*.md" for _, name in parts], place)
+        if key in ("trigger_event", "trigger_pattern"):
+            continue
+        our_key = _OUR_KEY.get(key, key)
+        if our_key != key and our_key in written:
+            # It is written both ways, and ours counts.
+            continue
+        section.put(our_key, value, written.where(key))
+
+    _translate_event(written, into=section)
+    _translate_pattern(written, into=section)
     return section
+
+
+def _translate_event(written: Section, *, into: Section) -> None:
+    event = as_text(written.get("trigger_event")).strip().lower()
+    if not event:
+        return
+    if event not in _INPUT_TYPE_OF_EVENT:
+        cause = f'trigger_event: "{event}" is not a known value'
+        raise ConfigError(written, "trigger_event", cause, suggest(event, _INPUT_TYPE_OF_EVENT))
+    if "input_type" not in into:
+        into.put("input_type", _INPUT_TYPE_OF_EVENT[event], written.where("trigger_event"))
+
+
+def _translate_pattern(written: Section, *, into: Section) -> None:
+    """Take `Inbox/*.md|Clips/**/*.pdf` apart into folders and file names."""
+    pattern = as_text(written.get("trigger_pattern")).replace("\\", "/")
+    if not pattern:
+        return
+
+    folders = []
+    names = []
+    for choice in pattern.split("|"):
+        folder, name = posixpath.split(choice.strip())
+        if folder:
+            folders.append(_ANY_DEPTH.sub("", folder) or ".")
+        names.append(name or "*.md")
+
+    place = written.where("trigger_pattern")
+    into.put("input_path", folders or ["."], place)
+    into.put("input_pattern", names, place)

@@ -1,47 +1,69 @@
-"""The built-in executors, and which settings each can honour."""
+"""The built-in executors, as far as the config must know them. `run/executors/` starts them."""
+
+from typing import Literal
 
 from msgspec import Struct
 
+# What a node can ask for that not every CLI can be told:
+Ability = Literal[
+    "web",  # `allow: [web]`
+    "shell",  # `allow: [shell]`
+    "mcp_servers",  # only the servers that the node names
+    "scripts",  # to run a skill's scripts without `allow: [shell]`
+]
 
-class Builtin(Struct, frozen=True):
-    """`honours` lists the node settings that reach the CLI: `web`, `shell`, `mcp_servers`, and
-    `scripts` if it can run a skill's scripts without `allow: [shell]`.
-    """
+
+class Builtin(Struct, frozen=True, kw_only=True):
+    """One agent CLI."""
 
     binary: str
-    honours: frozenset[str]
+    honours: frozenset[Ability]  # a node that asks for anything else gets a warning
     login: str  # what a person does when its login has lapsed
     unconfined: str = ""  # what its permission mode cannot prevent
 
 
-_ALL = frozenset({"web", "shell", "mcp_servers", "scripts"})
+_EVERYTHING: frozenset[Ability] = frozenset({"web", "shell", "mcp_servers", "scripts"})
 
 BUILTINS = {
-    "claude_code": Builtin("claude", _ALL, "Run `claude` and log in with /login."),
-    "gemini_cli": Builtin("gemini", _ALL, "Run `gemini` and sign in, or set GEMINI_API_KEY."),
+    "claude_code": Builtin(
+        binary="claude",
+        honours=_EVERYTHING,
+        login="Run `claude` and log in with /login.",
+    ),
+    "gemini_cli": Builtin(
+        binary="gemini",
+        honours=_EVERYTHING,
+        login="Run `gemini` and sign in, or set GEMINI_API_KEY.",
+    ),
     "codex_cli": Builtin(
-        "codex",
-        _ALL,
-        "Run `codex login`.",
-        "it always has a sandboxed shell, which can read files outside its workspace",
+        binary="codex",
+        honours=_EVERYTHING,
+        login="Run `codex login`.",
+        unconfined="it always has a sandboxed shell, which can read files outside its workspace",
     ),
     "continue_cli": Builtin(
-        "cn",
-        frozenset({"web", "shell"}),
-        "Run `cn login`, or check the model in its config.",
-        "it can read and write outside its workspace, and use the MCP servers of its own config",
+        binary="cn",
+        honours=frozenset({"web", "shell"}),
+        login="Run `cn login`, or check the model in its config.",
+        unconfined=(
+            "it can read and write outside its workspace, and use the MCP servers of its own config"
+        ),
     ),
-    "copilot_cli": Builtin("copilot", _ALL - {"scripts"}, "Run `copilot login`."),
+    "copilot_cli": Builtin(
+        binary="copilot",
+        honours=frozenset({"web", "shell", "mcp_servers"}),
+        login="Run `copilot login`.",
+    ),
     "opencode": Builtin(
-        "opencode",
-        _ALL,
-        "Run `opencode auth login`.",
-        "it runs the plugins in the vault's .opencode folder",
+        binary="opencode",
+        honours=_EVERYTHING,
+        login="Run `opencode auth login`.",
+        unconfined="it runs the plugins in the vault's .opencode folder",
     ),
     "cursor_agent": Builtin(
-        "cursor-agent",
-        frozenset(),
-        "Run `cursor-agent login`.",
-        "its permission mode is unverified",
+        binary="cursor-agent",
+        honours=frozenset(),
+        login="Run `cursor-agent login`.",
+        unconfined="its permission mode is unverified",
     ),
 }

@@ -1,33 +1,26 @@
 """From what was written to the types of `keys`, with an error that says where and why."""
 
-import difflib
 import shlex
 from functools import cache
 from typing import Any, TypeVar
 
 from msgspec import inspect
 
-from reconcile.config.keys import SILENT, Keys, NodeKeys, Settings
+from reconcile.config.errors import ConfigError
+from reconcile.config.keys import Keys
+from reconcile.config.section import Section
 from reconcile.config.types import SECRETS_FILE
-from reconcile.config.yaml_source import Section
-from reconcile.model.errors import Problem, nearest, suggest
+from reconcile.config.unknown_keys import warn_of_unknown
+from reconcile.model.errors import Problem, suggest
 from reconcile.model.text import as_text, one_line
 
 K = TypeVar("K", bound=Keys)
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SYNONYMS = {"new_files": "new_file", "updated_files": "updated_file", "med": "medium"}
-_SAFEGUARDS = ("private", "ignore", "max_runs_per_day", "max_cost_per_day", "approval", "enabled")
 _SEPARATORS = {"input_pattern": "|", "trigger_exclude_pattern": "|"} | dict.fromkeys(
     ("trigger_wait_for", "allow", "keywords", "may_request", "mcp_servers", "executor_choices"), ","
 )
-
-
-class ConfigError(Exception):
-    """A value that cannot be used."""
-
-    def __init__(self, section: Section, key: str, cause: str, remedy: str) -> None:
-        self.problem = section.problem(key, cause, remedy)
 
 
 class _Misfit(Exception):
@@ -42,46 +35,21 @@ def field_types(keys: type[Keys]) -> dict[str, inspect.Type]:
     return {field.name: field.type for field in info.fields}
 
 
-def tidy_keys(section: Section) -> Section:
-    """The section with its keys in lower case, and without empty values, which mean unset."""
-    tidy = Section(section.place)
-    for key, value in section.items():
-        name = key.strip().lower().replace("-", "_")
-        if name == "output_type" and value == "":
-            value = "none"  # AI4PKM's way to turn the check off
-        if value not in (None, "", "null"):
-            tidy.put(name, value, section.where(key))
-    return tidy
-
-
-def _remedy_for(keys: type[Keys], key: str) -> str:
-    if key in field_types(Settings):
-        return "It belongs under `orchestrator:`."
-    if keys is not NodeKeys and key in field_types(NodeKeys):
-        return "It belongs on a node, or under `defaults:`."
-    if key == "model":
-        return "Write `agent_params: {model: NAME}`."
-    close = nearest(key, field_types(keys))
-    return f'Did you mean "{close}"?' if close else "It has no effect."
-
-
-def warn_of_unknown(keys: type[Keys], section: Section, warnings: list[Problem]) -> None:
-    """Name each key that has no meaning. `x_` keys hold anchors.
-
-    Raises ConfigError if it is a slip for a safeguard, which would else be off without a word.
-    """
-    for key in section:
-        if key in field_types(keys) or key in SILENT.get(keys, ()) or key.startswith("x_"):
-            continue
-        unknown = ConfigError(section, key, f'unknown key "{key}"', _remedy_for(keys, key))
-        if difflib.get_close_matches(key, _SAFEGUARDS, cutoff=0.9):
-            raise unknown
-        warnings.append(unknown.problem)
+def subsection(parent: Section, key: str) -> Section:
+    """The mapping under a key, which is empty if there is none. Raises ConfigError."""
+    value = parent.get(key)
+    if value is None or value == []:
+        return Section(parent.where(key))
+    if not isinstance(value, Section):
+        cause = f"{key} is not a mapping"
+        raise ConfigError(parent, key, cause, "Indent `key: value` lines below it.")
+    return value
 
 
 def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
     """The section as its type. Raises ConfigError at the first value that does not fit."""
-    section, known = tidy_keys(section), field_types(keys)
+    section = section.tidied()
+    known = field_types(keys)
     warn_of_unknown(keys, section, warnings)
     values = {}
     for key, value in section.items():
@@ -90,7 +58,7 @@ def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
                 values[key] = _fit(known[key], key, value, warnings)
         except _Misfit as misfit:
             shown = f'"{one_line(as_text(value), 60)}"'
-            shown = "its value" if section.where(key)[0] == SECRETS_FILE else shown
+            shown = "its value" if section.where(key).file == SECRETS_FILE else shown
             cause = f"{key}: {shown} {misfit.args[0]}"
             raise ConfigError(section, key, cause, misfit.args[1]) from None
     return keys(**values)

@@ -1,4 +1,8 @@
-"""The keys that a user can write. The JSON Schema and the reference are made from these."""
+"""The keys that a user can write, with their types, defaults and descriptions.
+
+This is their only list: loading, the JSON Schema and the tables of docs/config.md are all made from
+it. The names are also printed by `reconcile config --json` and hashed into fingerprints.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -15,19 +19,21 @@ InputType = Literal[
     "vault_wide",
     "manual",
 ]
-Texts = tuple[str, ...]
+Texts = tuple[str, ...]  # a single value stands for a list of one
+
+# The upper limits keep out infinity, and numbers that would overflow a date.
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
 
 
 def doc(text: str) -> Meta:
-    """A key's description."""
+    """A key's description, as editors and docs/config.md show it."""
     return Meta(description=text)
 
 
 class Keys(Struct, kw_only=True):
-    """A section of the config."""
+    """A section of the config. Every key has a default, so that any of them can be left out."""
 
 
 class Settings(Keys, kw_only=True):
@@ -117,12 +123,14 @@ class Linked(Keys, kw_only=True):
 class NodeKeys(Keys, kw_only=True):
     """An entry of `nodes`. Any of its keys can also go in `defaults`."""
 
+    # What it is.
     name: Annotated[str, doc("Capitals in brackets at its end are the id: `Enrich (EIC)`.")] = ""
     id: Annotated[str, doc("The id, if the name has none.")] = ""
     type: Annotated[Literal["agent", "command"], doc("No effect.")] = "agent"
     enabled: Annotated[bool, doc("With `false`, nothing runs and the state is kept.")] = True
     prompt: Annotated[str, doc("Another prompt file's id, or the prompt itself.")] = ""
 
+    # What it is owed for.
     input_path: Annotated[Texts, doc("Folders to watch, recursively. `*` is one name.")] = ()
     input_type: Annotated[InputType | None, doc("What is owed for a file.")] = None
     input_pattern: Annotated[Texts, doc("File names, as `*.pdf|*.docx`.")] = ("*.md",)
@@ -136,6 +144,7 @@ class NodeKeys(Keys, kw_only=True):
     wait_for_links: Annotated[Links | None, doc("Wait until linked notes match.")] = None
     keywords: Annotated[Texts, doc("Whole words that route a request here.")] = ()
 
+    # Waits and limits.
     settle_seconds: Annotated[
         Amount | None, doc("How long a file must be still. Default 5; markers 20; modified 120.")
     ] = None
@@ -151,6 +160,7 @@ class NodeKeys(Keys, kw_only=True):
     timeout_minutes: Annotated[float, Meta(gt=0, le=1e6), doc("Ends the process tree.")] = 30
     stall_minutes: Annotated[Amount, doc("Ends a streaming CLI that prints nothing.")] = 15
 
+    # Who runs it, and with what.
     executor: Annotated[str, doc("A built-in, or a name under `executors`.")] = "claude_code"
     executor_property: Annotated[str, doc("The input's property that picks an executor.")] = ""
     executor_choices: Annotated[Texts, doc("The executors that it may pick.")] = ()
@@ -162,11 +172,13 @@ class NodeKeys(Keys, kw_only=True):
     env: Annotated[dict[str, str], doc("More environment variables.")] = {}
     workers: Annotated[tuple[Worker, ...], doc("Sibling nodes, each with its own output.")] = ()
 
+    # What joins its prompt.
     vars: Annotated[dict[str, str], doc("Values for `{{vars.NAME}}`.")] = {}
     vars_from: Annotated[str, doc("The nearest note of this name above the input gives vars.")] = ""
     vars_property: Annotated[str, doc("The input's own property that gives vars.")] = ""
     modules: Annotated[Texts, doc("Notes that are added to the prompt.")] = ()
 
+    # Where it works and writes.
     output_path: Annotated[str, doc("The folder for outputs.")] = ""
     output_type: Annotated[
         Literal["new_file", "update_file", "daily_file", "none"] | None,
@@ -185,6 +197,7 @@ class NodeKeys(Keys, kw_only=True):
     branch: Annotated[str, doc("That worktree's branch.")] = "worktree-{{title}}"
     remove_worktree: Annotated[bool, doc("Remove it when the job is done, if clean.")] = True
 
+    # Who checks it.
     review: Annotated[Review | None, doc("A second agent checks the work.")] = None
     approval: Annotated[
         Literal["none", "before_run", "before_apply"], doc("When to ask a person.")
@@ -192,6 +205,7 @@ class NodeKeys(Keys, kw_only=True):
     approval_when: Annotated[dict[str, Any], doc("Ask only for inputs that match this.")] = {}
     may_request: Annotated[Texts, doc("Nodes that its agent may start without approval.")] = ()
 
+    # Finishing edits, which reconcile makes after the run.
     post_process_action: Annotated[
         Literal["remove_trigger_content"] | None, doc("Removes the marker that was answered.")
     ] = None
@@ -201,6 +215,7 @@ class NodeKeys(Keys, kw_only=True):
     trash_linked: Annotated[Linked | None, doc("Notes that go to `.trash` with it.")] = None
     on_failure: Annotated[OnFailure | None, doc("Edits to the input once the job fails.")] = None
 
+    # Its task notes and logs.
     task_create: Annotated[bool, doc("Write a task note for each job.")] = True
     task_priority: Annotated[Literal["high", "medium", "low"], doc("Orders the jobs.")] = "medium"
     task_archived: Annotated[bool, doc("Copied to the task note.")] = False
@@ -221,18 +236,50 @@ class ConfigFile(Keys, kw_only=True):
     vars: dict[str, str] = {}
 
 
-# AI4PKM's keys that have no effect on a run.
+# Keys that have no effect here, and get no warning: AI4PKM's own, and the properties that any note
+# may have, since a node can be a note.
 SILENT: dict[type[Keys], frozenset[str]] = {
     ConfigFile: frozenset({"version", "id", "name", "description", "icon", "color", "pollers"}),
     Settings: frozenset(
-        {"bases_dir", "poll_interval", "file_extensions", "mode", "ambient_mode", "system_prompt"}
-        | {"system_prompt_file", "orchestrator_language", "stt_provider", "stt_language"}
-        | {"tts_provider", "mic_gain", "manual_end_detection", "wakeword_enabled", "wakeword_mode"}
-        | {"periodic_processing", "periodic_seconds", "periodic_prompt", "chat_history_dir"}
-        | {"ambient_recording_dir", "captures_dir", "capture_prompt_path"}
+        {
+            "bases_dir",
+            "poll_interval",
+            "file_extensions",
+            "mode",
+            "ambient_mode",
+            "system_prompt",
+            "system_prompt_file",
+            "orchestrator_language",
+            "stt_provider",
+            "stt_language",
+            "tts_provider",
+            "mic_gain",
+            "manual_end_detection",
+            "wakeword_enabled",
+            "wakeword_mode",
+            "periodic_processing",
+            "periodic_seconds",
+            "periodic_prompt",
+            "chat_history_dir",
+            "ambient_recording_dir",
+            "captures_dir",
+            "capture_prompt_path",
+        }
     ),
     NodeKeys: frozenset(
-        {"log_prefix", "version", "completion_status", "requires_input_file", "category"}
-        | {"description", "tags", "aliases", "created", "updated", "modified", "cssclasses"}
+        {
+            "log_prefix",
+            "version",
+            "completion_status",
+            "requires_input_file",
+            "category",
+            "description",
+            "tags",
+            "aliases",
+            "created",
+            "updated",
+            "modified",
+            "cssclasses",
+        }
     ),
 }

@@ -1,66 +1,168 @@
-"""What a node's prompt is made of: its prompt file, its skills and its MCP servers."""
+"""What a node's runs are given from files: the prompt, the skills and the MCP servers."""
 
 import json
 import posixpath
 from typing import Any
 
-from reconcile.config.convert import ConfigError
-from reconcile.config.keys import Settings
+from reconcile.config.errors import ConfigError
+from reconcile.config.keys import Review, Settings
 from reconcile.config.reader import Reader, is_outside
-from reconcile.config.types import Skill
-from reconcile.config.yaml_source import Section
+from reconcile.config.section import Section
+from reconcile.config.types import Config, Node, Skill
 from reconcile.model.errors import FatalError, suggest
 
 MCP_FILE = ".mcp.json"
-_SCRIPTS = (".py", ".sh", ".js")
+
+_SCRIPT_SUFFIXES = (".py", ".sh", ".js")
+_LONGEST_PATH = 199
 
 
-def prompt_file(reader: Reader, settings: Settings, name: str) -> str | None:
-    """The note in `prompts_dir` whose name ends in `(NAME)`, or that is called so."""
+# Prompts. The key `prompt` may name a file or be the prompt itself. It is the prompt itself if it
+# names no file and has several words, so that a misspelled id is an error and not a paid run.
+
+
+def system_prompt(reader: Reader, settings: Settings) -> str:
+    """What every agent is told first, or the empty text."""
+    file = _find_prompt_file(reader, settings, "System Prompt")
+    return reader.body(file) if file else ""
+
+
+def resolve(node: Node, section: Section, reader: Reader, config: Config) -> None:
+    """Fill in the texts of the node's prompt and of its review's. Raises ConfigError."""
+    if node.review:
+        node.review_body = _review_prompt(node.review, section, reader, config.settings)
+    if node.body:
+        # The node is a note, which holds its own prompt.
+        return
+
+    _read_prompt(node, section, reader, config)
+    # A script needs no prompt, and modules can be the whole of one.
+    if not node.body and not node.command and not node.modules:
+        raise _no_prompt_error(node, section, config.settings)
+
+
+def _review_prompt(review: Review, section: Section, reader: Reader, settings: Settings) -> str:
+    file = _find_prompt_file(reader, settings, review.prompt)
+    if file:
+        return reader.body(file)
+    if len(review.prompt.split()) == 1:
+        cause = f'review: there is no prompt file for "{review.prompt}"'
+        raise ConfigError(section, "review", cause, f"Add it to {settings.prompts_dir}.")
+    return review.prompt
+
+
+def _read_prompt(node: Node, section: Section, reader: Reader, config: Config) -> None:
+    """Take the file that `prompt` names, or the file with the node's id, or `prompt` itself."""
+    named_file = _find_prompt_file(reader, config.settings, node.prompt)
+    file = named_file or _find_prompt_file(reader, config.settings, node.group)
+    if not file:
+        if len(node.prompt.split()) > 1:
+            node.body = node.prompt.strip()
+        return
+
+    node.prompt_file = file
+    node.body = reader.body(file)
+    if node.prompt and not named_file:
+        cause = f"{file} is used, not prompt"
+        config.warnings.append(section.problem("prompt", cause, "Drop one.", node.group))
+
+
+def _no_prompt_error(node: Node, section: Section, settings: Settings) -> ConfigError:
+    if node.prompt_file:
+        cause = f"its prompt file {node.prompt_file} is empty"
+        file = node.prompt_file
+    elif node.prompt.lower().endswith(".md"):
+        cause = "it has no prompt file"
+        file = node.prompt
+    else:
+        cause = "it has no prompt file"
+        file = f"{settings.prompts_dir}/Any name ({node.prompt or node.group}).md"
+    remedy = f'Write the prompt in "{file}", or as a sentence in prompt.'
+    return ConfigError(section, "prompt", cause, remedy)
+
+
+def _find_prompt_file(reader: Reader, settings: Settings, name: str) -> str | None:
+    """The note in `prompts_dir` that ends in `(NAME)` or is called so, or the note at that path."""
+    if not name:
+        return None
     wanted = name.casefold().removesuffix(".md")
-    for file in reader.names(settings.prompts_dir):
-        if file.casefold().endswith(f"({wanted}).md") or file.casefold() == f"{wanted}.md":
-            return posixpath.join(settings.prompts_dir, file)
-    if name.lower().endswith(".md") and "\n" not in name and len(name) < 200:
-        path = reader.path(name)
-        return path if not is_outside(path) and reader.text(path) is not None else None
-    return None
+    for file_name in reader.names(settings.prompts_dir):
+        folded = file_name.casefold()
+        if folded.endswith(f"({wanted}).md") or folded == f"{wanted}.md":
+            return posixpath.join(settings.prompts_dir, file_name)
+
+    if not _may_be_a_path(name):
+        return None
+    path = reader.path(name)
+    if is_outside(path) or reader.text(path) is None:
+        return None
+    return path
+
+
+def _may_be_a_path(name: str) -> bool:
+    # A whole prompt can end in ".md" too, and the system refuses to look up a name that long.
+    return name.lower().endswith(".md") and "\n" not in name and len(name) <= _LONGEST_PATH
+
+
+# Skills.
 
 
 def load_skill(reader: Reader, settings: Settings, section: Section, name: str) -> Skill:
-    """A note, a `SKILL.md` folder or a Python script in `skills_dir`."""
+    """What `skills_dir` has under a name: a note, a Python script, a folder, or several of them."""
     entries = reader.names(settings.skills_dir)
     wanted = [name.casefold() + suffix for suffix in ("", ".md", ".py")]
-    paths = [posixpath.join(settings.skills_dir, e) for e in entries if e.casefold() in wanted]
-    texts, scripts = [], []
-    for path in paths:
-        files = [path]
+
+    notes = []
+    scripts = []
+    for entry in entries:
+        if entry.casefold() not in wanted:
+            continue
+        path = posixpath.join(settings.skills_dir, entry)
         if reader.is_folder(path):
-            folders = (path, f"{path}/scripts")
-            files = [f"{folder}/{file}" for folder in folders for file in reader.names(folder)]
-        notes = [f for f in files if f.lower().endswith(".md" if f == path else "/skill.md")]
-        texts += [reader.body(note) or "" for note in notes]
-        scripts += [file for file in files if file.endswith(_SCRIPTS)]
-    if not texts and not scripts:
+            files = _files_in(reader, path) + _files_in(reader, f"{path}/scripts")
+            notes += [file for file in files if file.lower().endswith("/skill.md")]
+            scripts += [file for file in files if file.endswith(_SCRIPT_SUFFIXES)]
+        elif path.lower().endswith(".md"):
+            notes.append(path)
+        elif path.endswith(_SCRIPT_SUFFIXES):
+            scripts.append(path)
+
+    if not notes and not scripts:
         choices = [posixpath.splitext(entry)[0] for entry in entries]
         cause = f'there is no skill "{name}" in {settings.skills_dir}'
         raise ConfigError(section, "skills", cause, suggest(name, choices))
-    return Skill(name, "\n\n".join(texts), tuple(scripts))
+    text = "\n\n".join(reader.body(note) for note in notes)
+    return Skill(name=name, text=text, scripts=tuple(scripts))
+
+
+def _files_in(reader: Reader, folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in reader.names(folder)]
+
+
+# MCP servers.
 
 
 def load_servers(reader: Reader, section: Section, names: tuple[str, ...]) -> dict[str, Any]:
-    """The entries of .mcp.json that a node names."""
+    """The entries of .mcp.json that a node names. Raises ConfigError or FatalError."""
     if not names:
+        # The file is not even read: if it is broken, that is no concern of this node.
         return {}
-    try:
-        content = json.loads(reader.text(MCP_FILE) or "{}")
-    except (ValueError, RecursionError) as error:
-        line = getattr(error, "lineno", None)
-        raise FatalError(MCP_FILE, "this is not valid JSON", "Mend it.", line) from None
-    servers = content.get("mcpServers") if isinstance(content, dict) else None
-    servers = servers if isinstance(servers, dict) else {}
+    servers = _declared_servers(reader)
     for name in names:
         if not isinstance(servers.get(name), dict):
             remedy = suggest(name, servers) if servers else "Add it there, under mcpServers."
             raise ConfigError(section, "mcp_servers", f'{MCP_FILE} has no server "{name}"', remedy)
     return {name: servers[name] for name in names}
+
+
+def _declared_servers(reader: Reader) -> dict[str, Any]:
+    try:
+        content = json.loads(reader.text(MCP_FILE) or "{}")
+    except (ValueError, RecursionError) as error:
+        line = error.lineno if isinstance(error, json.JSONDecodeError) else None
+        raise FatalError(MCP_FILE, "this is not valid JSON", "Mend it.", line) from None
+
+    if not isinstance(content, dict):
+        return {}
+    servers = content.get("mcpServers")
+    return servers if isinstance(servers, dict) else {}

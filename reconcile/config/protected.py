@@ -1,55 +1,109 @@
-"""The files that decide what a later run is told, or may do. Changing them needs a yes."""
+"""The files that decide what a later run is told, or may do. Changing them needs a yes.
+
+Without this, a run that a stranger's text has misled could leave orders for every run after it, or
+rewrite a script that is then run unconfined.
+"""
 
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
 
+from reconcile.config import gitignore_lines
 from reconcile.config.reader import is_outside
-from reconcile.config.types import SECRETS_FILE, Config
+from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.config.variables import MODULES
 from reconcile.places import CONFIG_FILE
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import Vault
 
-_INSTRUCTIONS = (
-    *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md"),
-    *("WORKER.md", "opencode.json", "opencode.jsonc"),
+# Agent CLIs read files of these names without being asked to.
+_INSTRUCTION_FILES = (
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "GEMINI.md",
+    "WORKER.md",
+    "opencode.json",
+    "opencode.jsonc",
 )
-_SCRIPT = re.compile(
-    r"|\.(?:py|\w{0,2}sh|[cm]?[jt]s|rb|pl|lua|php|awk|jq|ps1|r|jar|scpt|applescript)"
+# The extension of a file that an interpreter runs, even if it is not executable.
+_SCRIPT_EXTENSION = re.compile(
+    r"""
+    \.(?: \w{0,2}sh     # sh, bash, zsh, fish
+        | [cm]?[jt]s    # JavaScript and TypeScript
+        | py | rb | pl | lua | php | awk | jq | ps1 | r | jar | scpt | applescript
+    )
+    """,
+    re.VERBOSE,
 )
+# What can stand around a path in a line of shell.
+_SHELL_PUNCTUATION = re.compile(r"[\s;&|=()'\"]+")
 
 
-def literal(path: str) -> str:
-    """The gitignore pattern for exactly this path."""
-    return "/" + re.sub(r"([\[\]*?\\!#])", r"\\\1", path)
-
-
-def _scripts(vault: Vault, words: Iterable[str]) -> Iterator[str]:
-    """The vault's programs that commands name, also inside `sh -c`. Their data files are free."""
-    for word in words:
-        for part in filter(None, {word, *re.split(r"[\s;&|=()'\"]+", word)}):
-            path = posixpath.normpath(part).removeprefix(f"{vault.root}/")
-            if not is_outside(path) and not is_note(path) and os.path.isfile(vault.locate(path)):
-                extension = posixpath.splitext(path)[1].lower()
-                if _SCRIPT.fullmatch(extension) or os.access(vault.locate(path), os.X_OK):
-                    yield path
-
-
-def patterns(config: Config, vault: Vault) -> Iterator[str]:
+def patterns(config: Config, vault: Vault) -> tuple[str, ...]:
     """All of them, as gitignore patterns."""
-    settings = config.settings
-    folders = (settings.prompts_dir, settings.skills_dir, settings.agents_dir, settings.modules_dir)
-    paths = [CONFIG_FILE, SECRETS_FILE, *folders]
-    words = [w for e in config.executors.values() for w in (e.binary, *e.command, *e.args)]
-    yield from _INSTRUCTIONS
+    lines = list(_INSTRUCTION_FILES)
     for node in config.nodes.values():
-        words += node.command
-        prompts = (node.prompt_file, node.review.prompt if node.review else "")
-        paths += [
-            posixpath.normpath(path) for path in prompts if is_note(path) and "\n" not in path
-        ]
-        yield from (literal(name)[1:] for name in (node.vars_from, *node.modules) if name)
-        yield from [f"{MODULES}/"] if node.modules else []
-    yield from map(literal, sorted({*paths, *_scripts(vault, words)}))
+        lines += _found_by_name(node)
+
+    paths = _settings_and_prompts(config) | _scripts(config, vault)
+    lines += [gitignore_lines.for_path(path) for path in sorted(paths)]
+    return tuple(lines)
+
+
+def _found_by_name(node: Node) -> list[str]:
+    """Patterns for the notes that the node looks for above each input, so in any folder."""
+    names = [node.vars_from, *node.modules]
+    lines = [gitignore_lines.for_name(name) for name in names if name]
+    if node.modules:
+        lines.append(f"{MODULES}/")
+    return lines
+
+
+def _settings_and_prompts(config: Config) -> set[str]:
+    settings = config.settings
+    paths = {
+        CONFIG_FILE,
+        SECRETS_FILE,
+        settings.prompts_dir,
+        settings.skills_dir,
+        settings.agents_dir,
+        settings.modules_dir,
+    }
+    # A prompt that is given by its path may lie outside `prompts_dir`.
+    for node in config.nodes.values():
+        review_prompt = node.review.prompt if node.review else ""
+        for prompt in (node.prompt_file, review_prompt):
+            if is_note(prompt) and "\n" not in prompt:
+                paths.add(posixpath.normpath(prompt))
+    return paths
+
+
+def _scripts(config: Config, vault: Vault) -> set[str]:
+    """The vault's programs that commands name. Their data files are free to change."""
+    arguments: list[str] = []
+    for executor in config.executors.values():
+        arguments += [executor.binary, *executor.command, *executor.args]
+    for node in config.nodes.values():
+        arguments += node.command
+
+    # An argument may be a path with spaces in it, or a whole line for `sh -c`.
+    words = set(arguments)
+    for argument in arguments:
+        words.update(_SHELL_PUNCTUATION.split(argument))
+
+    paths = {posixpath.normpath(word).removeprefix(f"{vault.root}/") for word in words if word}
+    return {path for path in paths if _is_program(vault, path)}
+
+
+def _is_program(vault: Vault, path: str) -> bool:
+    if is_outside(path) or is_note(path):
+        return False
+    location = vault.locate(path)
+    if not os.path.isfile(location):
+        return False
+    extension = posixpath.splitext(path)[1].lower()
+    if not extension or _SCRIPT_EXTENSION.fullmatch(extension):
+        return True
+    return os.access(location, os.X_OK)

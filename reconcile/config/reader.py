@@ -1,12 +1,17 @@
-"""The files that a config is made of. Every look is remembered, for the idle tick."""
+"""The files that a config is made of.
+
+Every look at the disk goes through a `Watch`, so that an idle tick can repeat the same looks and
+know that the config has not changed, without loading it.
+"""
 
 import os
 import posixpath
 import re
 import stat
 
-from reconcile.config.convert import ConfigError
-from reconcile.config.yaml_source import SIZE_LIMIT, Section
+from reconcile.config.errors import ConfigError
+from reconcile.config.section import Section
+from reconcile.config.yaml_source import SIZE_LIMIT
 from reconcile.model.errors import FatalError
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, read_if_there
@@ -14,24 +19,31 @@ from reconcile.vault.names import nfc
 from reconcile.vault.note import parse
 from reconcile.vault.watch import Watch
 
+# `/**` at the end of a folder, which adds nothing: a folder always stands for all that is below it.
+_TRAILING_ANY_DEPTH = re.compile(r"(?:/\*\*)+/?\Z")
+
 
 def is_outside(path: str) -> bool:
-    """Whether a tidied path leaves the vault."""
+    """Whether a path, as `Reader.path` gives it, leaves the vault."""
     return path == ".." or path.startswith(("/", "../"))
 
 
 class Reader:
-    """Reads settings, prompts and skills, in whatever letter case they were saved."""
+    """Reads settings, prompts and skills. Each is read once, so one pass sees one version of it."""
 
     def __init__(self, vault: Vault, watch: Watch) -> None:
-        self.vault, self.watch = vault, watch
+        self.vault = vault
+        self.watch = watch
         self._texts: dict[str, str | None] = {}
         self._names: dict[str, list[str]] = {}
 
+    # Folders.
+
     def names(self, folder: str) -> list[str]:
-        """A folder's entries."""
+        """A folder's entries in order, or none if it is not there."""
         if folder not in self._names:
-            self._names[folder] = sorted(map(nfc, self.watch.names(self.vault.locate(folder))))
+            entries = self.watch.names(self.vault.locate(folder))
+            self._names[folder] = sorted(nfc(entry) for entry in entries)
         return self._names[folder]
 
     def is_folder(self, path: str) -> bool:
@@ -40,55 +52,14 @@ class Reader:
         return status is not None and stat.S_ISDIR(status.st_mode)
 
     def check_folder(self, section: Section, key: str, path: str) -> None:
-        """Raise ConfigError if a file stands where this folder is to be."""
-        self.watch.stat(location := self.vault.locate(path))
-        if file := next((p for p in (location, *location.parents) if os.path.isfile(p)), None):
-            cause = f'{key}: "{file.name}" is a file, where a folder is needed'
-            raise ConfigError(section, key, cause, "Rename that file, or name another folder.")
-
-    def path(self, written: str) -> str:
-        """A path as written, made vault-relative and spelled as it is on disk."""
-        path = os.path.expanduser(nfc(written.strip()).replace("\\", "/"))
-        path = re.sub(r"(?:/\*\*)+/?\Z", "", path)
-        if os.path.isabs(path):
-            real = os.path.realpath(path)
-            if os.path.commonpath([real, self.vault.root]) == str(self.vault.root):
-                path = os.path.relpath(real, self.vault.root)
-            elif not path.strip("/") or self.vault.exists(path.lstrip("/").partition("/")[0]):
-                path = path.lstrip("/")  # Obsidian writes the vault's root as a slash
-        path = posixpath.normpath(path)
-        if path == ".":
-            return ""
-        return path if is_outside(path) or self.vault.exists(path) else self._respell(path)
-
-    def _respell(self, path: str) -> str:
-        found = ""
-        for name in path.split("/"):
-            if "*" not in found and not self.vault.exists(posixpath.join(found, name)):
-                name = next((n for n in self.names(found) if n.casefold() == name.casefold()), name)
-            found = posixpath.join(found, name)
-        return found
-
-    def text(self, path: str) -> str | None:
-        """A file's text with LF line ends, or None if there is none. Raises FatalError."""
-        if path not in self._texts:
-            location = self.vault.locate(path)
-            status = self.watch.stat(location)
-            if status and status.st_size > SIZE_LIMIT:
-                raise FatalError(path, "it is over the limit of 1 MB", "Make it smaller.")
-            try:
-                data = read_if_there(location)
-            except OSError as error:
-                self.watch.complete = False
-                cause = f"it cannot be read ({error.strerror})"
-                raise FatalError(path, cause, "Check the file and its permissions.") from None
-            self._texts[path] = None if data is None else plain(data)
-        return self._texts[path]
-
-    def body(self, path: str) -> str | None:
-        """A note without its frontmatter."""
-        text = self.text(path)
-        return None if text is None else parse(text).body.strip()
+        """Raise ConfigError if a file stands where this folder, or one above it, is to be."""
+        location = self.vault.locate(path)
+        # Only so that an idle tick notices when that file comes or goes.
+        self.watch.stat(location)
+        for folder in (location, *location.parents):
+            if os.path.isfile(folder):
+                cause = f'{key}: "{folder.name}" is a file, where a folder is needed'
+                raise ConfigError(section, key, cause, "Rename that file, or name another folder.")
 
     def nearest(self, name: str, folder: str) -> str | None:
         """The path of the file `name` in the folder, or in the closest one above it."""
@@ -99,3 +70,80 @@ class Reader:
             if not folder:
                 return None
             folder = posixpath.dirname(folder)
+
+    # Paths.
+
+    def path(self, written: str) -> str:
+        """A path as written, made vault-relative and spelled as it is on disk.
+
+        The vault itself is the empty path. The result may lead out of it: see `is_outside`.
+        """
+        path = nfc(written.strip()).replace("\\", "/")
+        path = os.path.expanduser(path)
+        path = _TRAILING_ANY_DEPTH.sub("", path)
+        if os.path.isabs(path):
+            path = self._relative_if_possible(path)
+        path = posixpath.normpath(path)
+
+        if path == ".":
+            return ""
+        if is_outside(path) or self.vault.exists(path):
+            return path
+        return self._in_letter_case_on_disk(path)
+
+    def _relative_if_possible(self, absolute: str) -> str:
+        root = self.vault.root
+        real = os.path.realpath(absolute)
+        if os.path.commonpath([real, root]) == str(root):
+            return os.path.relpath(real, root)
+
+        # Obsidian writes the vault's root as a slash, so `/Inbox` may be a folder of the vault.
+        relative = absolute.lstrip("/")
+        top_folder = relative.partition("/")[0]
+        if not relative or self.vault.exists(top_folder):
+            return relative
+        return absolute
+
+    def _in_letter_case_on_disk(self, path: str) -> str:
+        """A config that works on a Mac, whose disk overlooks letter case, must work on Linux."""
+        so_far = ""
+        for name in path.split("/"):
+            # Below a `*` there is no one folder to look in.
+            if "*" not in so_far:
+                name = self._name_on_disk(name, folder=so_far)
+            so_far = posixpath.join(so_far, name)
+        return so_far
+
+    def _name_on_disk(self, name: str, *, folder: str) -> str:
+        if self.vault.exists(posixpath.join(folder, name)):
+            return name
+        for entry in self.names(folder):
+            if entry.casefold() == name.casefold():
+                return entry
+        return name
+
+    # Files.
+
+    def text(self, path: str) -> str | None:
+        """A file's text with LF line ends, or None if there is none. Raises FatalError."""
+        if path not in self._texts:
+            self._texts[path] = self._read(path)
+        return self._texts[path]
+
+    def body(self, path: str) -> str:
+        """A note without its frontmatter; empty if it is not there. Raises FatalError."""
+        return parse(self.text(path) or "").body.strip()
+
+    def _read(self, path: str) -> str | None:
+        location = self.vault.locate(path)
+        status = self.watch.stat(location)
+        if status and status.st_size > SIZE_LIMIT:
+            raise FatalError(path, "it is over the limit of 1 MB", "Make it smaller.")
+        try:
+            data = read_if_there(location)
+        except OSError as error:
+            # The cause may go away with no sign that an idle tick would see.
+            self.watch.complete = False
+            cause = f"it cannot be read ({error.strerror})"
+            raise FatalError(path, cause, "Check the file and its permissions.") from None
+        return None if data is None else plain(data)

@@ -6,64 +6,73 @@ from typing import Any
 
 from msgspec import structs
 
-from reconcile.config.convert import ConfigError
+from reconcile.config.errors import ConfigError
+from reconcile.config.keys import Links
 from reconcile.config.reader import Reader, is_outside
+from reconcile.config.section import Section
 from reconcile.config.types import Config, Node
-from reconcile.config.yaml_source import Section
 from reconcile.model import schedule
 from reconcile.model.errors import Problem
-from reconcile.model.patterns import gitignore
-from reconcile.model.selector import Kind, Selector
+from reconcile.model.selector import Kind, Paths, Selector
 from reconcile.vault import markers
 from reconcile.vault.names import nfc
 
-_KINDS: dict[str, Kind] = {
+# The input types that owe one job for each file.
+_KIND_OF_INPUT_TYPE: dict[str, Kind] = {
     "new_file": "created",
     "updated_file": "modified",
     "deleted_file": "deleted",
 }
-_SETTLE = {"marker": 20.0, "modified": 120.0}
+# The input types that owe one job for each slot of a schedule, on all files together.
+_BATCH_INPUT_TYPES = ("daily_file", "daily_files", "date_range", "vault_wide")
+
+# How long a file must be still. A new file only has to arrive in full. A marker must be typed to
+# its end, and a pause for thought must not count as the end of an edit.
+_SETTLE_SECONDS = 5.0
+_SETTLE_SECONDS_OF_KIND = {"marker": 20.0, "modified": 120.0}
+_MINUTES_BETWEEN_AI_RUNS = 30
+
+# `.pdf`, written for `*.pdf`.
+_BARE_EXTENSION = re.compile(r"\.\w+")
 
 
-def tidy_patterns(section: Section, key: str, lines: tuple[str, ...]) -> tuple[str, ...]:
-    """Gitignore patterns as they were meant. Raises ConfigError."""
-    tidy = []
-    for written in lines:
-        line = re.sub(r"\\(?![\[\]#!*? ])", "/", nfc(written.strip()))
-        line = re.sub(r"\A(!?)\./", r"\1/", line)
-        try:
-            gitignore((line,))
-        except (ValueError, re.error):
-            cause = f'{key}: "{written}" is not a gitignore pattern'
-            raise ConfigError(section, key, cause, "Put a backslash before [, # and !.") from None
-        tidy.append(line)
-    return tuple(tidy)
+def resolve(node: Node, section: Section, reader: Reader, config: Config) -> None:
+    """Fill in the node's cron, selector and waiting times. Raises ConfigError."""
+    if node.cron:
+        node.cron = _five_field_cron(node, section, config.warnings)
+    elif node.input_type in _BATCH_INPUT_TYPES:
+        cause = f"input_type {node.input_type} does nothing without a schedule"
+        config.warnings.append(section.problem("input_type", cause, "Add cron.", node.id))
+    if node.trigger_content_pattern:
+        _check_marker(section, node.trigger_content_pattern)
+    _check_conditions(section, "when", node.when)
+    _check_conditions(section, "approval_when", node.approval_when)
+
+    # The kind comes first: once tidied, `input_path: .` looks the same as no `input_path`.
+    kind = _kind_of(node)
+    node.input_path = _watched_folders(reader, section, "input_path", node.input_path)
+    if kind:
+        node.selector = _selector(kind, node, section, config)
+    if node.wait_for_links:
+        node.link_paths = _link_paths(node.wait_for_links, node, section, reader, config)
+
+    node.settle = _settle_seconds(node)
+    node.min_interval = 60 * _min_interval_minutes(node, config)
 
 
-def input_folders(
-    reader: Reader, section: Section, key: str, written: tuple[str, ...]
-) -> tuple[str, ...]:
-    """Folders inside the vault; none if one of them is the vault itself."""
-    folders = tuple(dict.fromkeys(reader.path(folder) for folder in written))
-    if outside := next(filter(is_outside, folders), None):
-        cause = f'{key}: "{outside}" is outside the vault'
-        raise ConfigError(
-            section, key, cause, "Give a folder in the vault, or link to it from there."
-        )
-    return () if "" in folders else folders
+def _five_field_cron(node: Node, section: Section, warnings: list[Problem]) -> str:
+    try:
+        cron = schedule.normalise(node.cron)
+    except ValueError as error:
+        remedy = 'Write minute, hour, day, month and weekday, as in "0 1 * * *".'
+        raise ConfigError(section, "cron", f'cron: "{node.cron}": {error}', remedy) from None
 
-
-def check_conditions(section: Section, key: str, conditions: Mapping[str, Any]) -> None:
-    """Raise ConfigError unless each value is a scalar, a list, or `{not: ...}`."""
-
-    def fits(value: Any) -> bool:
-        if isinstance(value, dict):
-            return list(value) == ["not"] and fits(value["not"])
-        return all(map(fits, value)) if isinstance(value, list) else True
-
-    if misfit := next((name for name, value in conditions.items() if not fits(value)), None):
-        cause = f'{key}: the condition on "{misfit}" has no meaning'
-        raise ConfigError(section, key, cause, "Write a value, a list, null or {not: value}.")
+    _minute, _hour, day, _month, weekday = cron.split()
+    if day not in ("*", "?") and weekday not in ("*", "?"):
+        # People write `1-7 * 1` for the first Monday, but cron joins the two fields with "or".
+        cause = "this cron fires on that day of the month and also on that weekday"
+        warnings.append(section.problem("cron", cause, "The first Monday is * * 1#1.", node.id))
+    return cron
 
 
 def _check_marker(section: Section, pattern: str) -> None:
@@ -77,69 +86,102 @@ def _check_marker(section: Section, pattern: str) -> None:
         raise ConfigError(section, key, f"{key} is no valid regex ({error})", "Mend it.") from None
 
 
-def _read_cron(node: Node, section: Section, warnings: list[Problem]) -> None:
-    try:
-        node.cron = schedule.normalise(node.cron)
-    except ValueError as error:
-        remedy = 'Write minute, hour, day, month and weekday, as in "0 1 * * *".'
-        raise ConfigError(section, "cron", f'cron: "{node.cron}": {error}', remedy) from None
-    fields = node.cron.split()
-    if fields[2] not in "*?" and fields[4] not in "*?":
-        cause = "this cron fires on that day of the month and also on that weekday"
-        warnings.append(section.problem("cron", cause, "The first Monday is * * 1#1.", node.id))
+def _check_conditions(section: Section, key: str, conditions: Mapping[str, Any]) -> None:
+    misfits = [name for name, condition in conditions.items() if not _is_condition(condition)]
+    if misfits and misfits[0]:
+        cause = f'{key}: the condition on "{misfits[0]}" has no meaning'
+        raise ConfigError(section, key, cause, "Write a value, a list, null or {not: value}.")
 
 
-def _kind(node: Node) -> Kind | None:
+def _is_condition(value: Any) -> bool:
+    """Whether it is a single value, a list of conditions, or `{not: condition}`."""
+    if isinstance(value, dict):
+        return list(value) == ["not"] and _is_condition(value["not"])
+    if isinstance(value, list):
+        return all(_is_condition(choice) for choice in value)
+    return True
+
+
+def _kind_of(node: Node) -> Kind | None:
+    """What about a file triggers the node, or None if it watches no files."""
     if node.input_type == "manual":
         return None
-    if node.input_type and node.input_type not in _KINDS:
-        has_files = node.input_path or node.input_type == "vault_wide"
+    if node.input_type in _BATCH_INPUT_TYPES:
+        has_files = bool(node.input_path) or node.input_type == "vault_wide"
         return "batch" if node.cron and has_files else None
     if node.trigger_content_pattern:
         return "marker"
     if node.input_type:
-        return _KINDS[node.input_type]
-    return "created" if node.input_path or node.when else None
+        return _KIND_OF_INPUT_TYPE[node.input_type]
+    if node.input_path or node.when:
+        return "created"
+    return None
 
 
-def resolve(node: Node, section: Section, reader: Reader, config: Config) -> None:
-    """Fill in the node's cron, selector and waiting times. Raises ConfigError."""
-    everywhere, warnings = config.everywhere, config.warnings
-    if node.cron:
-        _read_cron(node, section, warnings)
-    elif node.input_type not in (None, "manual", *_KINDS):
-        cause = f"input_type {node.input_type} does nothing without a schedule"
-        warnings.append(section.problem("input_type", cause, "Add cron.", node.id))
-    if node.trigger_content_pattern:
-        _check_marker(section, node.trigger_content_pattern)
-    check_conditions(section, "when", node.when)
-    check_conditions(section, "approval_when", node.approval_when)
-    kind = _kind(node)
-    node.input_path = input_folders(reader, section, "input_path", node.input_path)
-    if kind:
-        patterns, excludes = (
-            tuple(nfc(pattern).replace("\\", "/").removeprefix("./") for pattern in written)
-            for written in (node.input_pattern, node.trigger_exclude_pattern)
+def _watched_folders(
+    reader: Reader, section: Section, key: str, written: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The folders as vault paths. None at all stands for the whole vault."""
+    folders = [reader.path(folder) for folder in written]
+    for folder in folders:
+        if is_outside(folder):
+            cause = f'{key}: "{folder}" is outside the vault'
+            remedy = "Give a folder in the vault, or link to it from there."
+            raise ConfigError(section, key, cause, remedy)
+    if "" in folders:
+        return ()
+    return tuple(dict.fromkeys(folders))
+
+
+def _selector(kind: Kind, node: Node, section: Section, config: Config) -> Selector:
+    patterns = tuple(_input_glob(written) for written in node.input_pattern)
+    if any("{" in pattern for pattern in patterns):
+        # A shell would expand `*.{md,txt}`, but here it matches no file.
+        cause = "braces in input_pattern are plain text"
+        config.warnings.append(
+            section.problem("input_pattern", cause, "Write *.md|*.txt.", node.id)
         )
-        patterns = tuple(re.sub(r"\A(?=\.\w+\Z)", "*", pattern) for pattern in patterns)
-        if any("{" in pattern for pattern in patterns):
-            cause, remedy = "braces in input_pattern are plain text", "Write *.md|*.txt."
-            warnings.append(section.problem("input_pattern", cause, remedy, node.id))
-        paths = structs.replace(
-            everywhere, folders=node.input_path, patterns=patterns, excludes=excludes
-        )
-        marker = node.trigger_content_pattern if kind == "marker" else ""
-        node.selector = Selector(kind, paths, node.when, marker)
-    if links := node.wait_for_links:
-        if not links.property:
-            raise ConfigError(
-                section, "wait_for_links", "wait_for_links has no property", "Add one."
-            )
-        check_conditions(section, "wait_for_links", links.until)
-        within = input_folders(reader, section, "wait_for_links", links.within or node.input_path)
-        node.link_paths = structs.replace(everywhere, folders=within)
-    given, interval = node.settle_seconds, node.min_interval_minutes
-    node.settle = _SETTLE.get(kind or "", 5.0) if given is None else given
-    node.min_interval = 60 * (
-        30 * config.default_executor(node).ai if interval is None else interval
+
+    paths = structs.replace(
+        config.everywhere,
+        folders=node.input_path,
+        patterns=patterns,
+        excludes=tuple(_glob(written) for written in node.trigger_exclude_pattern),
     )
+    marker = node.trigger_content_pattern if kind == "marker" else ""
+    return Selector(kind, paths, node.when, marker)
+
+
+def _glob(written: str) -> str:
+    return nfc(written).replace("\\", "/").removeprefix("./")
+
+
+def _input_glob(written: str) -> str:
+    glob = _glob(written)
+    return f"*{glob}" if _BARE_EXTENSION.fullmatch(glob) else glob
+
+
+def _link_paths(
+    links: Links, node: Node, section: Section, reader: Reader, config: Config
+) -> Paths:
+    """Where to look for the notes that an input links to."""
+    key = "wait_for_links"
+    if not links.property:
+        raise ConfigError(section, key, f"{key} has no property", "Add one.")
+    _check_conditions(section, key, links.until)
+    folders = _watched_folders(reader, section, key, links.within or node.input_path)
+    return structs.replace(config.everywhere, folders=folders)
+
+
+def _settle_seconds(node: Node) -> float:
+    if node.settle_seconds is not None:
+        return node.settle_seconds
+    return _SETTLE_SECONDS_OF_KIND.get(node.file_trigger, _SETTLE_SECONDS)
+
+
+def _min_interval_minutes(node: Node, config: Config) -> float:
+    if node.min_interval_minutes is not None:
+        return node.min_interval_minutes
+    # A script costs nothing, so it may follow every edit. These are whole numbers, which a stored
+    # fingerprint tells from floats.
+    return _MINUTES_BETWEEN_AI_RUNS if config.default_executor(node).ai else 0

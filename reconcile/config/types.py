@@ -1,4 +1,8 @@
-"""The configuration as the rest of the program sees it."""
+"""The configuration as the rest of the program sees it.
+
+The fields of `Executor`, `Skill` and `Node` are hashed into stored fingerprints or printed as JSON,
+so their names and values must not change.
+"""
 
 import posixpath
 from collections.abc import Iterable, Mapping
@@ -12,22 +16,22 @@ from reconcile.model.errors import Problem
 from reconcile.model.selector import Paths, Selector
 from reconcile.model.text import as_text, lookup
 
-SCRIPT = "command"
-DISABLED = "it is disabled"
+SCRIPT = "command"  # the kind of an executor that is no built-in, and the executor of a script node
+DISABLED = "it is disabled"  # in `Config.set_aside`, for a node that has no fault
 SECRETS_FILE = "secrets.yaml"
 
 
 class Executor(Struct, frozen=True):
-    """How an agent is started. `kind` is a built-in's name, or `command`."""
+    """How an agent or a script is started."""
 
     name: str
-    kind: str
-    binary: str = ""
+    kind: str  # a built-in's name, or SCRIPT
+    binary: str = ""  # only of a built-in
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
-    command: tuple[str, ...] = ()
-    prints_output: bool = False
-    ai: bool = True
+    command: tuple[str, ...] = ()  # only of the kind SCRIPT
+    prints_output: bool = False  # what it prints is the output note
+    ai: bool = True  # its runs count toward the budgets
 
 
 class Skill(Struct, frozen=True):
@@ -42,53 +46,76 @@ class Node(NodeKeys, kw_only=True):
     """A node with its defaults filled in, its paths tidied and its files read."""
 
     group: str = ""  # the id of the node whose worker it is, else its own
-    label: str = ""
+    label: str = ""  # only of a worker
+
+    # Where it is written.
     file: str = ""
     line: int | None = None
-    prompt_file: str = ""
-    body: str = ""
-    review_body: str = ""
+
+    # What was read from other files.
+    prompt_file: str = ""  # empty if the prompt is written with the node
+    body: str = ""  # the prompt
+    review_body: str = ""  # the review's prompt
     loaded_skills: tuple[Skill, ...] = ()
-    mcp: dict[str, dict[str, Any]] = field(default_factory=dict)
-    selector: Selector | None = None
-    link_paths: Paths | None = None
-    settle: float = 0.0
-    min_interval: float = 0.0
-    prompt_digest: str = ""
+    mcp: dict[str, dict[str, Any]] = field(default_factory=dict)  # its entries of .mcp.json
+
+    # What follows from its trigger keys.
+    selector: Selector | None = None  # None if it watches no files
+    link_paths: Paths | None = None  # where the notes of `wait_for_links` are
+    settle: float = 0.0  # `settle_seconds`, or its default
+    min_interval: float = 0.0  # `min_interval_minutes` or its default, in seconds
+
+    prompt_digest: str = ""  # of the prompt and the skills
     fingerprint: str = ""  # of the settings that could mend a failed run
     format_1_fingerprint: str = ""
 
     @property
     def file_trigger(self) -> str:
-        """Its file trigger, or the empty text."""
+        """The kind of its selector, or the empty text if it watches no files."""
         return self.selector.kind if self.selector else ""
+
+    @property
+    def has_finishing_edits(self) -> bool:
+        """Whether reconcile itself edits or moves the input after a run."""
+        return any(getattr(self, key) for key in KEYS_THAT_EDIT_THE_INPUT)
 
     @property
     def edits_input(self) -> bool:
         """Whether a run is expected to change its input where it stands."""
-        finishes = any(getattr(self, key) for key in KEYS_THAT_EDIT_THE_INPUT)
-        return bool(self.output_type == "update_file" or finishes or not self.output_path)
+        if self.output_type == "update_file" or self.has_finishing_edits:
+            return True
+        # With no folder for outputs, the input is the only place for the work to go.
+        return not self.output_path
 
     @property
     def destinations(self) -> list[str]:
         """The folders that `move_to` leads to from the input folders."""
-        if not self.move_to.startswith(("..", "{{folder}}")):
-            return [self.move_to] if self.move_to else []
-        step = self.move_to.replace("{{folder}}", ".")
-        return [posixpath.normpath(f"{folder}/{step}") for folder in self.input_path]
+        if not self.move_to:
+            return []
+        starts_from_the_input = self.move_to.startswith(("..", "{{folder}}"))
+        if not starts_from_the_input:
+            return [self.move_to]
+        relative = self.move_to.replace("{{folder}}", ".")
+        return [posixpath.normpath(f"{folder}/{relative}") for folder in self.input_path]
 
     def home_of(self, path: str) -> str:
         """The folder that decides the modules and variables for an input."""
-        return path.rpartition("/")[0] if self.vars_from or self.modules else ""
+        if not self.vars_from and not self.modules:
+            # They are the same everywhere, so all inputs can share one answer.
+            return ""
+        return path.rpartition("/")[0]
 
     def executor_for(self, properties: Mapping[str, Any]) -> str | None:
         """The executor for an input, or None if it names one that is not among the choices."""
         wanted = as_text(lookup(properties, self.executor_property)).strip().lower()
+        if not wanted:
+            return self.executor
         choices = {name.lower(): name for name in (self.executor, *self.executor_choices)}
-        return choices.get(wanted) if wanted else self.executor
+        return choices.get(wanted)
 
 
 def _for_node(executor: Executor, node: Node) -> Executor:
+    """The executor with the node's own `env` and `output_from` laid over it."""
     prints = executor.prints_output or node.output_from == "stdout"
     return structs.replace(
         executor,
@@ -98,47 +125,54 @@ def _for_node(executor: Executor, node: Node) -> Executor:
     )
 
 
+def _script_of(node: Node, name: str) -> Executor:
+    return Executor(name=name, kind=SCRIPT, command=node.command, ai=False)
+
+
 class Config(Struct, kw_only=True):
     """A vault's configuration. A node that is disabled or faulty is only in `set_aside`."""
 
     settings: Settings
     zone: tzinfo
-    nodes: dict[str, Node] = {}
-    set_aside: dict[str, str] = {}  # id: why
+    nodes: dict[str, Node] = {}  # by id, in the order written
+    set_aside: dict[str, str] = {}  # by id, the reason in words
     executors: dict[str, Executor] = {}
     system_prompt: str = ""
     secrets: tuple[str, ...] = ()  # values that no log may hold
     ignored_properties: frozenset[str] = frozenset()  # `ignore_properties`, in lower case
     everywhere: Paths = Paths()  # the whole vault, less what is never an input
     protected: tuple[str, ...] = ()  # gitignore patterns: changing these needs a yes
-    errors: list[Problem] = []
+    errors: list[Problem] = []  # each has cost one node, and left the others working
     warnings: list[Problem] = []
 
     @property
     def marker_patterns(self) -> set[str]:
-        """Those of all nodes."""
-        return {
-            n.trigger_content_pattern for n in self.nodes.values() if n.file_trigger == "marker"
-        }
+        """The regexes of all nodes that markers trigger."""
+        nodes = self.nodes.values()
+        return {node.trigger_content_pattern for node in nodes if node.file_trigger == "marker"}
 
     def named(self, name: str) -> list[Node]:
         """The node with this id in any letter case, or all of its workers."""
         wanted = name.strip().casefold()
-        return [n for n in self.nodes.values() if wanted in (n.id.casefold(), n.group.casefold())]
+        nodes = self.nodes.values()
+        return [node for node in nodes if wanted in (node.id.casefold(), node.group.casefold())]
 
     def ids(self, names: Iterable[str]) -> set[str]:
         """The ids of all nodes that the names stand for."""
-        return {node.id for name in names for node in self.named(name)}
+        ids: set[str] = set()
+        for name in names:
+            ids.update(node.id for node in self.named(name))
+        return ids
 
     def executor_of(self, node: Node, name: str) -> Executor:
         """The executor of this name, as it runs for the node. Any other name is its script."""
-        script = Executor(name, SCRIPT, command=node.command, ai=False)
-        return _for_node(self.executors.get(name, script), node)
+        executor = self.executors.get(name) or _script_of(node, name)
+        return _for_node(executor, node)
 
     def default_executor(self, node: Node) -> Executor:
         """The executor that works for the node unless an input picks another."""
         if node.command:
-            return _for_node(Executor(SCRIPT, SCRIPT, command=node.command, ai=False), node)
+            return _for_node(_script_of(node, SCRIPT), node)
         return self.executor_of(node, node.executor)
 
     def executors_of(self, node: Node) -> list[Executor]:
@@ -153,7 +187,8 @@ class Config(Struct, kw_only=True):
         return datetime.fromtimestamp(time, self.zone)
 
     def clock(self, time: float, now: float) -> str:
-        """A time as short as it can be said."""
+        """A time for a message, without its date if that is today's."""
         then = self.local(time)
-        same_day = then.date() == self.local(now).date()
-        return f"{then:%H:%M}" if same_day else f"{then:%Y-%m-%d %H:%M}"
+        if then.date() == self.local(now).date():
+            return f"{then:%H:%M}"
+        return f"{then:%Y-%m-%d %H:%M}"

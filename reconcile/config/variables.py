@@ -1,4 +1,14 @@
-"""What differs from note to note: a prompt's modules, and the values of its variables."""
+"""What differs from note to note: a prompt's modules, and the values of its variables.
+
+Both are looked for from the input's folder upwards, so that each project can have its own. Of two
+values for one variable, the later in this list counts:
+
+1. the default in a module
+2. the vault's `vars`
+3. the node's `vars`
+4. the properties of the nearest `vars_from` note
+5. the input's `vars_property`, and then the command line, which `run/context.py` adds
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,26 +21,60 @@ from reconcile.model.errors import FatalError
 from reconcile.model.text import as_text, as_vars, lookup, variables_in
 from reconcile.vault.note import parse
 
-MODULES = "MODULES"
+MODULES = "MODULES"  # the name of a folder that holds modules for the notes beside and below it
 
 
 class Composed(Struct):
     """A node's instructions for the notes of one folder."""
 
-    text: str
+    text: str  # the prompt and its modules, with the placeholders still in them
     vars: dict[str, str] = {}
-    sources: dict[str, str] = {}  # name: where its value came from
-    unset: frozenset[str] = frozenset()
+    sources: dict[str, str] = {}  # for each variable, where its value came from, in words
+    unset: frozenset[str] = frozenset()  # the variables that are used, and `compose` found none for
 
     def give(self, values: Mapping[str, str], source: str) -> None:
         """Set variables over those given before."""
-        self.vars.update(values)
-        self.sources.update(dict.fromkeys(values, source))
+        for name, value in values.items():
+            self.vars[name] = value
+            self.sources[name] = source
 
 
-def _module(config: Config, reader: Reader, name: str, folder: str) -> str | None:
-    if name.lower().endswith(".md"):
-        return reader.nearest(name, folder)
+def compose(config: Config, reader: Reader, node: Node, folder: str) -> Composed:
+    """Modules and variables for an input in `folder`. Raises FatalError if a module is missing."""
+    modules = _module_paths(config, reader, node, folder)
+    texts = [node.body, *(reader.body(path) for path in modules)]
+    composed = Composed("\n\n".join(text for text in texts if text))
+
+    for path in modules:
+        defaults = as_vars(lookup(_properties(reader, path), "vars"))
+        composed.give(defaults, f"default of {path}")
+    composed.give(config.settings.vars, "the vault")
+    composed.give(node.vars, "the node")
+    if node.vars_from:
+        note = reader.nearest(node.vars_from, folder)
+        if note:
+            composed.give(_variables_of(_properties(reader, note)), note)
+
+    used = _variables_used(config, node, composed.text)
+    composed.unset = frozenset(used - composed.vars.keys())
+    return composed
+
+
+def _module_paths(config: Config, reader: Reader, node: Node, folder: str) -> list[str]:
+    paths = []
+    for name in node.modules:
+        if name.lower().endswith(".md"):
+            # A file's name, such as `STYLE.md`, stands for a note that a project may have or not.
+            path = reader.nearest(name, folder)
+        else:
+            path = _required_module(config, reader, name, folder=folder)
+        if path:
+            paths.append(path)
+    return paths
+
+
+def _required_module(config: Config, reader: Reader, name: str, *, folder: str) -> str:
+    """The nearest `MODULES/NAME.md`, or else the module that the whole vault shares."""
     shared = f"{config.settings.modules_dir}/{name}.md"
     path = reader.nearest(f"{MODULES}/{name}.md", folder) or shared
     if reader.text(path) is None:
@@ -42,26 +86,23 @@ def _properties(reader: Reader, path: str) -> dict[str, Any]:
     return parse(reader.text(path) or "").properties
 
 
-def compose(config: Config, reader: Reader, node: Node, folder: str) -> Composed:
-    """Modules and variables for an input in `folder`. Raises FatalError if a module is missing."""
-    composed, texts = Composed(""), [node.body]
-    for name in node.modules:
-        if path := _module(config, reader, name, folder):
-            texts.append(reader.body(path) or "")
-            composed.give(as_vars(lookup(_properties(reader, path), "vars")), f"default of {path}")
-    composed.give(config.settings.vars, "the vault")
-    composed.give(node.vars, "the node")
-    if node.vars_from and (path := reader.nearest(node.vars_from, folder)):
-        properties = _properties(reader, path)
-        own = {key: as_text(value) for key, value in properties.items() if key != "vars" and value}
-        composed.give(own | as_vars(lookup(properties, "vars")), path)
-    composed.text = "\n\n".join(filter(None, texts))
+def _variables_of(properties: Mapping[str, Any]) -> dict[str, str]:
+    """Each property that has a value is a variable, and so is each entry of `vars`."""
+    plain = {key: as_text(value) for key, value in properties.items() if key != "vars" and value}
+    return plain | as_vars(lookup(properties, "vars"))
+
+
+def _variables_used(config: Config, node: Node, prompt: str) -> set[str]:
+    # A script is not given the system prompt.
+    system_prompt = config.system_prompt if config.default_executor(node).ai else ""
     templates = [
-        composed.text,
-        config.system_prompt * config.default_executor(node).ai,
+        prompt,
+        system_prompt,
         node.review_body,
         node.workdir,
+        node.branch,
+        node.move_to,
+        *node.command,
+        as_text(node.set_properties),
     ]
-    templates += [node.branch, node.move_to, *node.command, as_text(node.set_properties)]
-    composed.unset = frozenset(variables_in("\n".join(templates)) - composed.vars.keys())
-    return composed
+    return variables_in("\n".join(templates))

@@ -1,147 +1,213 @@
 """YAML as people write it, with the place of every key.
 
-A scalar stays text unless it would be written back the same: `17:30`, `no` and `010` are text.
+`yaml.load` would not do. It forgets lines, lets a repeated key win in silence, expands aliases
+without limit, and guesses types: `17:30` becomes 1050, `no` False and `010` 8. So PyYAML only
+composes its tree of nodes, and the values are built here. A scalar stays text unless it would be
+written back the same.
 """
 
 import re
-from typing import Any, Self
+from typing import Any
 
 import yaml
 
-from reconcile.model.errors import FatalError, Problem
+from reconcile.config.section import Place, Section
+from reconcile.model.errors import FatalError
 from reconcile.vault.encoding import printable
 from reconcile.vault.note import DEPTH_LIMIT, LOADER
 
 SIZE_LIMIT = 2**20
 
-Place = tuple[str, int | None]
+# Aliases can make a small file stand for a huge value, so each use of a node is counted: as its
+# text, plus a little, so that empty ones count too.
+_EXPANSION_LIMIT = 2 * SIZE_LIMIT
+_COST_OF_A_NODE = 8
 
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,15})(?:\.\d{1,15})?")
 _TOO_DEEP = f"it is nested past the limit of {DEPTH_LIMIT} levels"
+_MERGE_KEY = "<<"
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_NEEDS_QUOTES = re.compile(r"""(?::|^\s*-)\s+[*@%`!&{\[]|:\s+[^"'\s].*:(?:\s|$)""")
 
-
-class Section(dict[str, Any]):
-    """A mapping that knows where it and its keys were written."""
-
-    def __init__(self, place: Place) -> None:
-        super().__init__()
-        self.place = place
-        self.places: dict[str, Place] = {}
-
-    def put(self, key: str, value: Any, place: Place) -> None:
-        """Set a key that was written at `place`."""
-        self[key], self.places[key] = value, place
-
-    def where(self, key: str) -> Place:
-        """The key's place, or else the section's."""
-        return self.places.get(key, self.place)
-
-    def problem(self, key: str, cause: str, remedy: str, node: str | None = None) -> Problem:
-        """An error or warning about a key."""
-        file, line = self.where(key)
-        return Problem(file, cause, remedy, line, node)
-
-    def merge(self, other: "Section") -> Self:
-        """Take in another section: mappings are merged, all else is replaced."""
-        for key, value in other.items():
-            if isinstance(value, Section) and isinstance(self.get(key), Section):
-                value = Section(self[key].place).merge(self[key]).merge(value)
-            self.put(key, value, other.where(key))
-        return self
-
-
-class _Builder:
-    def __init__(self, file: str, first_line: int) -> None:
-        self.file, self.first_line, self.budget = file, first_line, 2 * SIZE_LIMIT
-
-    def place(self, node: yaml.Node) -> Place:
-        return self.file, node.start_mark.line + self.first_line
-
-    def refuse(self, node: yaml.Node, cause: str, remedy: str) -> FatalError:
-        return FatalError(self.file, cause, remedy, self.place(node)[1])
-
-    def build(self, node: yaml.Node, depth: int = 0) -> Any:
-        self.budget -= 8 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
-        if self.budget < 0 or depth > DEPTH_LIMIT:
-            raise self.refuse(node, "it expands past the limit of 1 MB", "Use fewer aliases.")
-        if isinstance(node, yaml.ScalarNode):
-            return printable(node.value) if node.style else _scalar(node.value)
-        if isinstance(node, yaml.SequenceNode):
-            return [self.build(item, depth + 1) for item in node.value]
-        section, inherited = Section(self.place(node)), []
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                cause = "a value that starts with {{ is read as a mapping"
-                raise self.refuse(key, cause, "Quote this value.")
-            built = self.build(value, depth + 1)
-            if ":" in key.value and not key.style and built is None:
-                raise self.refuse(key, "a key has no value here", "Put a space after the colon.")
-            if key.value == "<<":
-                inherited += built if isinstance(built, list) else [built]
-            elif key.value in section:
-                cause = f'"{key.value}" is also set on line {section.where(key.value)[1]}'
-                raise self.refuse(key, cause, "Keep one of them, or start a new node with a dash.")
-            else:
-                section.put(key.value, built, self.place(key))
-        for parent in inherited:
-            if not isinstance(parent, Section):
-                raise self.refuse(node, "<< needs a mapping", "Give it an alias such as *base.")
-            for name in [name for name in parent if name not in section]:
-                section.put(name, parent[name], parent.where(name))
-        return section
-
-
-def _scalar(text: str) -> Any:
-    if _NUMBER.fullmatch(text):
-        number = float(text) if "." in text else int(text)
-        return number if str(number) == text else text
-    return _WORDS.get(text.lower(), text)
-
-
-def _check_depth(file: str, text: str, first_line: int) -> None:
-    depth = 0
-    for event in yaml.parse(text, LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > DEPTH_LIMIT and event.start_mark:
-            raise FatalError(file, _TOO_DEEP, "Flatten it.", event.start_mark.line + first_line)
-
-
-def _explain(file: str, text: str, first_line: int, error: yaml.YAMLError) -> FatalError:
-    lines = [*text.split("\n"), ""]
-    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
-        control = re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]", text)
-        line = text.count("\n", 0, control.start()) + first_line if control else None
-        return FatalError(file, "it holds a control character", "Save it as UTF-8 text.", line)
-    number = min(error.problem_mark.line, len(lines) - 1)
-    if "nesting depth" in (error.problem or ""):
-        return FatalError(file, _TOO_DEEP, "Flatten it.", number + first_line)
-    if "quoted scalar" in (error.context or "") and error.context_mark:
-        number = error.context_mark.line
-        remedy = "Close the quote. Put a regex in single quotes, where a backslash is plain."
-    elif _NEEDS_QUOTES.search(lines[number]):
-        remedy = "Quote this value."
-    else:
-        remedy = "Check the indentation and the quotes on this line and the one before."
-    return FatalError(
-        file, f"this is not valid YAML ({error.problem})", remedy, number + first_line
-    )
+# A decimal number with no leading zero, and with few enough digits to convert at no cost.
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,15})(?:\.\d{1,15})?")
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+# The characters that YAML allows nowhere.
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+# A line whose value is meant as text, but is syntax to YAML.
+_NEEDS_QUOTES = re.compile(
+    r"""
+      (?: : | ^\s*- ) \s+ [*@%`!&{\[]    # it starts with a sign, as in `cron: */5 * * * *`
+    | : \s+ [^"'\s] .* : (?:\s|$)        # it holds a colon, as in `name: Step 1: read`
+    """,
+    re.VERBOSE,
+)
 
 
 def parse(file: str, text: str, first_line: int = 1) -> Section:
-    """The mapping that a text with LF line ends holds. Raises FatalError."""
+    """The mapping that a text with LF line ends holds. Raises FatalError.
+
+    `first_line` is the line of the file on which the text starts.
+    """
+    source = _Source(file, first_line)
+    root = _compose(source, text)
+    value = None if root is None else _Builder(source).build(root)
+    if value is not None and not isinstance(value, Section):
+        raise source.error(0, "it is not a mapping of keys", "Start it with `nodes:`.")
+    return value or Section(source.place(0))
+
+
+class _Source:
+    """Turns PyYAML's line numbers, which start at 0, into places in the file."""
+
+    def __init__(self, file: str, first_line: int) -> None:
+        self.file = file
+        self._first_line = first_line
+
+    def place(self, line_index: int) -> Place:
+        return Place(self.file, self._first_line + line_index)
+
+    def error(self, line_index: int, cause: str, remedy: str) -> FatalError:
+        return FatalError(self.file, cause, remedy, self.place(line_index).line)
+
+
+# From text to PyYAML's nodes.
+
+
+def _compose(source: _Source, text: str) -> yaml.Node | None:
     try:
         try:
-            _check_depth(file, text, first_line)
-        except yaml.YAMLError:  # YAML forbids tabs as indentation, but people use them
-            text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(2), text)
-            _check_depth(file, text, first_line)
-        root = yaml.compose(text, LOADER)
+            _check_syntax_and_depth(source, text)
+        except yaml.YAMLError:
+            # YAML forbids tabs as indentation, but people use them. A valid file is left alone,
+            # because there a tab belongs to a text, such as a prompt.
+            text = _INDENT.sub(lambda indent: indent[0].expandtabs(2), text)
+            _check_syntax_and_depth(source, text)
+        root: yaml.Node | None = yaml.compose(text, LOADER)
     except yaml.YAMLError as error:
-        raise _explain(file, text, first_line, error) from None
-    value = None if root is None else _Builder(file, first_line).build(root)
-    if value is not None and not isinstance(value, Section):
-        raise FatalError(file, "it is not a mapping of keys", "Start it with `nodes:`.", first_line)
-    return value or Section((file, first_line))
+        raise _explain(source, text, error) from None
+    return root
+
+
+def _check_syntax_and_depth(source: _Source, text: str) -> None:
+    """Go through the text without recursion, since composing a deep one overflows the stack."""
+    depth = 0
+    for event in yaml.parse(text, LOADER):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > DEPTH_LIMIT and event.start_mark:
+            raise source.error(event.start_mark.line, _TOO_DEEP, "Flatten it.")
+
+
+def _explain(source: _Source, text: str, error: yaml.YAMLError) -> FatalError:
+    """PyYAML's error, with the remedy for the slip that most often causes it."""
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return _explain_control_character(source, text)
+
+    # An error at the very end is reported on the line after the last.
+    lines = [*text.split("\n"), ""]
+    line_index = min(error.problem_mark.line, len(lines) - 1)
+    if "nesting depth" in (error.problem or ""):
+        return source.error(line_index, _TOO_DEEP, "Flatten it.")
+
+    if "quoted scalar" in (error.context or "") and error.context_mark:
+        # PyYAML notices an open quote only much later, so point at where it was opened.
+        line_index = error.context_mark.line
+        remedy = "Close the quote. Put a regex in single quotes, where a backslash is plain."
+    elif _NEEDS_QUOTES.search(lines[line_index]):
+        remedy = "Quote this value."
+    else:
+        remedy = "Check the indentation and the quotes on this line and the one before."
+    return source.error(line_index, f"this is not valid YAML ({error.problem})", remedy)
+
+
+def _explain_control_character(source: _Source, text: str) -> FatalError:
+    """The one error for which PyYAML gives no line."""
+    cause = "it holds a control character"
+    remedy = "Save it as UTF-8 text."
+    found = _CONTROL_CHARACTER.search(text)
+    if found is None:
+        return FatalError(source.file, cause, remedy)
+    return source.error(text.count("\n", 0, found.start()), cause, remedy)
+
+
+# From PyYAML's nodes to values.
+
+
+class _Builder:
+    """Builds the values of one file, and counts how large they get."""
+
+    def __init__(self, source: _Source) -> None:
+        self._source = source
+        self._size = 0
+
+    def build(self, node: yaml.Node, depth: int = 0) -> Any:
+        self._count(node, depth)
+        if isinstance(node, yaml.ScalarNode):
+            return _scalar(node)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, depth + 1) for item in node.value]
+        return self._mapping(node, depth)
+
+    def _count(self, node: yaml.Node, depth: int) -> None:
+        self._size += _COST_OF_A_NODE
+        if isinstance(node, yaml.ScalarNode):
+            self._size += len(node.value)
+        # The text's own depth is checked already. Only aliases can lead deeper, as in `&a [*a]`.
+        if self._size > _EXPANSION_LIMIT or depth > DEPTH_LIMIT:
+            raise self._error(node, "it expands past the limit of 1 MB", "Use fewer aliases.")
+
+    def _mapping(self, node: yaml.Node, depth: int) -> Section:
+        section = Section(self._place(node))
+        parents: list[Any] = []
+        for key, value_node in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                cause = "a value that starts with {{ is read as a mapping"
+                raise self._error(key, cause, "Quote this value.")
+            value = self.build(value_node, depth + 1)
+            if key.value != _MERGE_KEY:
+                self._add(section, key, value)
+            elif isinstance(value, list):
+                parents.extend(value)
+            else:
+                parents.append(value)
+
+        for parent in parents:
+            if not isinstance(parent, Section):
+                raise self._error(node, "<< needs a mapping", "Give it an alias such as *base.")
+            _inherit(section, parent=parent)
+        return section
+
+    def _add(self, section: Section, key: yaml.ScalarNode, value: Any) -> None:
+        if value is None and ":" in key.value and not key.style:
+            # `{status:ready}` is one key to YAML. It is not shown, as it may hold a secret.
+            raise self._error(key, "a key has no value here", "Put a space after the colon.")
+        if key.value in section:
+            cause = f'"{key.value}" is also set on line {section.where(key.value).line}'
+            raise self._error(key, cause, "Keep one of them, or start a new node with a dash.")
+        section.put(key.value, value, self._place(key))
+
+    def _place(self, node: yaml.Node) -> Place:
+        return self._source.place(node.start_mark.line)
+
+    def _error(self, node: yaml.Node, cause: str, remedy: str) -> FatalError:
+        return self._source.error(node.start_mark.line, cause, remedy)
+
+
+def _inherit(section: Section, *, parent: Section) -> None:
+    """Apply `<<: *parent`, which gives only the keys that are not set yet."""
+    for key, value in parent.items():
+        if key not in section:
+            section.put(key, value, parent.where(key))
+
+
+def _scalar(node: yaml.ScalarNode) -> Any:
+    text: str = node.value
+    if node.style:
+        # It is quoted, or a block. An escape such as "\ud800" could not be stored as it is.
+        return printable(text)
+    if _NUMBER.fullmatch(text):
+        number = float(text) if "." in text else int(text)
+        # The version 1.10 is not the number 1.1.
+        return number if str(number) == text else text
+    return _WORDS.get(text.lower(), text)

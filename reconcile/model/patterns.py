@@ -1,4 +1,11 @@
-"""Path patterns: gitignore lists, AI4PKM's fnmatch patterns, and folders with a `*` in them."""
+"""The three ways in which a config names many paths at once.
+
+| Kind | Keys | `*` matches |
+|---|---|---|
+| gitignore list | `ignore`, `private`, `reads`, `writes` | part of one name |
+| glob, as in AI4PKM | `input_pattern`, `trigger_exclude_pattern` | anything, even a slash |
+| folder | `input_path`, `within` | part of one name, but no dot-folder |
+"""
 
 import fnmatch
 import re
@@ -8,7 +15,7 @@ from pathspec import GitIgnoreSpec
 
 
 class Patterns:
-    """A gitignore list. Test a folder with a trailing slash."""
+    """A gitignore list. Ask `path in patterns`, with a trailing slash for a folder."""
 
     def __init__(self, lines: tuple[str, ...]) -> None:
         self._spec = GitIgnoreSpec.from_lines(lines)
@@ -25,35 +32,48 @@ class Patterns:
     def __contains__(self, path: str) -> bool:
         if self._may_match(path) is None:
             return False
+        # pathspec's `**` stops at a line break, which a folder's name may hold.
         return self._spec.match_file(path.replace("\n", " "))
 
     def cover(self, folder: str) -> bool:
         """Whether everything in the folder matches, so that a walk can leave it out."""
-        return not self._has_exceptions and f"{folder}/" in self
+        if self._has_exceptions:
+            # A line that starts with `!` may bring back a file anywhere below.
+            return False
+        return f"{folder}/" in self
 
 
 @lru_cache(maxsize=256)
 def gitignore(lines: tuple[str, ...]) -> Patterns:
-    """The compiled list."""
+    """The compiled list. Raises ValueError or re.error if a line is no pattern."""
     return Patterns(lines)
 
 
-def _translate(pattern: str) -> str:
-    return fnmatch.translate(pattern)[:-2]  # without the closing anchor
-
-
 def glob_regex(pattern: str) -> str:
-    """An fnmatch pattern, in which `*` crosses folders, with its extension in any letter case."""
-    head, dot, extension = pattern.rpartition(".")
+    """The regex for a glob, without anchors. Its extension matches in any letter case."""
+    stem, dot, extension = pattern.rpartition(".")
     if not dot or not extension.isalnum():
-        return _translate(pattern)
-    return f"{_translate(head)}(?i:\\.{extension})"
+        return _without_anchor(pattern)
+    return rf"{_without_anchor(stem)}(?i:\.{extension})"
+
+
+def _without_anchor(glob: str) -> str:
+    # The anchor is `\Z`, or `\z` from Python 3.14 on.
+    return fnmatch.translate(glob)[:-2]
 
 
 def folder_regex(folder: str) -> str:
-    """A folder in which `*` stands for one name, or part of one; all else is literal."""
-    names = ("[^/]*".join(map(re.escape, name.split("*"))) for name in folder.split("/"))
-    return "/".join(name if name.startswith(r"\.") else rf"(?!\.){name}" for name in names)
+    """The regex for a folder's path, without anchors. All but `*` is literal."""
+    return "/".join(_name_regex(name) for name in folder.split("/"))
+
+
+def _name_regex(name: str) -> str:
+    literal_parts = [re.escape(part) for part in name.split("*")]
+    regex = "[^/]*".join(literal_parts)
+    if name.startswith("."):
+        return regex
+    # As in a shell, a `*` does not find what is hidden.
+    return rf"(?!\.){regex}"
 
 
 def inside(path: str, folder: str) -> bool:

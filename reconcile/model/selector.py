@@ -1,7 +1,11 @@
-"""Which files a node watches, and why a given file is not among them."""
+"""Which files a node watches, and why a given file is not among them.
+
+A file is selected in two steps. Its path must be among the node's `Paths`, which a `Matcher`
+decides. Its properties must then meet the node's `when`, which `unmet` decides.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -12,27 +16,18 @@ from reconcile.model.text import as_list, as_text
 
 Kind = Literal["created", "modified", "deleted", "marker", "batch"]
 
-_DEBRIS = re.compile(
-    r"\.sync-conflict-\d{8}-\d{6}|\([^()/]*[Cc]onflicted copy[^()/]*\)"
-    r"|~(?:syncthing~|\$)|~\Z|\.(?:tmp|temp|swp|part|crdownload)\Z|\.tmp\.\d+\.[0-9a-f]+\Z"
-)
-
-
-def is_debris(path: str) -> bool:
-    """Whether a name is that of a sync-conflict copy or a temporary file."""
-    if path.endswith(".md") and "onflict" not in path and "~" not in path:
-        return False
-    return _DEBRIS.search(path.rpartition("/")[2]) is not None
-
 
 class Paths(Struct, frozen=True, omit_defaults=True):
-    """A set of vault paths. No folders means the whole vault; `skip` holds path prefixes."""
+    """A set of vault paths. `model/patterns.py` describes the kinds of pattern.
 
-    folders: tuple[str, ...] = ()
-    patterns: tuple[str, ...] = ("*.md",)
-    excludes: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    skip: tuple[str, ...] = ()
+    The manifest stores it, so the names and the defaults of its fields must not change.
+    """
+
+    folders: tuple[str, ...] = ()  # none means the whole vault
+    patterns: tuple[str, ...] = ("*.md",)  # globs, for the part of the path below a folder
+    excludes: tuple[str, ...] = ()  # globs, for the whole path
+    ignore: tuple[str, ...] = ()  # a gitignore list
+    skip: tuple[str, ...] = ()  # plain prefixes: reconcile's own notes and settings
 
 
 class Selector(Struct, frozen=True, omit_defaults=True):
@@ -41,49 +36,71 @@ class Selector(Struct, frozen=True, omit_defaults=True):
     kind: Kind
     paths: Paths
     when: dict[str, Any] = {}
-    marker: str = ""
+    marker: str = ""  # the regex, if the kind is `marker`
+
+
+# Paths.
+
+# The names that sync tools, editors and downloads give to files that are nobody's notes.
+_DEBRIS = re.compile(
+    r"""
+      \.sync-conflict-\d{8}-\d{6}               # Syncthing's copy of the losing side
+    | \([^()/]*[Cc]onflicted[ ]copy[^()/]*\)    # the same of Dropbox, Nextcloud or Obsidian Sync
+    | ~syncthing~                               # a transfer in progress
+    | ~\$                                       # Microsoft Office's lock file
+    | ~\Z                                       # an editor's backup
+    | \.(?:tmp|temp|swp|part|crdownload)\Z      # a save or a download in progress
+    | \.tmp\.\d+\.[0-9a-f]+\Z                   # an atomic write in progress
+    """,
+    re.VERBOSE,
+)
+# Looks ahead: no name in the rest of the path starts with a dot.
+_NOT_HIDDEN = r"(?!\.)(?!.*/\.)"
+_MATCHES_NOTHING = "(?!)"
+
+
+def is_debris(path: str) -> bool:
+    """Whether a name is that of a sync-conflict copy or a temporary file."""
+    # This is asked of every file in the vault, and an ordinary note is told without the regex.
+    # "onflict" is there in either letter case.
+    if path.endswith(".md") and "onflict" not in path and "~" not in path:
+        return False
+    name = path.rpartition("/")[2]
+    return _DEBRIS.search(name) is not None
 
 
 class Matcher:
-    """`Paths`, compiled."""
+    """`Paths`, compiled. Call it with a path to learn whether that is among them."""
 
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
-        names = "|".join(map(glob_regex, paths.patterns))
-        visible = r"(?!\.)(?!.*/\.)"
-        if paths.folders:
-            folders = "|".join(map(folder_regex, paths.folders))
-            self._within = re.compile(rf"(?:{folders})(?:/|\Z)").match
-            source = rf"(?:{folders})(?:/{visible}(?:{names}))?"
-        else:
-            self._within = re.compile("").match
-            source = rf"{visible}(?:.*/)?(?:{names})"
-        self._named = re.compile(source, re.DOTALL).fullmatch
-        self._excluded = re.compile("|".join(map(glob_regex, paths.excludes)) or "(?!)").fullmatch
+        self._is_named = re.compile(_named_regex(paths), re.DOTALL).fullmatch
+        self._is_excluded = re.compile(_any_glob(paths.excludes) or _MATCHES_NOTHING).fullmatch
         self._ignored = gitignore(paths.ignore)
         self._accepted: set[str] = set()  # each pass asks about the same paths again
 
     def __call__(self, path: str) -> bool:
+        # This runs for every file and every node, so it calls nothing for a rule that is empty.
         if path in self._accepted:
             return True
         paths = self._paths
-        accepted = (
-            self._named(path) is not None
-            and not path.startswith(paths.skip)
-            and not (paths.excludes and self._excluded(path))
-            and not (paths.ignore and path in self._ignored)
-            and not is_debris(path)
-        )
-        if accepted:
-            self._accepted.add(path)
-        return accepted
+        if self._is_named(path) is None or path.startswith(paths.skip):
+            return False
+        if paths.excludes and self._is_excluded(path):
+            return False
+        if paths.ignore and path in self._ignored:
+            return False
+        if is_debris(path):
+            return False
+        self._accepted.add(path)
+        return True
 
     def mismatch(self, path: str) -> str | None:
-        """The rule that keeps a path out, or None if it is in."""
+        """The rule that keeps a path out, in words, or None if it is in."""
         paths = self._paths
         if self(path):
             return None
-        if not self._within(path):
+        if not self._is_in_a_folder(path):
             return f"it is outside input_path ({', '.join(paths.folders)})"
         if path.startswith(paths.skip):
             return "reconcile's own notes and settings are never inputs"
@@ -91,47 +108,84 @@ class Matcher:
             return "it matches ignore, private or .reconcileignore"
         if is_debris(path):
             return "it is a sync-conflict copy or a temporary file"
-        if self._excluded(path):
+        if self._is_excluded(path):
             return f"it matches trigger_exclude_pattern ({'|'.join(paths.excludes)})"
-        if "/." in f"/{path}":
+        if path.startswith(".") or "/." in path:
             return "dot-files and dot-folders are no inputs unless input_path names them"
         return f"it does not match input_pattern ({'|'.join(paths.patterns)})"
+
+    def _is_in_a_folder(self, path: str) -> bool:
+        folders = self._paths.folders
+        if not folders:
+            return True
+        return re.match(rf"(?:{_any_folder(folders)})(?:/|\Z)", path) is not None
 
 
 @lru_cache(maxsize=256)
 def matcher(paths: Paths) -> Matcher:
-    """The compiled form."""
+    """The compiled form, which all who ask about the same paths share."""
     return Matcher(paths)
 
 
+def _named_regex(paths: Paths) -> str:
+    """Matches the paths that `folders` and `patterns` name, before any is left out."""
+    names = _any_glob(paths.patterns)
+    if not paths.folders:
+        return rf"{_NOT_HIDDEN}(?:.*/)?(?:{names})"
+    # The part below the folder is optional, because `input_path` may name a single file.
+    return rf"(?:{_any_folder(paths.folders)})(?:/{_NOT_HIDDEN}(?:{names}))?"
+
+
+def _any_glob(globs: Iterable[str]) -> str:
+    return "|".join(glob_regex(glob) for glob in globs)
+
+
+def _any_folder(folders: Iterable[str]) -> str:
+    return "|".join(folder_regex(folder) for folder in folders)
+
+
+# Properties. A condition is a value, a list of conditions of which one must hold,
+# `{not: condition}`, or null for a property that is empty or absent.
+
+
 def unmet(when: Mapping[str, Any], properties: Mapping[str, Any]) -> str | None:
-    """The first condition that the properties do not meet, in words, or None."""
+    """The first condition that the properties do not meet, in words, or None if they meet all."""
     by_key = {key.casefold(): value for key, value in properties.items()}
-    for key, wanted in when.items():
-        found = by_key.get(key.casefold())
-        if not _meets(wanted, _comparable(key, found), key):
-            return f"{key} is {as_text(found) or 'empty'}, and must be {_describe(wanted)}"
+    for key, condition in when.items():
+        value = by_key.get(key.casefold())
+        if not _meets(condition, key, _comparable(key, value)):
+            return f"{key} is {as_text(value) or 'empty'}, and must be {_describe(condition)}"
     return None
 
 
+def _meets(condition: Any, key: str, found: set[str]) -> bool:
+    if isinstance(condition, dict):
+        return not _meets(condition["not"], key, found)
+    if isinstance(condition, list):
+        return any(_meets(choice, key, found) for choice in condition)
+    if condition in (None, ""):
+        return not found
+    # A property that is a list meets the condition if any of its items does.
+    return not found.isdisjoint(_comparable(key, condition))
+
+
 def _comparable(key: str, value: Any) -> set[str]:
-    words = {item.strip().casefold() for item in as_list(value)}
-    if key.casefold() == "tags":  # `tags: a, b` and `#a` are older spellings that Obsidian wrote
-        return {tag.lstrip("#") for word in words for tag in word.replace(",", " ").split()}
-    return words
+    """A value's items, without the differences of spelling that a condition overlooks."""
+    items = {item.strip().casefold() for item in as_list(value)}
+    if key.casefold() != "tags":
+        return items
+
+    # `tags: a, b` and `#a` are older spellings that Obsidian wrote.
+    tags = set()
+    for item in items:
+        for tag in item.replace(",", " ").split():
+            tags.add(tag.lstrip("#"))
+    return tags
 
 
-def _meets(wanted: Any, found: set[str], key: str) -> bool:
-    if isinstance(wanted, dict):
-        return not _meets(wanted["not"], found, key)
-    if isinstance(wanted, list):
-        return any(_meets(choice, found, key) for choice in wanted)
-    return not found if wanted in (None, "") else bool(_comparable(key, wanted) & found)
-
-
-def _describe(wanted: Any) -> str:
-    if isinstance(wanted, dict):
-        return f"other than {_describe(wanted['not'])}"
-    if isinstance(wanted, list):
-        return " or ".join(map(_describe, wanted))
-    return as_text(wanted) or "empty"
+def _describe(condition: Any) -> str:
+    if isinstance(condition, dict):
+        return f"other than {_describe(condition['not'])}"
+    if isinstance(condition, list):
+        return " or ".join(_describe(choice) for choice in condition)
+    return as_text(condition) or "empty"

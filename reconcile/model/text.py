@@ -1,4 +1,4 @@
-"""Small pure helpers for text: digests, counts and placeholders."""
+"""Small pure helpers for text: hashes, messages, the values of properties, and placeholders."""
 
 import hashlib
 import re
@@ -7,82 +7,114 @@ from typing import Any
 
 import msgspec
 
-_encode = msgspec.json.Encoder(order="sorted").encode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
+# `{{ name }}` on one line. The group is the name, without the spaces around it.
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}\n]+?)\s*\}\}")
-_LINK = re.compile(r"\[\[([^\]|#]*)[^\]]*\]\]")
+# `[[Target#heading|alias]]`. The group is the target.
+_WIKI_LINK = re.compile(r"\[\[([^\]|#]*)[^\]]*\]\]")
 
 
 def short_hash(*parts: object) -> str:
     """Sixteen hex digits that stand for the parts. Stored in manifests, so it must not change."""
-    return hashlib.sha256(_encode(parts)).hexdigest()[:16]
+    return hashlib.sha256(_encode_sorted(parts)).hexdigest()[:16]
+
+
+# Messages.
 
 
 def count(number: int, noun: str) -> str:
     """`1 job`, `2 jobs`."""
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"{number} {noun}"
+    return f"{number} {noun}s"
 
 
 def one_line(text: str, limit: int = 300) -> str:
     """The text on a single line of at most `limit` characters."""
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit else line[: limit - 3] + "..."
+    # The text may be a whole log. Four times the limit leaves room for the spaces that will go.
+    beginning = text[: limit * 4]
+    line = " ".join(beginning.split())
+    if len(line) <= limit:
+        return line
+    return line[: limit - len("...")] + "..."
+
+
+# The values of properties and of config keys, which people write in whatever shape they like.
+
+
+def lookup(properties: Mapping[str, Any] | None, key: str) -> Any:
+    """A property in any letter case, or None. The empty key, of an unset setting, finds none."""
+    if not properties or not key:
+        return None
+    wanted = key.casefold()
+    for name, value in properties.items():
+        if name.casefold() == wanted:
+            return value
+    return None
 
 
 def as_text(value: Any) -> str:
-    """A config or property value as a person would write it."""
+    """A value as a person would write it: `a, b` for a list, `true`, and nothing for None."""
     if isinstance(value, str):
         return value
+    if value is None:
+        return ""
     if isinstance(value, list | tuple):
-        return ", ".join(map(as_text, value))
-    return "" if value is None else msgspec.json.encode(value).decode()
+        return ", ".join(as_text(item) for item in value)
+    return msgspec.json.encode(value).decode()
 
 
 def as_list(value: Any) -> list[str]:
     """A value that may be one item, several or none, as its non-empty items."""
     items = value if isinstance(value, list | tuple) else [value]
-    return [text for item in items if (text := as_text(item))]
+    return [text for text in map(as_text, items) if text]
 
 
 def link_targets(value: Any) -> list[str]:
     """What a property points to: its wiki links without alias or heading, or its bare names."""
-    return [
-        target.strip()
-        for item in as_list(value)
-        for target in _LINK.findall(item) or item.split(",")
-        if target.strip()
-    ]
-
-
-def variables_in(template: str) -> set[str]:
-    """The NAME of each `{{vars.NAME}}`."""
-    return {name[5:] for name in _PLACEHOLDER.findall(template) if name.startswith("vars.")}
-
-
-def fill(template: str, values: Mapping[str, str]) -> str:
-    """Fill in the placeholders that are known, in one pass: a value is never itself expanded."""
-
-    def value(match: re.Match[str]) -> str:
-        return values.get(match[1], "" if match[1].startswith("note.") else match[0])
-
-    return _PLACEHOLDER.sub(value, template)
-
-
-def lookup(properties: Mapping[str, Any] | None, key: str) -> Any:
-    """A property in any letter case, or None."""
-    wanted = key.casefold()
-    found = (value for name, value in (properties or {}).items() if name.casefold() == wanted)
-    return next(found, None) if key else None
+    targets: list[str] = []
+    for item in as_list(value):
+        targets += _WIKI_LINK.findall(item) or item.split(",")
+    return [target.strip() for target in targets if target.strip()]
 
 
 def as_vars(value: Any) -> dict[str, str]:
     """Variables in a property: a mapping, or a list of `name=value` or `{name, default}`."""
     if isinstance(value, dict):
         return {name: as_text(item) for name, item in value.items()}
-    found = {}
-    for item in value if isinstance(value, list) else [value]:
+
+    items = value if isinstance(value, list) else [value]
+    variables = {}
+    for item in items:
         if isinstance(item, dict) and "default" in item:
-            found[as_text(item.get("name"))] = as_text(item["default"])
+            variables[as_text(item.get("name"))] = as_text(item["default"])
         elif isinstance(item, str) and "=" in item:
             name, _, text = item.partition("=")
-            found[name.strip()] = text.strip()
-    return found
+            variables[name.strip()] = text.strip()
+    return variables
+
+
+# Placeholders.
+
+
+def variables_in(template: str) -> set[str]:
+    """The NAME of each `{{vars.NAME}}`."""
+    names = _PLACEHOLDER.findall(template)
+    return {name.removeprefix("vars.") for name in names if name.startswith("vars.")}
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """Fill in the placeholders that are known, in one pass: a value is never itself expanded."""
+
+    def replacement(placeholder: re.Match[str]) -> str:
+        name = placeholder[1]
+        if name in values:
+            return values[name]
+        if name.startswith("note."):
+            # The input lacks this property, which is the same as an empty one.
+            return ""
+        # It may be meant for another program, such as one of Obsidian's template plugins.
+        return placeholder[0]
+
+    return _PLACEHOLDER.sub(replacement, template)

@@ -1,0 +1,120 @@
+"""The `executors` section, and the check of the executors that a node names."""
+
+from msgspec import structs
+
+from reconcile.config.builtins import BUILTINS, Ability
+from reconcile.config.convert import convert, subsection
+from reconcile.config.errors import ConfigError
+from reconcile.config.keys import ExecutorKeys
+from reconcile.config.section import Section, plain_word
+from reconcile.config.types import SCRIPT, Config, Executor, Node
+from reconcile.model.errors import Problem, suggest
+
+_KEY_THAT_ASKS_FOR: dict[Ability, str] = {
+    "web": "allow",
+    "shell": "allow",
+    "mcp_servers": "mcp_servers",
+    "scripts": "skills",
+}
+# Nothing confines an executor that is a `command`, so it can do whatever a node allows. But there
+# is no way to hand it MCP servers.
+_HONOURED_BY_A_COMMAND: frozenset[Ability] = frozenset({"web", "shell", "scripts"})
+
+
+def read_executors(declared: Section, warnings: list[Problem]) -> dict[str, Executor]:
+    """The built-in executors and the declared ones, which may replace them. Raises ConfigError."""
+    executors = {
+        name: Executor(name=name, kind=name, binary=builtin.binary)
+        for name, builtin in BUILTINS.items()
+    }
+    for name in declared:
+        executors[name] = _declared_executor(declared, name, warnings)
+    return executors
+
+
+def _declared_executor(declared: Section, name: str, warnings: list[Problem]) -> Executor:
+    keys = convert(ExecutorKeys, subsection(declared, name), warnings)
+    if keys.command:
+        kind = SCRIPT
+        binary = ""
+    else:
+        # An entry that has a built-in's name needs no `base`.
+        kind = keys.base or name
+        if kind not in BUILTINS:
+            cause = f'executor "{name}" needs a command, or a built-in as its base'
+            raise ConfigError(declared, name, cause, suggest(kind, BUILTINS))
+        binary = keys.binary or BUILTINS[kind].binary
+
+    return Executor(
+        name=name,
+        kind=kind,
+        binary=binary,
+        args=keys.args,
+        env=keys.env,
+        command=keys.command,
+        prints_output=keys.output_from == "stdout",
+        ai=keys.ai,
+    )
+
+
+def resolve(node: Node, section: Section, config: Config) -> None:
+    """Spell each executor of the node as it is declared. Raises ConfigError."""
+    if node.command:
+        node.executor = SCRIPT
+        node.executor_choices = ()
+    else:
+        node.executor = _declared_name(config, section, "executor", written=node.executor)
+        node.executor_choices = tuple(
+            _declared_name(config, section, "executor_choices", written=choice)
+            for choice in node.executor_choices
+        )
+
+    if node.executor_property and not node.executor_choices:
+        cause = "executor_property needs the executors that a note may pick"
+        raise ConfigError(section, "executor_property", cause, "Add executor_choices.")
+
+    if node.review:
+        written = node.review.executor or node.executor
+        reviewer = _declared_name(config, section, "review", written=written)
+        # A copy, since the workers of one node share its `review`.
+        node.review = structs.replace(node.review, executor=reviewer)
+
+    if not node.command:
+        for name in (node.executor, *node.executor_choices):
+            config.warnings += _unhonoured(node, section, config.executors[name])
+
+
+def _declared_name(config: Config, section: Section, key: str, *, written: str) -> str:
+    wanted = plain_word(written)
+    for name in config.executors:
+        if name.lower().replace("-", "_") == wanted:
+            return name
+    remedy = f"{suggest(written, config.executors)} Or declare it under `executors:`."
+    raise ConfigError(section, key, f'unknown executor "{written}"', remedy)
+
+
+def _unhonoured(node: Node, section: Section, executor: Executor) -> list[Problem]:
+    """A warning for each thing that the node asks for and the executor cannot be told."""
+    builtin = BUILTINS.get(executor.kind)
+    honoured = builtin.honours if builtin else _HONOURED_BY_A_COMMAND
+
+    warnings = []
+    for ability in sorted(_abilities_asked_by(node) - honoured):
+        cause = f"{executor.name} cannot honour {ability}"
+        if ability == "scripts":
+            remedy = "To let it run a skill's scripts, add `allow: [shell]`."
+        else:
+            remedy = "Set that up in the program itself, or use another executor."
+        warnings.append(section.problem(_KEY_THAT_ASKS_FOR[ability], cause, remedy, node.group))
+    return warnings
+
+
+def _abilities_asked_by(node: Node) -> set[Ability]:
+    # `all` lifts the limits, which takes no ability.
+    asked: set[Ability] = {allowance for allowance in node.allow if allowance != "all"}
+    if node.mcp_servers:
+        asked.add("mcp_servers")
+    has_shell = "shell" in node.allow or "all" in node.allow
+    if not has_shell and any(skill.scripts for skill in node.loaded_skills):
+        asked.add("scripts")
+    return asked

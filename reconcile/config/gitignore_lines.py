@@ -1,0 +1,56 @@
+"""Gitignore patterns as people write them in a config, made into what they meant."""
+
+import re
+
+from reconcile.config.errors import ConfigError
+from reconcile.config.reader import Reader, is_outside
+from reconcile.config.section import Section
+from reconcile.model.patterns import gitignore
+from reconcile.vault.names import nfc
+
+# A backslash that escapes nothing, so that it can only be Windows's separator of folders.
+_WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]#!*? ])")
+# `./` at the start, which would match nothing. The group is the `!` of an exception.
+_LEADING_DOT_SLASH = re.compile(r"\A(!?)\./")
+# A pattern that is just a path: no wildcard, escape, exception or comment.
+_PLAIN_PATH = re.compile(r"[^!#*?\[\\]+")
+# A character that needs a backslash to stand for itself.
+_SPECIAL_CHARACTER = re.compile(r"([\[\]*?\\!#])")
+
+
+def tidy(section: Section, key: str, written: tuple[str, ...]) -> tuple[str, ...]:
+    """The patterns of a key, in gitignore's own spelling. Raises ConfigError."""
+    lines = []
+    for pattern in written:
+        line = _WINDOWS_SEPARATOR.sub("/", nfc(pattern.strip()))
+        line = _LEADING_DOT_SLASH.sub(r"\1/", line)
+        try:
+            gitignore((line,))
+        except (ValueError, re.error):
+            cause = f'{key}: "{pattern}" is not a gitignore pattern'
+            raise ConfigError(section, key, cause, "Put a backslash before [, # and !.") from None
+        lines.append(line)
+    return tuple(lines)
+
+
+def as_spelled_on_disk(reader: Reader, lines: tuple[str, ...]) -> tuple[str, ...]:
+    """More patterns, for paths that the disk spells otherwise: `health/` must hide `Health/`."""
+    more = []
+    for line in lines:
+        path = line.strip("/")
+        if not path or not _PLAIN_PATH.fullmatch(line):
+            continue
+        on_disk = reader.path(path)
+        if on_disk != path and not is_outside(on_disk):
+            more.append(for_path(on_disk))
+    return tuple(more)
+
+
+def for_path(path: str) -> str:
+    """The pattern for exactly this path."""
+    return "/" + for_name(path)
+
+
+def for_name(name: str) -> str:
+    """The pattern for a file of this name in any folder."""
+    return _SPECIAL_CHARACTER.sub(r"\\\1", name)

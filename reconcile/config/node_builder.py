@@ -1,0 +1,134 @@
+"""From one node's keys to the `Node`s that it stands for: itself, or one for each worker."""
+
+from msgspec import structs
+
+from reconcile.config import aliases, executors, gitignore_lines, outputs, prompt_files, triggers
+from reconcile.config.convert import convert
+from reconcile.config.errors import ConfigError
+from reconcile.config.fingerprint import fingerprint
+from reconcile.config.format_1_fingerprint import format_1_fingerprint
+from reconcile.config.keys import NodeKeys, Worker
+from reconcile.config.reader import Reader
+from reconcile.config.section import Section
+from reconcile.config.types import Config, Node
+from reconcile.model.text import short_hash
+from reconcile.vault.names import safe_name
+
+# A node adds to these mappings of `defaults`. With any other key, it replaces the default.
+_MERGED_WITH_DEFAULTS = ("vars", "env", "agent_params")
+# Ids and labels go into file names.
+_LONGEST_ID = 60
+_LONGEST_LABEL = 30
+
+
+class NodeBuilder:
+    """Builds nodes against the vault's settings, executors and defaults."""
+
+    def __init__(self, config: Config, reader: Reader, defaults: Section) -> None:
+        self._config = config
+        self._reader = reader
+        self._defaults = defaults
+
+    def build(self, node_id: str, written: Section, prompt: str) -> list[Node]:
+        """The node, or its workers; nothing if it is disabled. Raises ConfigError or FatalError.
+
+        `prompt` is the body of the note, for a node that is written as one.
+        """
+        section = self._with_defaults(aliases.standard(written))
+        if not _is_enabled(section):
+            return []
+        _check_id(node_id, section)
+
+        keys = convert(NodeKeys, section, self._config.warnings)
+        node = Node(**structs.asdict(keys))
+        node.id = node_id
+        node.group = node_id
+        node.name = node.name or node_id
+        node.file = section.place.file
+        node.line = section.place.line
+        node.body = prompt
+
+        nodes = self._workers_of(node, section) if node.workers else [node]
+        for each in nodes:
+            self._complete(each, section)
+        return nodes
+
+    def _with_defaults(self, own: Section) -> Section:
+        inherited = [key for key in self._defaults if _is_inherited(key, own)]
+        section = Section(own.place)
+        section.merge(self._defaults.only(inherited))
+        section.merge(own)
+        return section
+
+    def _workers_of(self, node: Node, section: Section) -> list[Node]:
+        workers = [_as_node(worker, node) for worker in node.workers]
+        if len({worker.id for worker in workers}) < len(workers):
+            cause = "two workers have one label"
+            raise ConfigError(section, "workers", cause, "Give each its own.")
+        if node.has_finishing_edits:
+            cause = "the first worker to finish edits the input, which can cancel the others"
+            remedy = "Leave such edits to a later node."
+            self._config.warnings.append(section.problem("workers", cause, remedy, node.group))
+        return workers
+
+    def _complete(self, node: Node, section: Section) -> None:
+        """Check the node's keys against the vault, and fill in what follows from them."""
+        config = self._config
+        reader = self._reader
+
+        # Skills come first, because an executor is checked for whether it can run their scripts.
+        node.loaded_skills = tuple(
+            prompt_files.load_skill(reader, config.settings, section, name) for name in node.skills
+        )
+        executors.resolve(node, section, config)
+        prompt_files.resolve(node, section, reader, config)
+        outputs.resolve(node, section, reader, config)
+        triggers.resolve(node, section, reader, config)
+        node.mcp = prompt_files.load_servers(reader, section, node.mcp_servers)
+        node.reads = gitignore_lines.tidy(section, "reads", node.reads)
+        node.writes = gitignore_lines.tidy(section, "writes", node.writes)
+        _check_env(node, section)
+
+        # The hashes come last, since they cover all of the above.
+        node.prompt_digest = short_hash(node.body, node.loaded_skills)
+        node.fingerprint = fingerprint(config, node)
+        node.format_1_fingerprint = format_1_fingerprint(config, node)
+
+
+def _is_inherited(key: str, own: Section) -> bool:
+    """Whether a key of `defaults` applies to the node that has these keys of its own."""
+    if key == "command" and "executor" in own:
+        # A command takes the place of any executor, so the node's choice would be lost.
+        return False
+    return key not in own or key in _MERGED_WITH_DEFAULTS
+
+
+def _is_enabled(section: Section) -> bool:
+    # Only this key is read, so that disabling a half-written node also silences its errors.
+    return convert(NodeKeys, section.only(["enabled"]), warnings=[]).enabled
+
+
+def _check_id(node_id: str, section: Section) -> None:
+    if safe_name(node_id, _LONGEST_ID) != node_id:
+        cause = f'"{node_id}" cannot be an id, which goes into file names'
+        raise ConfigError(section, "name", cause, "End the name with a short id, such as (EIC).")
+
+
+def _check_env(node: Node, section: Section) -> None:
+    misfits = [name for name in node.env if not name or "=" in name]
+    if misfits and misfits[0]:
+        raise ConfigError(section, "env", f'env: "{misfits[0]}" is no variable name', "Rename it.")
+
+
+def _as_node(worker: Worker, node: Node) -> Node:
+    label = safe_name(worker.label or worker.executor, _LONGEST_LABEL)
+    return structs.replace(
+        node,
+        id=f"{node.id}-{label}",
+        label=label,
+        workers=(),
+        executor=worker.executor or node.executor,
+        command=() if worker.executor else node.command,
+        output_path=worker.output_path or node.output_path,
+        agent_params=node.agent_params | worker.agent_params,
+    )

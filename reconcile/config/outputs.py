@@ -1,0 +1,93 @@
+"""A node's keys about what it writes and where, checked and tidied."""
+
+import re
+import string
+
+from reconcile.config.errors import ConfigError
+from reconcile.config.reader import Reader, is_outside
+from reconcile.config.section import Section
+from reconcile.config.types import Config, Node
+from reconcile.model.errors import Problem, suggest
+
+_OUTPUT_NAME_FIELDS = ("agent", "date", "datetime", "title")
+_LOG_NAME_FIELDS = ("agent", "execution_id", "timestamp")
+
+# `{title}` in `output_naming`. The group is the field's name.
+_FIELD = re.compile(r"\{(\w+)\}")
+# `./` at the start of a folder, or `/` at its end.
+_NEEDLESS_SLASH = re.compile(r"\A\./|/\Z")
+
+
+def resolve(node: Node, section: Section, reader: Reader, config: Config) -> None:
+    """Fill in the node's output folder and output type. Raises ConfigError."""
+    if node.output_path:
+        node.output_path = _output_folder(node, section, reader)
+    if node.output_type is None:
+        node.output_type = "new_file" if node.output_path else "none"
+
+    _check_output_naming(node, section, config.warnings)
+    _check_stdout(node, section, config)
+    _check_isolation(node, section)
+    if node.trash_linked and not node.trash_linked.property:
+        raise ConfigError(section, "trash_linked", "trash_linked has no property", "Add one.")
+    if not _is_log_pattern(node.log_pattern):
+        remedy = "Use only {timestamp}, {agent} and {execution_id}."
+        raise ConfigError(section, "log_pattern", "log_pattern has an unknown field", remedy)
+
+    # It may hold placeholders, so it is looked up on disk only once they are filled in.
+    node.move_to = _NEEDLESS_SLASH.sub("", node.move_to.replace("\\", "/"))
+
+
+def _output_folder(node: Node, section: Section, reader: Reader) -> str:
+    # The vault's root is ".", because an empty `output_path` means that there is none.
+    folder = reader.path(node.output_path) or "."
+    if is_outside(folder) and node.isolation != "none":
+        cause = f'output_path: "{folder}" is outside the vault'
+        remedy = "That needs `isolation: none`, which gives up merge and undo."
+        raise ConfigError(section, "output_path", cause, remedy)
+    reader.check_folder(section, "output_path", folder)
+    return folder
+
+
+def _check_output_naming(node: Node, section: Section, warnings: list[Problem]) -> None:
+    unknown = [
+        name for name in _FIELD.findall(node.output_naming) if name not in _OUTPUT_NAME_FIELDS
+    ]
+    if not unknown:
+        return
+    name = min(unknown)
+    cause = "{" + name + "} is not filled in"
+    remedy = suggest(name, _OUTPUT_NAME_FIELDS)
+    warnings.append(section.problem("output_naming", cause, remedy, node.group))
+
+
+def _check_stdout(node: Node, section: Section, config: Config) -> None:
+    if node.output_path:
+        return
+    executor_prints = not node.command and config.executors[node.executor].prints_output
+    if node.output_from == "stdout" or executor_prints:
+        raise ConfigError(section, "output_from", "stdout has nowhere to go", "Add output_path.")
+
+
+def _check_isolation(node: Node, section: Section) -> None:
+    is_checked_first = node.review is not None or node.approval == "before_apply"
+    if node.isolation == "none" and is_checked_first:
+        cause = "with isolation: none, changes are in the vault before anyone can check them"
+        raise ConfigError(section, "isolation", cause, "Drop it, or drop review and before_apply.")
+
+
+def _is_log_pattern(pattern: str) -> bool:
+    """Whether `str.format` will fill it in without an error."""
+    try:
+        parts = list(string.Formatter().parse(pattern))
+    except ValueError:
+        # A brace has no partner.
+        return False
+
+    for _text, field, format_spec, conversion in parts:
+        if field is None:
+            # Plain text that no field follows.
+            continue
+        if field not in _LOG_NAME_FIELDS or format_spec or conversion:
+            return False
+    return True

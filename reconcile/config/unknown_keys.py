@@ -1,0 +1,50 @@
+"""What to say about a key that has no meaning where it stands.
+
+Most get only a warning, so that a config of AI4PKM or of a later release still loads.
+"""
+
+import difflib
+
+from reconcile.config.errors import ConfigError
+from reconcile.config.keys import SILENT, Keys, NodeKeys, Settings
+from reconcile.config.section import Section
+from reconcile.model.errors import Problem, nearest
+
+# If one of these is misspelled or misplaced, notes leak or money is spent, and an unattended tick
+# has nobody to read its warning.
+_SAFEGUARDS = ("private", "ignore", "max_runs_per_day", "max_cost_per_day", "approval", "enabled")
+# From 0 to 1. It is high, since a false alarm stops the node.
+_SAFEGUARD_SIMILARITY = 0.9
+# Such keys are the user's own, to hold YAML anchors.
+_OWN_KEY_PREFIX = "x_"
+
+
+def warn_of_unknown(keys: type[Keys], section: Section, warnings: list[Problem]) -> None:
+    """Add a warning for each unknown key. Raises ConfigError if it looks like a safeguard."""
+    for key in section:
+        if _is_accepted(keys, key):
+            continue
+        cause = f'unknown key "{key}"'
+        remedy = _remedy(keys, key)
+        if difflib.get_close_matches(key, _SAFEGUARDS, cutoff=_SAFEGUARD_SIMILARITY):
+            raise ConfigError(section, key, cause, remedy)
+        warnings.append(section.problem(key, cause, remedy))
+
+
+def _is_accepted(keys: type[Keys], key: str) -> bool:
+    if key in keys.__struct_fields__:
+        return True
+    return key in SILENT.get(keys, ()) or key.startswith(_OWN_KEY_PREFIX)
+
+
+def _remedy(keys: type[Keys], key: str) -> str:
+    if key in Settings.__struct_fields__:
+        return "It belongs under `orchestrator:`."
+    if key in NodeKeys.__struct_fields__:
+        return "It belongs on a node, or under `defaults:`."
+    if key == "model":
+        return "Write `agent_params: {model: NAME}`."
+    close = nearest(key, keys.__struct_fields__)
+    if close:
+        return f'Did you mean "{close}"?'
+    return "It has no effect."
