@@ -1,4 +1,9 @@
-"""Carry out stored writes. Doing so twice changes nothing, which is what recovery relies on."""
+"""Carry out stored writes.
+
+A write names the hash that its file must have, and the hash that it will have. So the file itself
+tells whether the write is still to be made, is made already, or has been overtaken by someone's
+edit. Applying a write twice changes nothing, which is what recovery from a crash relies on.
+"""
 
 import os
 import posixpath
@@ -6,26 +11,38 @@ import posixpath
 from reconcile.model.records import Write
 from reconcile.vault.files import Vault, hash_bytes, replace, sync_folder
 
-TRASH = ".trash"
+TRASH = ".trash"  # Obsidian's own
 
 
 def apply(vault: Vault, write: Write, data: bytes | None) -> bool:
-    """Make one write, unless it is made. False if the file is neither as expected nor done."""
+    """Give the file this content, or remove it if `data` is None.
 
-    def content() -> str:
-        return hash_bytes(vault.read(write.path))
-
-    found, location = content(), vault.locate(write.path)
+    Returns whether the write is made now. If it is not, the file has been left alone.
+    """
+    found = hash_bytes(vault.read(write.path))
     if found != write.expected:
+        # Either a tick made this write and then crashed, or someone has edited the file.
         return found == write.result
-    if data is not None:
-        return replace(location, data, lambda: content() == write.expected)
+    if data is None:
+        return _remove(vault, write)
+
+    def is_still_as_expected() -> bool:
+        return hash_bytes(vault.read(write.path)) == write.expected
+
+    # Getting the new bytes to the disk takes long enough for an editor to save meanwhile.
+    return replace(vault.locate(write.path), data, is_still_as_expected)
+
+
+def _remove(vault: Vault, write: Write) -> bool:
+    location = vault.locate(write.path)
     if write.moved_to:
         if not vault.exists(write.moved_to):
+            # The first half of the move is missing, so this is the only copy.
             return False
         location.unlink()
     else:
-        target = vault.locate(vault.free_name(posixpath.join(TRASH, write.path)))
+        name_in_trash = vault.free_name(posixpath.join(TRASH, write.path))
+        target = vault.locate(name_in_trash)
         target.parent.mkdir(parents=True, exist_ok=True)
         os.rename(location, target)
     sync_folder(location.parent)

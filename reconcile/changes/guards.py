@@ -1,20 +1,70 @@
-"""What a run may not change at all, and what it may change only with a person's yes."""
+"""The checks of a run's change set. docs/runs.md lists them for users.
 
-from collections.abc import Callable
+- `sift` drops what no run may change.
+- `concerns` names what a run may change only with a person's yes.
+- `shortfall` says what a run should have changed and has not.
+
+Where a guard compares paths it mostly ignores letter case, as some file systems do: there, a
+write to `claude.md` is a write to `CLAUDE.md`.
+"""
+
+from collections.abc import Iterable
 
 from msgspec import structs
 
-from reconcile.changes.store import ChangesLost
+from reconcile.changes.store import BlobReader, ChangesLost
 from reconcile.changes.workspaces.selection import AGENT_FOLDERS, NEVER
 from reconcile.config.types import Config, Node
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
-from reconcile.model.patterns import gitignore, inside
+from reconcile.model.patterns import Patterns, gitignore, inside
 from reconcile.model.selector import is_debris
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import Vault
 from reconcile.vault.note import read_note
 
 MOST_DELETIONS = 5
+
+# The settings of the agent CLIs, as gitignore lines.
+_AGENT_SETTINGS = (*(f"{folder}/" for folder in sorted(AGENT_FOLDERS)), ".mcp.json")
+
+
+# What is never applied.
+
+
+def sift(config: Config, node: Node, vault: Vault, changes: ChangeSet, task: str) -> ChangeSet:
+    """The set without the changes that are never applied. `task` is the job's own task note."""
+    kept = []
+    dropped = list(changes.dropped)
+    for change in changes.changes:
+        # An agent reports through its task note, and Python leaves caches beside any script.
+        # Both are expected, so they go without a word.
+        if change.path == task or "__pycache__/" in change.path:
+            continue
+        objection = _objection(config, node, vault, change)
+        if objection is None:
+            kept.append(change)
+        elif change.alters_file:
+            dropped.append(f"{change.path}: {objection}")
+    return structs.replace(changes, changes=tuple(kept), dropped=tuple(dropped))
+
+
+def _objection(config: Config, node: Node, vault: Vault, change: Change) -> str | None:
+    """Why the change is never applied, if that is so."""
+    settings = config.settings
+    path = change.path
+    if _is_hidden(node, path):
+        return "dot-files and dot-folders are not applied"
+    # A new task note is how an agent asks for a run. An edit could approve another job.
+    is_task_note = inside(path.lower(), settings.tasks_dir.lower())
+    if is_task_note and (not change.is_creation or vault.exists(path)):
+        return "other task notes are not applied"
+    if inside(path, settings.logs_dir) or path == settings.dashboard:
+        return "logs and the dashboard are not applied"
+    if change.is_creation and is_debris(path):
+        return "temporary files are not applied"
+    if vault.resolve(path) is None:
+        return "a link leads out of the vault there; that needs isolation: none"
+    return None
 
 
 def _is_hidden(node: Node, path: str) -> bool:
@@ -23,98 +73,99 @@ def _is_hidden(node: Node, path: str) -> bool:
         return True
     if node.output_path not in ("", ".") and inside(path, node.output_path):
         return False
-    rest = min((path[len(f) :] for f in node.input_path if inside(path, f)), key=len, default=path)
-    return "/." in f"/{rest}"
+
+    # The config may name a dot-folder as input, so only what lies below such a folder counts.
+    input_folders = [folder for folder in node.input_path if inside(path, folder)]
+    deepest = max(input_folders, key=len, default="")
+    names = path.removeprefix(deepest).split("/")
+    return any(name.startswith(".") for name in names)
 
 
-def _objection(config: Config, node: Node, vault: Vault, change: Change) -> str:
-    settings, path = config.settings, change.path
-    if _is_hidden(node, path):
-        return "dot-files and dot-folders are not applied"
-    if inside(path.lower(), settings.tasks_dir.lower()) and (change.before or vault.exists(path)):
-        return "other task notes are not applied"
-    if inside(path, settings.logs_dir) or path == settings.dashboard:
-        return "logs and the dashboard are not applied"
-    if is_debris(path) and not change.before:
-        return "temporary files are not applied"
-    if vault.resolve(path) is None:
-        return "a link leads out of the vault there; that needs isolation: none"
-    return ""
-
-
-def sift(config: Config, node: Node, vault: Vault, changes: ChangeSet, task: str) -> ChangeSet:
-    """The set without the changes that are never applied."""
-    kept, dropped = [], list(changes.dropped)
-    for change in changes.changes:
-        if change.path == task or "__pycache__/" in change.path:
-            continue
-        if not (objection := _objection(config, node, vault, change)):
-            kept.append(change)
-        elif change.before != change.after:
-            dropped.append(f"{change.path}: {objection}")
-    return structs.replace(changes, changes=tuple(kept), dropped=tuple(dropped))
-
-
-def _empties(change: Change, blob: Callable[[str], bytes | None]) -> bool:
-    if not is_note(change.path) or change.before in ("", UNKNOWN) or not change.after:
-        return False
-    try:
-        old, new = (read_note(change.path, blob(h) or b"") for h in (change.before, change.after))
-    except ChangesLost:  # the earlier text of a huge note is not kept
-        return not (blob(change.after) or b"").strip()
-    return bool(old.body.strip() and not new.body.strip()) or bool(
-        old.blocks and not new.text.strip()
-    )
+# What needs approval.
 
 
 def concerns(
-    config: Config,
-    node: Node,
-    vault: Vault,
-    changes: ChangeSet,
-    blob: Callable[[str], bytes | None],
+    config: Config, node: Node, vault: Vault, changes: ChangeSet, blob: BlobReader
 ) -> list[str]:
-    """Why the set needs approval. Letter case is ignored, as some file systems ignore it."""
-    settings = config.settings
-    agent_files = (*(f"{folder}/" for folder in sorted(AGENT_FOLDERS)), ".mcp.json")
-    protected = gitignore(tuple(line.lower() for line in (*config.protected, *agent_files)))
-    private = gitignore(tuple(line.lower() for line in settings.private))
+    """Why the set needs approval, in words for the person who is asked. Raises ChangesLost."""
+    protected = _in_lower_case((*config.protected, *_AGENT_SETTINGS))
+    private = _in_lower_case(config.settings.private)
+
     found = []
-    real = [change for change in changes.changes if change.before != change.after]
-    for change in real:
-        path = vault.resolve(change.path) or change.path
-        if path.lower() in protected or change.path.lower() in protected:
+    for change in changes.alterations:
+        # A write through a link lands on the file that the link names.
+        target = vault.resolve(change.path) or change.path
+        if target.lower() in protected or change.path.lower() in protected:
             found.append(f"it changes {change.path}, which steers later runs")
-        elif path.lower() in private:
+        elif target.lower() in private:
             found.append(f"it changes {change.path}, which is private")
-        elif (
-            node.writes
-            and path not in gitignore(node.writes)
-            and not inside(path, settings.tasks_dir)
-        ):
+        elif not _may_write(config, node, target):
             found.append(f"it changes {change.path}, which is outside the node's writes")
-        elif _empties(change, blob):
+        elif _empties_note(change, blob):
             found.append(f"it empties {change.path}")
-    if (deleted := sum(not change.after for change in real)) > MOST_DELETIONS:
-        found.append(f"it deletes {deleted} files")
+
+    deletions = [change for change in changes.alterations if change.is_deletion]
+    if len(deletions) > MOST_DELETIONS:
+        found.append(f"it deletes {len(deletions)} files")
     return found
+
+
+def _in_lower_case(lines: Iterable[str]) -> Patterns:
+    return gitignore(tuple(line.lower() for line in lines))
+
+
+def _may_write(config: Config, node: Node, path: str) -> bool:
+    if not node.writes:
+        return True
+    # A new task note is a request, and `may_request` governs those.
+    return path in gitignore(node.writes) or inside(path, config.settings.tasks_dir)
+
+
+def _empties_note(change: Change, blob: BlobReader) -> bool:
+    """Whether a note loses its whole body or, if it had only properties, all of those."""
+    if not is_note(change.path) or change.is_creation or change.is_deletion:
+        return False
+    if change.before == UNKNOWN:
+        return False
+
+    new_data = blob(change.after) or b""
+    try:
+        old_data = blob(change.before) or b""
+    except ChangesLost:
+        # The earlier text of a huge note is not kept. It was certainly not empty.
+        return not new_data.strip()
+
+    old = read_note(change.path, old_data)
+    new = read_note(change.path, new_data)
+    if old.body.strip() and not new.body.strip():
+        return True
+    return bool(old.blocks) and not new.text.strip()
+
+
+# What the node promises.
 
 
 def outputs_of(node: Node, changes: ChangeSet) -> list[str]:
     """The files made or written under `output_path`."""
+    if not node.output_path:
+        return []
     folder = "" if node.output_path == "." else node.output_path
-    return [
-        c.path for c in changes.changes if c.after and node.output_path and inside(c.path, folder)
-    ]
+    written = [change.path for change in changes.changes if not change.is_deletion]
+    return [path for path in written if inside(path, folder)]
 
 
 def shortfall(node: Node, changes: ChangeSet, input_path: str) -> str:
     """What `output_type` asks for and the run has not done; empty if it has done it."""
-    if node.output_type == "update_file" and input_path:
-        done = any(c.path == input_path and c.before != c.after for c in changes.changes)
-        return "" if done else f"it did not change its input, {input_path}"
     if node.output_type == "none":
         return ""
-    if not node.output_path:
-        return "" if any(c.before != c.after for c in changes.changes) else "it changed no file"
-    return "" if outputs_of(node, changes) else f"it wrote nothing under {node.output_path}"
+    if node.output_type == "update_file" and input_path:
+        if any(change.path == input_path for change in changes.alterations):
+            return ""
+        return f"it did not change its input, {input_path}"
+    if node.output_path:
+        if outputs_of(node, changes):
+            return ""
+        return f"it wrote nothing under {node.output_path}"
+    if changes.alterations:
+        return ""
+    return "it changed no file"

@@ -1,21 +1,31 @@
-"""Change sets on disk: a folder for each run, with each text in a file named by its hash."""
+"""Change sets on disk.
 
-import contextlib
+Each run has a folder in `.reconcile/`, which holds its lists of changes and, in a file named by its
+hash, each content (a "blob") that they name. The folder stands on one of three shelves:
+
+    staged/RUN      while the job is open
+    applied/RUN     afterwards, if its changes were merged. `undo` needs it.
+    discarded/RUN   afterwards, if they were not. `show` can still print it.
+"""
+
 import difflib
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 import msgspec
 
-from reconcile.model.changes import UNKNOWN, ChangeSet
+from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.vault.encoding import is_text, plain
 from reconcile.vault.files import hash_bytes, read_if_there, replace
 
+# The two lists in a run's folder.
 PROPOSED = "changes.json"  # what the run did to its workspace
 APPLIED = "applied.json"  # what that came to in the vault
-_SHELVES = ("staged", "applied", "discarded")
+
+# `ChangeStore.blob` for one run: from a hash to its bytes.
+BlobReader = Callable[[str], bytes | None]
 
 
 class ChangesLost(Exception):
@@ -23,75 +33,104 @@ class ChangesLost(Exception):
 
 
 class ChangeStore:
-    """A set is `staged` while its job is open, then `applied` or `discarded`."""
+    """The change sets of one vault."""
 
     def __init__(self, state: Path) -> None:
         self.state = state
+        self._staged = state / "staged"
+        self._applied = state / "applied"
+        self._discarded = state / "discarded"
 
-    def _folder(self, run: str) -> Path:
-        folders = [self.state / shelf / run for shelf in _SHELVES]
-        return next((folder for folder in folders if folder.is_dir()), folders[0])
+    def _folder_of(self, run: str) -> Path:
+        for shelf in (self._staged, self._applied, self._discarded):
+            if (shelf / run).is_dir():
+                return shelf / run
+        return self._staged / run
 
     def save(self, run: str, name: str, changes: ChangeSet, blobs: Mapping[str, bytes]) -> None:
-        """Store a set with the texts that it names. The list is written last."""
-        folder = self._folder(run)
-        for blob in {h for change in changes.changes for h in (change.before, change.after)}:
-            if blob in blobs and not (folder / blob).exists():
-                replace(folder / blob, blobs[blob])
+        """Store a set as the list `name`, with those of the blobs that it names."""
+        folder = self._folder_of(run)
+        for change in changes.changes:
+            for blob in (change.before, change.after):
+                if blob in blobs and not (folder / blob).exists():
+                    replace(folder / blob, blobs[blob])
+        # The list comes last, so that a crash leaves no list without its blobs.
         replace(folder / name, msgspec.json.encode(changes))
 
     def load(self, run: str, name: str = PROPOSED) -> ChangeSet:
         """A stored set. Raises ChangesLost."""
+        data = read_if_there(self._folder_of(run) / name)
+        if data is None:
+            raise ChangesLost
         try:
-            return msgspec.json.decode(
-                read_if_there(self._folder(run) / name) or b"", type=ChangeSet
-            )
+            return msgspec.json.decode(data, type=ChangeSet)
         except msgspec.MsgspecError:
             raise ChangesLost from None
 
     def blob(self, run: str, blob: str) -> bytes | None:
         """The bytes with this hash; None for the empty hash. Raises ChangesLost."""
-        data = read_if_there(self._folder(run) / blob) if blob else None
+        if not blob:
+            return None
+        data = read_if_there(self._folder_of(run) / blob)
+        # Staged sets travel through git and sync tools, which may have altered them.
         if hash_bytes(data) != blob:
             raise ChangesLost
         return data
 
     def diff(self, run: str, changes: ChangeSet, limit: int = 60_000) -> str:
-        """A set as a unified diff, cut at `limit` characters."""
-        lines: list[str] = []
-        for change in changes.changes:
-            if change.before == change.after:
-                continue
-            verb = "deleted" if not change.after else "changed" if change.before else "created"
-            lines.append(f"=== {change.path} ({verb})")
-            if is_text(change.path) and not changes.in_place and change.before != UNKNOWN:
-                with contextlib.suppress(ChangesLost):
-                    old, new = (
-                        plain(self.blob(run, blob) or b"").splitlines()
-                        for blob in (change.before, change.after)
-                    )
-                    lines += list(difflib.unified_diff(old, new, lineterm=""))[2:]
+        """A set as a unified diff. One that is cut at `limit` characters still names every file."""
+        headings = []
+        lines = []
+        for change in changes.alterations:
+            heading = f"=== {change.path} ({_verb(change)})"
+            headings.append(heading)
+            lines.append(heading)
+            if not changes.in_place:
+                lines += self._hunks(run, change)
+
         text = "\n".join(lines)
         if len(text) <= limit:
             return text
-        names = "\n".join(line for line in lines if line.startswith("=== "))
-        return f"{text[:limit]}\n[cut here; `reconcile show {run}` has it all]\n{names}"
+        notice = f"[cut here; `reconcile show {run}` has it all]"
+        return "\n".join([text[:limit], notice, *headings])
+
+    def _hunks(self, run: str, change: Change) -> list[str]:
+        """The lines of one file's diff; none unless both versions are there as text."""
+        if not is_text(change.path) or change.before == UNKNOWN:
+            return []
+        try:
+            old = plain(self.blob(run, change.before) or b"")
+            new = plain(self.blob(run, change.after) or b"")
+        except ChangesLost:
+            return []
+        lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))
+        return lines[2:]  # without `---` and `+++`, since the heading names the file
 
     def shelve(self, open_runs: Collection[str]) -> None:
         """Move the sets of jobs that are no longer open out of `staged`."""
-        staged = self.state / "staged"
-        for run in os.listdir(staged) if staged.is_dir() else ():
-            if run not in open_runs and (staged / run).is_dir():
-                shelf = self.state / (
-                    "applied" if (staged / run / APPLIED).exists() else "discarded"
-                )
-                shelf.mkdir(exist_ok=True)
-                shutil.rmtree(shelf / run, ignore_errors=True)
-                os.rename(staged / run, shelf / run)
+        if not self._staged.is_dir():
+            return
+        for run in os.listdir(self._staged):
+            folder = self._staged / run
+            if run in open_runs or not folder.is_dir():
+                continue
+            shelf = self._applied if (folder / APPLIED).exists() else self._discarded
+            shelf.mkdir(exist_ok=True)
+            # git may have brought back a staged folder that was shelved before.
+            shutil.rmtree(shelf / run, ignore_errors=True)
+            os.rename(folder, shelf / run)
 
     def prune(self, older_than: float) -> None:
-        """Forget the sets of long ago."""
-        for shelf in _SHELVES[1:]:
-            for folder in (self.state / shelf).glob("*"):
+        """Delete the sets of closed jobs that were last written before this time."""
+        for shelf in (self._applied, self._discarded):
+            for folder in shelf.glob("*"):
                 if folder.stat().st_mtime < older_than:
                     shutil.rmtree(folder, ignore_errors=True)
+
+
+def _verb(change: Change) -> str:
+    if change.is_deletion:
+        return "deleted"
+    if change.is_creation:
+        return "created"
+    return "changed"

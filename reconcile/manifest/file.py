@@ -1,4 +1,9 @@
-"""The manifest file: a version line, then one JSON record a line."""
+"""The manifest file: a version line, then one JSON record a line. See docs/state.md.
+
+Records are only ever appended, so the worst that a crash can leave is a torn last line. That line
+was never acted on: it is ignored when read, and cut off before the next append. Damage anywhere
+else is someone else's doing, and stops the tick, since a lost record could mean a run paid twice.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,16 +17,23 @@ from reconcile.model.records import Record
 from reconcile.vault.files import STATE_FOLDER, read_if_there, replace, write_all
 
 FORMAT = 1
-NAME = f"{STATE_FOLDER}/manifest.jsonl"
+FILE_NAME = "manifest.jsonl"
+NAME = f"{STATE_FOLDER}/{FILE_NAME}"  # as messages give it
 HEADER = b'{"reconcile_manifest":%d}\n' % FORMAT
 REPAIR = "Run `reconcile doctor --repair`: it keeps every readable record, and a backup."
+
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # some editors add one on saving
+_CONFLICT_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+
+# Bad JSON or a bad record; bytes that are no UTF-8; nesting without end.
+_DECODING_ERRORS = (msgspec.MsgspecError, ValueError, RecursionError)
 
 _decoder: "msgspec.json.Decoder[Record]" = msgspec.json.Decoder(Record)
 _encoder = msgspec.json.Encoder()
 
 
 class _Header(msgspec.Struct):
-    reconcile_manifest: int
+    format: int = msgspec.field(name="reconcile_manifest")
 
 
 def encode(records: Sequence[Record]) -> bytes:
@@ -30,114 +42,153 @@ def encode(records: Sequence[Record]) -> bytes:
 
 
 def decode_line(line: bytes) -> Record | None:
-    """One record, or None if the line is none."""
+    """The record on a line, or None if the line is no record."""
     try:
         return _decoder.decode(line)
-    except (msgspec.MsgspecError, ValueError, RecursionError):
+    except _DECODING_ERRORS:
         return None
+
+
+def readable_records(data: bytes) -> list[Record]:
+    """The records of a file that may be damaged. Every other line is passed over."""
+    decoded = [decode_line(line) for line in data.split(b"\n")]
+    return [record for record in decoded if record is not None]
 
 
 def format_of(line: bytes) -> int | None:
-    """The format version, if this is a version line. A newer one than ours stops everything."""
+    """The format's number, if this is a version line. Raises FatalError if it is too new."""
     try:
-        version = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"), type=_Header)
-    except (msgspec.MsgspecError, ValueError, RecursionError):
+        header = msgspec.json.decode(line.removeprefix(_BYTE_ORDER_MARK), type=_Header)
+    except _DECODING_ERRORS:
         return None
-    if version.reconcile_manifest > FORMAT:
-        cause = f"it has format {version.reconcile_manifest}; this reconcile reads up to {FORMAT}"
-        raise FatalError(NAME, cause, "Upgrade reconcile on this machine.", 1)
-    return version.reconcile_manifest
+    if header.format > FORMAT:
+        cause = f"it has format {header.format}; this reconcile reads up to {FORMAT}"
+        raise FatalError(NAME, cause, "Upgrade reconcile on this machine.", line=1)
+    return header.format
 
 
 def parse(data: bytes) -> tuple[list[Record], int]:
-    """The records, and how many bytes hold them. A torn last line is left out."""
-    end = data.rfind(b"\n") + 1
-    if decode_line(data[end:]) is not None:  # whole, but an editor took its line end
-        end = len(data)
+    """The records, and the file's length without a torn last line. Raises FatalError."""
     start = data.find(b"\n") + 1
-    if not start:
+    if start == 0:
+        # Not even the version line is whole.
         return [], 0
-    if format_of(data[:start]) is None:
-        raise _damaged(data[:start], 1)
+    version_line = data[:start]
+    if format_of(version_line) is None:
+        raise _damage(version_line, number=1)
+
+    end = data.rfind(b"\n") + 1
+    if decode_line(data[end:]) is not None:
+        # The last line is whole, and an editor has only taken its line end.
+        end = len(data)
+
     try:
+        # Every full tick comes through here, so it is one call and no copy.
         return _decoder.decode_lines(memoryview(data)[start:end]), end
-    except (msgspec.MsgspecError, ValueError, RecursionError):
-        lines = enumerate(data[start:end].split(b"\n"), 2)
-        number, line = next((n, x) for n, x in lines if x.strip() and decode_line(x) is None)
-        raise _damaged(line, number) from None
+    except _DECODING_ERRORS:
+        # msgspec does not say which line it was.
+        for number, line in enumerate(data[start:end].split(b"\n"), start=2):
+            if line.strip() and decode_line(line) is None:
+                raise _damage(line, number) from None
+        raise
 
 
-def _damaged(line: bytes, number: int) -> FatalError:
-    conflict = line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"))
-    cause = "git left conflict marks here" if conflict else "this line is damaged"
-    return FatalError(NAME, cause, REPAIR, number)
+def _damage(line: bytes, number: int) -> FatalError:
+    if line.startswith(_CONFLICT_MARKS):
+        return FatalError(NAME, "git left conflict marks here", REPAIR, line=number)
+    return FatalError(NAME, "this line is damaged", REPAIR, line=number)
 
 
 class ManifestReplaced(Exception):
     """Someone else, git for one, has replaced the file since it was read."""
 
 
+class _Signature(msgspec.Struct, frozen=True):
+    """Differs once anyone has written or replaced the file."""
+
+    inode: int
+    size: int
+    mtime_ns: int
+
+
 class Manifest:
-    """The file and its ledger, kept in step. Only the lock holder may write."""
+    """The file and its ledger, kept in step. Only the holder of the vault's lock may write."""
 
     def __init__(self, state: Path) -> None:
-        self.path = state / "manifest.jsonl"
-        self.history = state / "history"
+        self.path = state / FILE_NAME
+        self.history = state / "history"  # the folder to which compaction moves old records
         self.ledger = Ledger()
         self.length = 0  # in records
-        self._end = 0
-        self._identity: tuple[int, ...] | None = None
+        self._end = 0  # in bytes: where the next record goes
+        self._signature: _Signature | None = None  # as we left the file; None if there was none
         self.refresh()
 
-    def _look(self) -> tuple[int, ...]:
+    def _present_signature(self) -> _Signature | None:
         try:
             status = self.path.stat()
         except FileNotFoundError:
-            return ()
-        return status.st_ino, status.st_size, status.st_mtime_ns
+            return None
+        return _Signature(inode=status.st_ino, size=status.st_size, mtime_ns=status.st_mtime_ns)
+
+    def _is_as_we_left_it(self) -> bool:
+        return self._present_signature() == self._signature
 
     def refresh(self) -> None:
-        """Read the file if it is not as we left it."""
-        identity = self._look()
-        if identity != self._identity:
-            records, self._end = parse(read_if_there(self.path) or b"")
-            self.ledger = Ledger()
-            self.ledger.extend(records)
-            self.length, self._identity = len(records), identity
+        """Read the file if it is not as we left it. Raises FatalError if it is damaged."""
+        # Taken before reading, so that a change in between is noticed the next time.
+        signature = self._present_signature()
+        if signature == self._signature:
+            return
+        records, self._end = parse(read_if_there(self.path) or b"")
+        self.ledger = Ledger()
+        self.ledger.extend(records)
+        self.length = len(records)
+        self._signature = signature
 
     def append(self, *records: Record) -> None:
-        """Add records, on disk first. The file is opened anew each time: git may replace it."""
+        """Add records: to the disk first, and only then to the ledger. Raises ManifestReplaced."""
         if not records:
             return
-        if self._look() != self._identity:
+        if not self._is_as_we_left_it():
             raise ManifestReplaced
-        data = encode(records)
-        if not self._end:
-            data = HEADER + data
-            replace(self.path, data)
+
+        if self._end == 0:
+            self._create(encode(records))
         else:
-            descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND)
-            try:
-                if os.fstat(descriptor).st_size > self._end:
-                    os.ftruncate(descriptor, self._end)
-                if os.pread(descriptor, 1, self._end - 1) != b"\n":
-                    data = b"\n" + data
-                write_all(descriptor, data)
-            finally:
-                os.close(descriptor)
-        self._end += len(data)
-        self._identity = self._look()
+            self._append_lines(encode(records))
+        self._signature = self._present_signature()
         self.length += len(records)
         self.ledger.extend(records)
 
+    def _create(self, lines: bytes) -> None:
+        data = HEADER + lines
+        replace(self.path, data)
+        self._end = len(data)
+
+    def _append_lines(self, lines: bytes) -> None:
+        # Opened anew each time: a descriptor that was kept would miss git's replacing the file.
+        descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND)
+        try:
+            has_torn_line = os.fstat(descriptor).st_size > self._end
+            if has_torn_line:
+                os.ftruncate(descriptor, self._end)
+            last_byte = os.pread(descriptor, 1, self._end - 1)
+            if last_byte != b"\n":
+                lines = b"\n" + lines
+            write_all(descriptor, lines)
+        finally:
+            os.close(descriptor)
+        self._end += len(lines)
+
     def rewrite(self, records: Sequence[Record]) -> None:
-        """Replace the file with these records, unless it is no longer the one that was read."""
-        if not replace(self.path, HEADER + encode(records), lambda: self._look() == self._identity):
+        """Replace the file with these records. Raises ManifestReplaced."""
+        was_written = replace(self.path, HEADER + encode(records), self._is_as_we_left_it)
+        if not was_written:
             raise ManifestReplaced
         self.refresh()
 
     def audit_trail(self) -> Iterator[list[Record]]:
-        """Every record still kept, a file at a time, the newest file first."""
-        for path in [self.path, *sorted(self.history.glob("*.jsonl"), reverse=True)]:
-            lines = (read_if_there(path) or b"").split(b"\n")
-            yield [record for line in lines if (record := decode_line(line)) is not None]
+        """Every record still kept, a file at a time: the manifest, then ever older history."""
+        history_files = sorted(self.history.glob("*.jsonl"), reverse=True)
+        for path in [self.path, *history_files]:
+            yield readable_records(read_if_there(path) or b"")

@@ -1,4 +1,8 @@
-"""Past runs, read from the audit trail."""
+"""Past runs and what became of each, for `log`, `show` and `undo`.
+
+The ledger forgets a job's steps once it is closed, and compaction takes old runs out of it. So this
+module reads the records themselves: the manifest's, and then those in `history/`.
+"""
 
 from collections.abc import Iterator
 
@@ -7,18 +11,32 @@ from msgspec import Struct
 from reconcile.manifest.file import Manifest
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import JobKey
-from reconcile.model.records import Applying, Closed, Finished, Held, Overlapped, Record, Started
+from reconcile.model.records import (
+    Applying,
+    Closed,
+    Finished,
+    Held,
+    Outcome,
+    Overlapped,
+    Record,
+    Started,
+)
+from reconcile.model.statuses import TaskStatus
+from reconcile.model.subjects import undone_run_in
 
-_STATUSES = {
-    "ok": "PROCESSED",
-    "revise": "PROCESSED",
-    "failed": "FAILED",
-    "hopeless": "FAILED",
-    "interrupted": "QUEUED",
-    "trouble": "QUEUED",
-    "ignored": "IGNORE",
-    "question": "NEEDS_INPUT",
-    "rejected": "NEEDS_INPUT",
+_SHORTEST_PREFIX = 3  # of a run's id. A shorter one would too easily name the wrong run.
+
+# A run's status once it has ended, until a later record says more.
+_STATUS_AFTER: dict[Outcome, TaskStatus] = {
+    "ok": TaskStatus.PROCESSED,
+    "revise": TaskStatus.PROCESSED,
+    "failed": TaskStatus.FAILED,
+    "hopeless": TaskStatus.FAILED,
+    "interrupted": TaskStatus.QUEUED,
+    "trouble": TaskStatus.QUEUED,
+    "ignored": TaskStatus.IGNORE,
+    "question": TaskStatus.NEEDS_INPUT,
+    "rejected": TaskStatus.NEEDS_INPUT,
 }
 
 
@@ -27,61 +45,89 @@ class PastRun(Struct):
 
     started: Started
     finished: Finished | None = None
-    status: str = "IN_PROGRESS"
+    status: TaskStatus = TaskStatus.IN_PROGRESS
     applied: str = ""  # the run whose change set was applied for its job: itself or its review
-    changed: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()  # the paths that were written then
     undone: bool = False
-
-
-def _fold(records: list[Record]) -> dict[str, PastRun]:
-    runs: dict[str, PastRun] = {}
-    open_runs: dict[JobKey, list[PastRun]] = {}
-    for record in records:
-        if isinstance(record, Started):
-            past = runs.setdefault(record.run, PastRun(record))
-            open_runs.setdefault(record.key, []).append(past)
-        elif isinstance(record, Finished) and record.run in runs:
-            runs[record.run].finished, runs[record.run].status = record, _STATUSES[record.outcome]
-        elif isinstance(record, Held | Overlapped) and record.run in runs:
-            held = isinstance(record, Held) and (
-                "FAILED" if record.kind == "failed" else "NEEDS_INPUT"
-            )
-            runs[record.run].status = held or "QUEUED"
-        elif isinstance(record, Applying):
-            for past in open_runs.get(record.key, ()):
-                if past.started.run == record.run or past.status == "PROCESSED":
-                    past.applied, past.changed = record.run, tuple(w.path for w in record.writes)
-        elif isinstance(record, Closed):
-            open_runs.pop(record.key, None)
-    for record in records:
-        if isinstance(record, Closed) and record.run in runs:
-            runs[record.run].status = "COMPLETED" if record.outcome == "done" else "IGNORE"
-        elif isinstance(record, Closed) and record.subject.removeprefix("undo:") in runs:
-            runs[record.subject.removeprefix("undo:")].undone = record.outcome == "done"
-    return runs
 
 
 def past_runs(manifest: Manifest) -> Iterator[PastRun]:
     """Every run, the newest first. Older files are read only when the newer are used up."""
-    told: set[str] = set()
-    newer: list[Record] = []
-    trail = manifest.audit_trail()
-    records = next(trail)
-    while records or newer:
-        older = next(trail, [])
-        # Compaction keeps some records of a run and moves the others, so look at both sides.
-        runs = _fold([*older, *records, *newer])
-        own = {record.run for record in records if isinstance(record, Started)} - told
-        yield from sorted((runs[run] for run in own), key=lambda past: -past.started.at)
-        told |= own
-        if not older:
-            return
-        newer, records = [r for r in (*records, *newer) if isinstance(r, Closed)], older
+    files = manifest.audit_trail()
+    records = next(files)
+    later_closings: list[Closed] = []
+    seen: set[str] = set()
+    while records:
+        # Compaction keeps some records of a run and moves the others. Those that it moved are in
+        # the next older file. The job's end, or an undo, can be in any newer one.
+        older = next(files, [])
+        runs = _fold([*older, *records, *later_closings])
+
+        started_here = {record.run for record in records if isinstance(record, Started)}
+        unseen = [runs[run] for run in started_here - seen]
+        yield from sorted(unseen, key=lambda past: past.started.at, reverse=True)
+
+        seen |= started_here
+        closings = [record for record in records if isinstance(record, Closed)]
+        later_closings = closings + later_closings
+        records = older
 
 
 def find_run(manifest: Manifest, prefix: str) -> PastRun:
     """The newest run whose id starts so. Raises Refused."""
-    found = (past for past in past_runs(manifest) if past.started.run.startswith(prefix.lower()))
-    if len(prefix) < 3 or (past := next(found, None)) is None:
-        raise Refused(f'There is no run "{prefix}". `reconcile log` lists them.')
-    return past
+    if len(prefix) >= _SHORTEST_PREFIX:
+        for past in past_runs(manifest):
+            if past.started.run.startswith(prefix.lower()):
+                return past
+    raise Refused(f'There is no run "{prefix}". `reconcile log` lists them.')
+
+
+def _fold(records: list[Record]) -> dict[str, PastRun]:
+    """By id, the runs that these records tell of."""
+    runs: dict[str, PastRun] = {}
+    runs_of_open_jobs: dict[JobKey, list[PastRun]] = {}
+    closings = []
+    for record in records:
+        match record:
+            case Started():
+                # Compaction writes the runs of an open job twice.
+                past = runs.setdefault(record.run, PastRun(record))
+                runs_of_open_jobs.setdefault(record.key, []).append(past)
+            case Finished() if record.run in runs:
+                runs[record.run].finished = record
+                runs[record.run].status = _STATUS_AFTER[record.outcome]
+            case Held(kind="failed") if record.run in runs:
+                runs[record.run].status = TaskStatus.FAILED
+            case Held() if record.run in runs:
+                runs[record.run].status = TaskStatus.NEEDS_INPUT
+            case Overlapped() if record.run in runs:
+                runs[record.run].status = TaskStatus.QUEUED
+            case Applying():
+                _note_writes(runs_of_open_jobs.get(record.key, []), record)
+            case Closed():
+                runs_of_open_jobs.pop(record.key, None)
+                closings.append(record)
+
+    # A job's end has the last word, although compaction can put it ahead of the run's own records.
+    for closed in closings:
+        _note_closing(runs, closed)
+    return runs
+
+
+def _note_writes(runs_of_job: list[PastRun], applying: Applying) -> None:
+    paths = tuple(write.path for write in applying.writes)
+    for past in runs_of_job:
+        # The set that is applied may be a review's, which holds the work of the runs before it.
+        if past.started.run == applying.run or past.status is TaskStatus.PROCESSED:
+            past.applied = applying.run
+            past.changed = paths
+
+
+def _note_closing(runs: dict[str, PastRun], closed: Closed) -> None:
+    is_done = closed.outcome == "done"
+    if closed.run in runs:
+        runs[closed.run].status = TaskStatus.COMPLETED if is_done else TaskStatus.IGNORE
+        return
+    undone_run = undone_run_in(closed.subject)
+    if undone_run in runs:
+        runs[undone_run].undone = is_done

@@ -1,8 +1,10 @@
-"""What a run changed."""
+"""What a run changed. Change sets are kept on disk, so their field names are a stored format."""
 
 from msgspec import Struct
 
-UNKNOWN = "unknown"  # as `before`: an attachment that changed in the vault during the run
+# In place of `Change.before`, if there was a file but it was never hashed and now it is too late,
+# as for an attachment that changed in the vault during the run.
+UNKNOWN = "unknown"
 
 
 class Change(Struct, frozen=True):
@@ -12,10 +14,31 @@ class Change(Struct, frozen=True):
     before: str
     after: str
 
+    @property
+    def alters_file(self) -> bool:
+        """False if the run wrote the same bytes again, which still counts as making its output."""
+        return self.before != self.after
+
+    @property
+    def is_creation(self) -> bool:
+        """Whether there was no such file before."""
+        return not self.before
+
+    @property
+    def is_deletion(self) -> bool:
+        """Whether there is no such file afterwards."""
+        return not self.after
+
 
 class ChangeSet(Struct, frozen=True, omit_defaults=True):
-    """A run's changes. A file that was written again unchanged has `before == after`."""
+    """All the changes of one run."""
 
     changes: tuple[Change, ...] = ()
-    dropped: tuple[str, ...] = ()  # what was left out, and why
-    in_place: bool = False  # made in the vault itself: hashes are digests, and no bytes are kept
+    dropped: tuple[str, ...] = ()  # what was left out and why, for people
+    # The run worked in the vault itself. No bytes are kept, and the hashes are digests.
+    in_place: bool = False
+
+    @property
+    def alterations(self) -> list[Change]:
+        """The changes that leave a file other than it was."""
+        return [change for change in self.changes if change.alters_file]

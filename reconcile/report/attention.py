@@ -1,54 +1,105 @@
-"""What needs a person, for the dashboard and for notifications."""
+"""What needs a person's attention, for the dashboard and for notifications."""
 
-from collections import defaultdict
+from collections import Counter
 
 from msgspec import Struct
 
 from reconcile.config.types import Config
 from reconcile.model.errors import Problem
+from reconcile.model.gates import Gate
+from reconcile.model.ledger import JobHistory, Ledger
 from reconcile.model.plan import Plan, PlannedJob
+from reconcile.model.records import Held, Started
 from reconcile.model.text import count, one_line
+
+_LONGEST_REASON = 400
 
 
 class Item(Struct, frozen=True):
-    """One trouble. `key` stays the same for as long as it lasts."""
+    """One thing that a person should know of."""
 
+    # Stays the same for as long as the matter lasts, so that it is notified once. Its hash is
+    # stored in the manifest: a key that is built differently notifies everyone again.
     key: tuple[object, ...]
     text: str
-    note: str = ""  # the task note in which to answer
+    note: str = ""  # the note to open, such as the task note in which to answer
 
 
-def _of_job(plan: Plan, entry: PlannedJob) -> Item:
-    story = plan.ledger.open_jobs.get(entry.job.key, ())
-    task = next((task for record in reversed(story) if (task := getattr(record, "task", ""))), "")
-    what = f"{entry.job.node} on {entry.job.path}" if entry.job.path else entry.job.node
-    verb = "failed" if entry.state == "failed" else "needs you"
-    return Item((entry.run, len(story)), f"{what} {verb}: {one_line(entry.reason, 400)}", task)
+class _Group(Struct, frozen=True):
+    """A node's jobs that are stopped for one and the same reason."""
 
-
-def _rest_began(plan: Plan, executor: str) -> str:
-    """The first run of the executor's present trouble."""
-    first = ""
-    for run in plan.ledger.runs.values():
-        if run.started.executor == executor and run.finished:
-            first = (first or run.started.run) if run.finished.outcome == "trouble" else ""
-    return first
+    node: str
+    gate: Gate | None
+    reason: str
 
 
 def gather(config: Config, plan: Plan, warnings: list[Problem], now: float) -> list[Item]:
-    """Faulty nodes, scan warnings, resting executors, and jobs held, failed or over budget."""
+    """Faulty nodes, scan warnings, executors in trouble, and jobs held, failed or over budget."""
+    items = [_of_config_error(error) for error in config.errors]
+    items += [_of_warning(warning) for warning in warnings]
+    for executor, backoff in plan.backoffs.items():
+        key = (executor, _first_run_in_trouble(plan.ledger, executor))
+        items.append(Item(key, f"{executor} is resting: {backoff.reason}"))
+
+    # A job with a task note to answer is listed by itself. Others are counted, since a backlog or
+    # a spent budget can stop thousands.
+    groups = Counter[_Group]()
+    for planned in plan.jobs:
+        if planned.traits.needs_person:
+            items.append(_of_job(plan.ledger, planned))
+        elif planned.state == "held" or planned.gate is Gate.BUDGET:
+            groups[_Group(planned.job.node, planned.gate, planned.reason)] += 1
+
     today = f"{config.local(now):%Y-%m-%d}"
-    items = [Item((e.node, e.cause), f"Faulty config: {e}") for e in config.errors]
-    items += [Item((w.file, w.cause), str(w), w.file * w.file.endswith(".md")) for w in warnings]
-    for name, rest in plan.backoffs.items():
-        items.append(Item((name, _rest_began(plan, name)), f"{name} is resting: {rest.reason}"))
-    alike: dict[tuple[str, str, str], int] = defaultdict(int)
-    for entry in plan.jobs:
-        if entry.gate in ("person", "failed"):
-            items.append(_of_job(plan, entry))
-        elif entry.state == "held" or entry.gate == "budget":
-            alike[entry.job.node, entry.gate, entry.reason] += 1
-    for (node, gate, reason), number in alike.items():
-        key = (reason, today) if gate == "budget" else (node, reason)
-        items.append(Item(key, f"{node}, {count(number, 'job')}: {reason}"))
+    items += [_of_group(group, size, today) for group, size in groups.items()]
     return items
+
+
+def _of_config_error(error: Problem) -> Item:
+    return Item(key=(error.node, error.cause), text=f"Faulty config: {error}")
+
+
+def _of_warning(warning: Problem) -> Item:
+    note = warning.file if warning.file.endswith(".md") else ""
+    return Item(key=(warning.file, warning.cause), text=str(warning), note=note)
+
+
+def _first_run_in_trouble(ledger: Ledger, executor: str) -> str:
+    """The run with which the executor's present trouble began. Further tries are no news."""
+    first = ""
+    for run in ledger.runs.values():
+        if run.started.executor != executor or run.finished is None:
+            continue
+        if run.finished.outcome != "trouble":
+            first = ""
+        elif not first:
+            first = run.started.run
+    return first
+
+
+def _of_job(ledger: Ledger, planned: PlannedJob) -> Item:
+    job = planned.job
+    history = ledger.history_of(job.key)
+    name = f"{job.node} on {job.path}" if job.path else job.node
+    verb = "failed" if planned.state == "failed" else "needs you"
+    return Item(
+        # One run can lead to several questions in turn, and the history grows with each.
+        key=(planned.run, len(history)),
+        text=f"{name} {verb}: {one_line(planned.reason, _LONGEST_REASON)}",
+        note=_task_note_in(history),
+    )
+
+
+def _task_note_in(history: JobHistory) -> str:
+    for record in reversed(history):
+        if isinstance(record, Started | Held) and record.task:
+            return record.task
+    return ""
+
+
+def _of_group(group: _Group, size: int, today: str) -> Item:
+    text = f"{group.node}, {count(size, 'job')}: {group.reason}"
+    if group.gate is Gate.BUDGET:
+        # A spent budget is news once a day, however many nodes it stops.
+        return Item(key=(group.reason, today), text=text)
+    return Item(key=(group.node, group.reason), text=text)

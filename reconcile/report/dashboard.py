@@ -1,4 +1,4 @@
-"""The note that shows a phone what needs attention."""
+"""The dashboard: a note in the vault, so that a phone can show what needs attention."""
 
 import errno
 import re
@@ -6,6 +6,7 @@ from itertools import islice
 
 from reconcile.config.types import Config
 from reconcile.model.ledger import Ledger, Run
+from reconcile.model.records import Outcome
 from reconcile.model.text import one_line
 from reconcile.report.attention import Item
 from reconcile.report.graph import mermaid
@@ -13,54 +14,100 @@ from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, replace
 from reconcile.vault.names import wiki_link
 
+# Also tells the dashboard from a note of the user's own.
 SIGNATURE = "%% reconcile writes this note, and overwrites any edit. %%"
 MOST_ITEMS = 50
 MOST_RUNS = 15
 
-_OUTCOMES = {"ok": "succeeded", "hopeless": "failed", "trouble": "executor trouble"}
+_LONGEST_TEXT = 600
+_COLUMNS = ["Started", "Node", "Input", "Outcome", "Cost", "Run"]
 
+# The other outcomes are shown as they are stored.
+_OUTCOME_WORDS: dict[Outcome, str] = {
+    "ok": "succeeded",
+    "hopeless": "failed",
+    "trouble": "executor trouble",
+}
 
-def _inert(text: str) -> str:
-    """Names and messages come from anywhere, so they may not embed, link or comment."""
-    return re.sub(r"([\\\[\]<>|%*_#])", r"\\\1", one_line(text, 600))
-
-
-def _row(config: Config, run: Run) -> str:
-    started, finished = run.started, run.finished
-    outcome = _OUTCOMES.get(finished.outcome, finished.outcome) if finished else "running"
-    cost = f"${finished.cost:.2f}" if finished and finished.cost else ""
-    cells = (
-        f"{config.local(started.at):%Y-%m-%d %H:%M}",
-        started.node,
-        started.job.path,
-        outcome,
-        cost,
-    )
-    return f"| {' | '.join(map(_inert, cells))} | `{started.run}` |"
+# A character that can make a link, an embed, HTML, a table cell, a comment, emphasis or a tag.
+_MARKUP = re.compile(r"[\\\[\]<>|%*_#]")
+# What would end a wiki link early, or open a comment inside it.
+_BREAKS_LINK = re.compile(r"[\[\]\n]|%%")
 
 
 def render(config: Config, ledger: Ledger, items: list[Item]) -> str:
     """The note's text. It holds no present time, so it changes only when there is news."""
-    lines = [SIGNATURE, "", "## Needs attention", ""]
-    for item in items[:MOST_ITEMS]:
-        link = (
-            wiki_link(item.note) if item.note and not re.search(r"[\[\]\n]|%%", item.note) else ""
-        )
-        lines.append(f"- {_inert(item.text)} {link}".rstrip())
-    if len(items) > MOST_ITEMS:
-        lines.append(f"- and {len(items) - MOST_ITEMS} more: see `reconcile status`")
-    lines += [] if items else ["Nothing."]
-    lines += ["", "## Recent runs", ""]
-    if rows := [_row(config, run) for run in islice(reversed(ledger.runs.values()), MOST_RUNS)]:
-        lines += ["| Started | Node | Input | Outcome | Cost | Run |", "|---" * 6 + "|"]
-    lines += rows or ["None yet."]
-    return "\n".join([*lines, "", "## Nodes", "", "```mermaid", f"{mermaid(config)}```", ""])
+    paragraphs = [
+        SIGNATURE,
+        "## Needs attention",
+        _list_of(items),
+        "## Recent runs",
+        _table_of_runs(config, ledger),
+        "## Nodes",
+        f"```mermaid\n{mermaid(config)}```",
+    ]
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def write(vault: Vault, path: str, text: str) -> None:
-    """Replace the note if it differs. A note of the user's own at that path is left alone."""
+    """Replace the note if it differs. Raises OSError, also if the note there is the user's own."""
     current = plain(vault.read(path) or b"")
     if current.strip() and SIGNATURE not in current:
         raise OSError(errno.EEXIST, "a note of yours has that name")
-    if text.strip() not in current:  # a plugin may have added properties, which is no news
+    # A plugin may have added properties. Taking them out would only make it add them again.
+    if text.strip() not in current:
         replace(vault.locate(path), text.encode())
+
+
+def _list_of(items: list[Item]) -> str:
+    if not items:
+        return "Nothing."
+    lines = [_list_line(item) for item in items[:MOST_ITEMS]]
+    if len(items) > MOST_ITEMS:
+        lines.append(f"- and {len(items) - MOST_ITEMS} more: see `reconcile status`")
+    return "\n".join(lines)
+
+
+def _list_line(item: Item) -> str:
+    line = f"- {_escaped(item.text)}"
+    if item.note and not _BREAKS_LINK.search(item.note):
+        line += f" {wiki_link(item.note)}"
+    return line.rstrip()
+
+
+def _table_of_runs(config: Config, ledger: Ledger) -> str:
+    if not ledger.runs:
+        return "None yet."
+    rule = "|---" * len(_COLUMNS) + "|"
+    lines = [_table_row(_COLUMNS), rule]
+    for run in islice(reversed(ledger.runs.values()), MOST_RUNS):
+        lines.append(_table_row(_cells_of(config, run)))
+    return "\n".join(lines)
+
+
+def _table_row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _cells_of(config: Config, run: Run) -> list[str]:
+    outcome = "running"
+    cost = ""
+    if run.finished:
+        outcome = _OUTCOME_WORDS.get(run.finished.outcome, run.finished.outcome)
+        if run.finished.cost:
+            cost = f"${run.finished.cost:.2f}"
+
+    started = run.started
+    return [
+        f"{config.local(started.at):%Y-%m-%d %H:%M}",
+        _escaped(started.node),
+        _escaped(started.job.path),
+        outcome,
+        cost,
+        f"`{started.run}`",
+    ]
+
+
+def _escaped(text: str) -> str:
+    """Names and messages come from anywhere, so they are shown as the text that they are."""
+    return _MARKUP.sub(lambda markup: f"\\{markup[0]}", one_line(text, _LONGEST_TEXT))

@@ -1,4 +1,11 @@
-"""The nodes as a Mermaid diagram."""
+"""The nodes as a Mermaid diagram.
+
+folder --> node          the node watches the folder
+node --> folder          it writes there, or moves its input there
+node -. waits .-> node   the second waits for the first
+node ==> node            the first sets a property that the second's `when` asks for
+folder -.- folder        the first is written to, and lies inside the second, which is watched
+"""
 
 import re
 
@@ -6,9 +13,8 @@ from reconcile.config.graph import hands_over
 from reconcile.config.types import Config, Node
 from reconcile.model.patterns import inside
 
-
-def _label(text: str) -> str:
-    return re.sub(r'["#&<>`%\n]', lambda mark: f"#{ord(mark[0])};", text)
+# What could end a label, or be taken for markup in it.
+_SPECIAL_IN_LABEL = re.compile(r'["#&<>`%\n]')
 
 
 def trigger_of(node: Node) -> str:
@@ -21,30 +27,66 @@ def trigger_of(node: Node) -> str:
 
 def mermaid(config: Config) -> str:
     """Folders, the nodes that read and write them, and who waits for whom."""
-    nodes = {name: f"n{number}" for number, name in enumerate(config.nodes)}
-    folders: dict[str, str] = {}
-
-    def folder(path: str) -> str:
-        return folders.setdefault(path, f"f{len(folders)}")
-
-    boxes, arrows = [], []
+    diagram = _Diagram(config)
     for node in config.nodes.values():
-        box = nodes[node.id]
-        boxes.append(f'{box}["{_label(node.id)}<br/>{_label(trigger_of(node))}"]')
-        watched = (node.input_path or ("whole vault",)) if node.selector else ()
-        arrows += [f"{folder(path)} --> {box}" for path in watched]
-        arrows += [
-            f"{box} --> {folder(path)}" for path in (node.output_path, *node.destinations) if path
-        ]
-        arrows += [f"{nodes[up]} -. waits .-> {box}" for up in node.trigger_wait_for if up in nodes]
-        earlier = (other for other in config.nodes.values() if other is not node)
-        arrows += [f"{nodes[other.id]} ==> {box}" for other in earlier if hands_over(other, node)]
-    written = {node.output_path for node in config.nodes.values() if node.output_path}
-    watched_anywhere = {path for node in config.nodes.values() for path in node.input_path}
-    for path in sorted(written):
-        wider = (
-            other for other in sorted(watched_anywhere) if other != path and inside(path, other)
-        )
-        arrows += [f"{folder(path)} -.- {folder(other)}" for other in wider]
-    boxes += [f'{box}[("{_label(path)}")]' for path, box in folders.items()]
-    return "\n    ".join(["flowchart LR", *boxes, *arrows]) + "\n"
+        diagram.connect_to_folders(node)
+        diagram.connect_to_nodes(node)
+    diagram.connect_nested_folders()
+    return diagram.text()
+
+
+class _Diagram:
+    """Boxes and arrows. A box's id is a number, since a name could hold anything."""
+
+    def __init__(self, config: Config) -> None:
+        self._nodes = list(config.nodes.values())
+        self._node_boxes = {name: f"n{number}" for number, name in enumerate(config.nodes)}
+        self._folder_boxes: dict[str, str] = {}
+        self._arrows: list[str] = []
+
+    def _add_folder(self, path: str) -> str:
+        """Give the folder a box, unless it has one. Returns the box's id."""
+        return self._folder_boxes.setdefault(path, f"f{len(self._folder_boxes)}")
+
+    def connect_to_folders(self, node: Node) -> None:
+        box = self._node_boxes[node.id]
+        if node.selector:
+            for path in node.input_path or ("whole vault",):
+                self._arrows.append(f"{self._add_folder(path)} --> {box}")
+        for path in (node.output_path, *node.destinations):
+            if path:
+                self._arrows.append(f"{box} --> {self._add_folder(path)}")
+
+    def connect_to_nodes(self, node: Node) -> None:
+        box = self._node_boxes[node.id]
+        for upstream in node.trigger_wait_for:
+            # A faulty node is set aside, and has no box.
+            if upstream in self._node_boxes:
+                self._arrows.append(f"{self._node_boxes[upstream]} -. waits .-> {box}")
+        for other in self._nodes:
+            if other is not node and hands_over(other, node):
+                self._arrows.append(f"{self._node_boxes[other.id]} ==> {box}")
+
+    def connect_nested_folders(self) -> None:
+        """Show that a node which writes below a watched folder feeds that folder's nodes."""
+        written = sorted({node.output_path for node in self._nodes if node.output_path})
+        watched = sorted({path for node in self._nodes for path in node.input_path})
+        for inner in written:
+            for outer in watched:
+                if inner != outer and inside(inner, outer):
+                    self._arrows.append(f"{self._add_folder(inner)} -.- {self._add_folder(outer)}")
+
+    def text(self) -> str:
+        lines = ["flowchart LR"]
+        for node in self._nodes:
+            label = f"{_escaped(node.id)}<br/>{_escaped(trigger_of(node))}"
+            lines.append(f'{self._node_boxes[node.id]}["{label}"]')
+        for path, box in self._folder_boxes.items():
+            lines.append(f'{box}[("{_escaped(path)}")]')
+        lines += self._arrows
+        return "\n    ".join(lines) + "\n"
+
+
+def _escaped(text: str) -> str:
+    """The text with Mermaid's character codes, such as `#34;` for a quotation mark."""
+    return _SPECIAL_IN_LABEL.sub(lambda special: f"#{ord(special[0])};", text)

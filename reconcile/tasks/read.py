@@ -1,4 +1,4 @@
-"""What a task note says, whoever wrote it."""
+"""What a task note says, whoever wrote it: reconcile, AI4PKM, an agent or a person."""
 
 import difflib
 import re
@@ -7,99 +7,152 @@ from datetime import datetime
 from reconcile.model.snapshot import TaskNote
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import as_text, link_targets, lookup
+from reconcile.tasks.sections import (
+    DECISION,
+    EVALUATION_LOG,
+    INPUT,
+    INSTRUCTIONS,
+    OUTPUT,
+    PROCESS_LOG,
+    find_section,
+    split_off_comment,
+)
 from reconcile.vault.names import nfc
 from reconcile.vault.note import Note
 
-DECISION = "## Decision"
-COMMENT = "Comment:"
 CHOICES = ("approve", "revise", "reject")
 
-_TARGET = re.compile(r"^Target file: `?\[\[(.+)\]\]", re.MULTILINE)
-_HEADING = re.compile(r"^## .*$", re.MULTILINE)
-_ASKED = re.compile(r"^%% asked: (\S+) %%", re.MULTILINE)
-_TICKED = re.compile(r"^[-*+] \[ ?[xX✓✔] ?\] \**(\w+)", re.MULTILINE)
-_OWN_SECTIONS = ("## Output", "## Process Log", "## Evaluation Log", DECISION)
+# What people put between the words of a status, as in `needs input` or `in-progress`.
+_WORD_GAP = re.compile(r"[\s-]+")
 
+# The line by which AI4PKM names the input: Target file: `[[path]]`
+_TARGET_LINE = re.compile(r"^Target file: `?\[\[(.+)\]\]", re.MULTILINE)
+# The target of a wiki link, without its alias or heading.
+_WIKI_LINK = re.compile(r"\[\[([^\]|#\n]+)")
+# The path of a note between backticks.
+_PATH_IN_CODE = re.compile(r"`([^`\n]+\.md)`")
 
-def section_span(body: str, heading: str) -> tuple[int, int] | None:
-    """Where the section of this heading starts and ends, the heading included."""
-    headings = list(_HEADING.finditer(body))
-    ends = [match.start() for match in headings[1:]] + [len(body)]
-    spans = [
-        (m.start(), end) for m, end in zip(headings, ends, strict=False) if m[0].strip() == heading
-    ]
-    # AI4PKM copies the prompt, with headings of its own, between the output and the logs.
-    return spans[0 if heading == "## Output" else -1] if spans else None
+# The hidden line of a Decision that says which question its boxes belong to.
+_ASKED_LINE = re.compile(r"^%% asked: (\S+) %%", re.MULTILINE)
+# The first word after a ticked box, also as it is typed on a phone: `- [ x] **Approve**`.
+_TICKED_BOX = re.compile(r"^[-*+] \[ ?[xX✓✔] ?\] \**(\w+)", re.MULTILINE)
 
-
-def _section(body: str, heading: str) -> str:
-    span = section_span(body, heading)
-    return body[span[0] + len(heading) : span[1]] if span else ""
-
-
-def status_of(note: Note) -> str:
-    """The status in capitals. `pending` is QUEUED."""
-    status = re.sub(r"[\s-]+", "_", as_text(lookup(note.properties, "status")).strip().upper())
-    return "QUEUED" if status == "PENDING" else status
-
-
-def _input(note: Note) -> str:
-    if path := as_text(lookup(note.properties, "trigger_file")):
-        return path if not path.startswith("[[") else next(iter(link_targets(path)), "")
-    if target := _TARGET.search(note.body):
-        return target[1]
-    start = note.body.find("## Input")
-    text = note.body[start:].partition("\n## ")[0] if start >= 0 else ""
-    found = re.search(r"\[\[([^\]|#\n]+)", text) or re.search(r"`([^`\n]+\.md)`", text)
-    return found[1] if found else ""
-
-
-def _question(body: str) -> str:
-    """The body of a request, without the sections that reconcile keeps."""
-    for heading in _OWN_SECTIONS:
-        if span := section_span(body, heading):
-            body = body[: span[0]] + body[span[1] :]
-    return body.strip()
-
-
-def _time(text: str) -> float:
-    try:
-        when = datetime.fromisoformat(text)
-        return when.timestamp() if 1971 <= when.year <= 2999 else 0.0
-    except (ValueError, OverflowError, OSError):
-        return 0.0
-
-
-def _refusal(status: str, properties: dict[str, str]) -> str:
-    if status != "QUEUED" and difflib.get_close_matches(status, ["QUEUED"], cutoff=0.7):
-        return f'its status "{properties["status"]}" is not known'
-    return properties.get("error", "") if status in ("FAILED", "NEEDS_INPUT") else ""
+# A time outside these years is a slip, and not every time zone can convert it.
+_PLAUSIBLE_YEARS = range(1971, 3000)
 
 
 def read(note: Note) -> TaskNote:
     """Understand a note that was read with LF line ends."""
     properties = {key.casefold(): as_text(value).strip() for key, value in note.properties.items()}
-    status, run = status_of(note), properties.get("run", "")
-    decision = _section(note.body, DECISION)
-    asked = _ASKED.search(decision)
-    boxes, _, comment = decision.partition(f"\n{COMMENT}")
-    ticked = [word.lower() for word in _TICKED.findall(boxes)]
-    # A note that AI4PKM or reconcile made holds the node's instructions, which are no question.
-    generated = "generation_log" in properties and "\n## Instructions" in note.body
-    own_words = status == "QUEUED" and not generated
+    status_text = status_of(note)
+    status = TaskStatus.parse(status_text)
+    run = properties.get("run", "")
+    # Both AI4PKM and reconcile give this property to the notes that they make.
+    is_generated = "generation_log" in properties
+
+    question = ""
+    # The instructions in a generated note are the node's prompt, and nobody's question.
+    holds_prompt = is_generated and f"\n{INSTRUCTIONS}" in note.body
+    if status is TaskStatus.QUEUED and not holds_prompt:
+        question = _without_our_sections(note.body)
+
+    refused = ""
+    if not run and not is_generated:
+        refused = _why_refused(status_text, properties)
+
+    slot = properties.get("slot", "")
+    if not _timestamp(slot):
+        slot = ""
+
+    section = find_section(note.body, DECISION)
+    decision = section.content if section else ""
+    boxes, comment = split_off_comment(decision)
+
     return TaskNote(
-        status=TaskStatus.parse(status),
-        status_text=status,
+        status=status,
+        status_text=status_text,
         node=properties.get("task_type", ""),
         run=run,
-        input=nfc(_input(note).strip()),
+        input=nfc(_input_of(note).strip()),
         digest=properties.get("digest", ""),
-        slot=properties["slot"] if _time(properties.get("slot", "")) else "",
+        slot=slot,
         marker=properties.get("marker", ""),
-        completed=_time(properties.get("completed", "")),
-        question=_question(note.body) if own_words else "",
-        asked=asked[1] if asked else "",
-        ticked=tuple(word for word in ticked if word in CHOICES),
-        comment=comment.strip(),
-        refused="" if run or "generation_log" in properties else _refusal(status, properties),
+        completed=_timestamp(properties.get("completed", "")),
+        question=question,
+        asked=_first_match(_ASKED_LINE, decision),
+        ticked=_ticked_choices(boxes),
+        comment=comment,
+        refused=refused,
     )
+
+
+def status_of(note: Note) -> str:
+    """The status, spelled as TaskStatus spells it. It may be a word that we do not know."""
+    written = as_text(lookup(note.properties, "status"))
+    status = _WORD_GAP.sub("_", written.strip().upper())
+    if status == "PENDING":
+        return TaskStatus.QUEUED.value
+    return status
+
+
+def _input_of(note: Note) -> str:
+    """The input that the note names, as a path or the text of a link; empty if it names none."""
+    trigger_file = as_text(lookup(note.properties, "trigger_file"))
+    if trigger_file.startswith("[["):
+        targets = link_targets(trigger_file)
+        return targets[0] if targets else ""
+    if trigger_file:
+        return trigger_file
+    return _first_match(_TARGET_LINE, note.body) or _input_written_by_hand(note.body)
+
+
+def _input_written_by_hand(body: str) -> str:
+    # Looser than `find_section`, so that `### Input` and `## Inputs` count too.
+    _, _, from_heading = body.partition(INPUT)
+    content, _, _ = from_heading.partition("\n## ")
+    return _first_match(_WIKI_LINK, content) or _first_match(_PATH_IN_CODE, content)
+
+
+def _first_match(pattern: re.Pattern[str], text: str) -> str:
+    """What the pattern's group first matches; empty if nothing."""
+    found = pattern.search(text)
+    return found[1] if found else ""
+
+
+def _without_our_sections(body: str) -> str:
+    """A request's own words. It has gained logs and links if it has been run before."""
+    for heading in (OUTPUT, PROCESS_LOG, EVALUATION_LOG, DECISION):
+        section = find_section(body, heading)
+        if section:
+            body = section.rest_of_body
+    return body.strip()
+
+
+def _ticked_choices(boxes: str) -> tuple[str, ...]:
+    words = [word.lower() for word in _TICKED_BOX.findall(boxes)]
+    return tuple(word for word in words if word in CHOICES)
+
+
+def _timestamp(text: str) -> float:
+    """The time that an ISO date names, or 0 if it names none."""
+    try:
+        when = datetime.fromisoformat(text)
+        if when.year not in _PLAUSIBLE_YEARS:
+            return 0.0
+        return when.timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0.0
+
+
+def _why_refused(status: str, properties: dict[str, str]) -> str:
+    """Why a note that was meant as a request has started no run; empty if nothing is amiss."""
+    if status in (TaskStatus.FAILED, TaskStatus.NEEDS_INPUT):
+        # An earlier tick turned it down, and wrote the reason here.
+        return properties.get("error", "")
+    if status != TaskStatus.QUEUED and _is_slip_for_queued(status):
+        return f'its status "{properties["status"]}" is not known'
+    return ""
+
+
+def _is_slip_for_queued(status: str) -> bool:
+    return bool(difflib.get_close_matches(status, [TaskStatus.QUEUED.value], cutoff=0.7))

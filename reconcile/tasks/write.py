@@ -1,4 +1,12 @@
-"""Task notes, made and brought up to date. What a person has added to one stays."""
+"""Task notes, made and brought up to date. `sections.py` shows their layout.
+
+Three rules hold throughout:
+
+- What a person has added to a note stays.
+- Making the same update twice adds nothing, since a tick repeats it after a crash.
+- A task note is also a remote control. So text from an agent or an input goes in quoted or on one
+  line, where it can open no section and tick no box.
+"""
 
 import posixpath
 import re
@@ -8,18 +16,26 @@ from typing import Any
 
 from msgspec import Struct
 
-from reconcile.model.jobs import Job
+from reconcile.model.jobs import Event, Job
 from reconcile.model.text import one_line
-from reconcile.tasks.read import COMMENT, DECISION, section_span
+from reconcile.tasks.sections import (
+    COMMENT,
+    DECISION,
+    EVALUATION_LOG,
+    INPUT,
+    INSTRUCTIONS,
+    OUTPUT,
+    PROCESS_LOG,
+    Section,
+    find_section,
+    split_off_comment,
+)
 from reconcile.vault import edit
 from reconcile.vault.encoding import decode, printable, unix_lines
 from reconcile.vault.names import safe_name, stem
 from reconcile.vault.note import parse
 
-PROCESS_LOG = "## Process Log"
-EVALUATION_LOG = "## Evaluation Log"
-
-_EVENTS = {
+_EVENT_SENTENCES: dict[Event, str] = {
     "created": "The file is new, or has come to match.",
     "modified": "The file has changed.",
     "deleted": "The file was deleted.",
@@ -29,120 +45,223 @@ _EVENTS = {
     "manual": "Started by a request.",
 }
 
+_BOXES = "- [ ] Approve\n- [ ] Revise, as the comment says\n- [ ] Reject"
+
+# A line of a log: `- [time] text`.
+_LOG_LINE = re.compile(r"^- \[.*", re.MULTILINE)
+_BACKTICKS = re.compile("`+")
+
+_LONGEST_PATH = 1000
+_LONGEST_LOG_TEXT = 2000
+
 
 class Question(Struct, frozen=True):
-    """A request for a decision. `token` ties the boxes to exactly what is shown."""
+    """What a person is asked to decide."""
 
-    token: str
+    token: str  # ties the boxes to exactly what is shown, so that an old tick approves nothing new
     reason: str
     detail: str = ""
     diff: str = ""
 
 
 class Update(Struct, kw_only=True):
-    """A change to a task note. Any open question is taken out unless `question` is set."""
+    """A change to a task note."""
 
-    properties: dict[str, Any] = {}
-    log: str = ""
-    evaluation: str = ""
-    output: str | None = None
-    question: Question | None = None
-
-
-def title(job: Job, when: datetime) -> str:
-    """`EIC - name of the input`."""
-    time = datetime.fromisoformat(job.slot) if job.slot else when
-    return f"{job.node} - {stem(job.path) if job.path else f'scheduled-{time:%H%M}'}"
-
-
-def path_for(folder: str, job: Job, when: datetime) -> str:
-    """The name that AI4PKM would give the job's note."""
-    return posixpath.join(folder, safe_name(f"{when:%Y-%m-%d} {title(job, when)}.md"))
+    properties: dict[str, Any] = {}  # None removes one
+    log: str = ""  # a line for the Process Log
+    evaluation: str = ""  # a line for the Evaluation Log
+    output: str | None = None  # lines that replace the links under Output; None leaves those
+    question: Question | None = None  # None takes an open question out
 
 
 def quoted(text: str) -> str:
     """Someone else's text as a block quote, in which it can open no section and tick no box."""
-    lines = printable(unix_lines(text)).strip().replace("%%", "% %").split("\n")
-    return "\n".join(f"> {line}".rstrip() for line in lines)
+    safe = _without_comment_marks(printable(unix_lines(text)).strip())
+    return "\n".join(f"> {line}".rstrip() for line in safe.split("\n"))
+
+
+def _without_comment_marks(text: str) -> str:
+    """Obsidian hides what follows `%%`, so a text could hide itself from whoever approves it."""
+    return text.replace("%%", "% %")
+
+
+# A new note.
+
+
+def title(job: Job, when: datetime) -> str:
+    """`EIC - name of the input`, or `EIC - scheduled-0930` for a job that has no input."""
+    if job.path:
+        return f"{job.node} - {stem(job.path)}"
+    time = datetime.fromisoformat(job.slot) if job.slot else when
+    return f"{job.node} - scheduled-{time:%H%M}"
+
+
+def path_for(folder: str, job: Job, when: datetime) -> str:
+    """The name that AI4PKM would give the job's note."""
+    name = f"{when:%Y-%m-%d} {title(job, when)}.md"
+    return posixpath.join(folder, safe_name(name))
 
 
 def header(properties: Mapping[str, Any]) -> str:
-    """Frontmatter for a new note."""
-    lines = (edit.render(key, value) for key, value in properties.items() if value is not None)
+    """Frontmatter with those of the properties that have a value."""
+    lines = [edit.render(key, value) for key, value in properties.items() if value is not None]
     return f"---\n{''.join(lines)}---\n"
 
 
 def new(job: Job, when: datetime, properties: Mapping[str, Any], instructions: str) -> bytes:
-    """A note with AI4PKM's properties and sections."""
-    first = {"title": title(job, when), "created": f"{when:%Y-%m-%dT%H:%M:%S}"}
-    target = f"Target file: `[[{one_line(job.path, 1000)}]]`\n\n" if job.path else ""
-    asked = "".join(f"\n\n{quoted(text)}" for text in (job.marker, job.question) if text)
+    """A note with AI4PKM's properties and sections. `instructions` goes in as it is."""
+    frontmatter = header(
+        {"title": title(job, when), "created": f"{when:%Y-%m-%dT%H:%M:%S}", **properties}
+    )
     sections = [
-        f"## Input\n\n{target}{_EVENTS[job.event]}{asked}",
-        "## Output",
-        f"## Instructions\n\n{instructions}".rstrip(),
+        _input_section(job),
+        OUTPUT,
+        f"{INSTRUCTIONS}\n\n{instructions}".rstrip(),
         PROCESS_LOG,
         EVALUATION_LOG,
     ]
-    return (header({**first, **properties}) + "\n" + "\n\n".join(sections) + "\n").encode()
+    body = "\n\n".join(sections)
+    return f"{frontmatter}\n{body}\n".encode()
 
 
-def _decision(question: Question) -> str:
-    parts = [DECISION, f"%% asked: {question.token} %%", quoted(question.reason)]
-    if question.detail:
-        parts.append(quoted(question.detail))
-    if question.diff:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", question.diff))])
-        parts.append(quoted(f"{fence}diff\n{question.diff}\n{fence}"))
-    boxes = "- [ ] Approve\n- [ ] Revise, as the comment says\n- [ ] Reject"
-    return "\n\n".join([*parts, "Write your comment, if any. Then tick one box.", boxes, COMMENT])
+def _input_section(job: Job) -> str:
+    paragraphs = [INPUT]
+    if job.path:
+        paragraphs.append(f"Target file: `[[{one_line(job.path, _LONGEST_PATH)}]]`")
+    paragraphs.append(_EVENT_SENTENCES[job.event])
+    if job.marker:
+        paragraphs.append(quoted(job.marker))
+    if job.question:
+        paragraphs.append(quoted(job.question))
+    return "\n\n".join(paragraphs)
 
 
-def _rewrite(body: str, heading: str, lines: Sequence[str], keep: bool = True) -> str:
-    """Put lines at the top of a section, which is added if it is not there."""
-    span = section_span(body, heading)
-    start, end = span or (len(body), len(body))
-    old = body[start + len(heading) : end].strip("\n")
-    kept = [line for line in old.split("\n") if keep or not line.startswith("- [[")]
-    content = "\n".join([*lines, *kept]).strip("\n")
-    before = body[:start] if span else body.rstrip("\n") + "\n\n"
-    section = f"{heading}\n\n{content}\n" if content else f"{heading}\n"
-    return before + section + ("\n" + body[end:] if body[end:] else "")
-
-
-def _log(body: str, heading: str, text: str, when: datetime) -> str:
-    line = one_line(printable(text), 2000).replace("%%", "% %")
-    span = section_span(body, heading)
-    newest = re.search(r"^- \[.*", body[slice(*span)], re.MULTILINE) if span else None
-    if not line or (newest and newest[0].endswith(f"] {line}")):  # said before a crash
-        return body
-    return _rewrite(body, heading, [f"- [{when:%Y-%m-%d %H:%M:%S}] {line}"])
-
-
-def _ask(body: str, question: Question | None, when: datetime) -> str:
-    if span := section_span(body, DECISION):
-        old = body[slice(*span)]
-        if question and f"%% asked: {question.token} %%" in old:
-            return body
-        body = body[: span[0]] + body[span[1] :]
-        if comment := old.partition(f"\n{COMMENT}")[2].strip():
-            body = _rewrite(
-                body, PROCESS_LOG, [f"- [{when:%Y-%m-%d %H:%M:%S}] Comment:", quoted(comment)]
-            )
-    if question is None:
-        return body
-    start = (section_span(body, PROCESS_LOG) or (len(body), 0))[0]
-    return f"{body[:start].rstrip()}\n\n{_decision(question)}\n\n{body[start:]}"
+# An update.
 
 
 def update(data: bytes, change: Update, when: datetime) -> bytes:
-    """The note with the change made."""
+    """The note with the change made, in the encoding and the line ends that it had."""
     saved = decode(data)
     note = parse(unix_lines(saved.text))
-    body = _ask(note.body, change.question, when)
+
+    body = _with_question(note.body, change.question, when)
     if change.output is not None:
-        body = _rewrite(body, "## Output", change.output.splitlines(), keep=False)
-    body = _log(body, PROCESS_LOG, change.log, when)
-    note.body = _log(body, EVALUATION_LOG, change.evaluation, when)
-    text = header(change.properties) + note.text if note.flaw else note.text
-    return edit.set_properties(saved.encode(text.replace("\n", saved.newline)), change.properties)
+        body = _with_output(body, change.output)
+    body = _with_log_line(body, PROCESS_LOG, change.log, when)
+    body = _with_log_line(body, EVALUATION_LOG, change.evaluation, when)
+    note.body = body
+
+    text = note.text
+    if note.flaw:
+        # Someone has broken the frontmatter. It stays, as text, below one that can be read.
+        text = header(change.properties) + text
+    encoded = saved.encode(text.replace("\n", saved.newline))
+    return edit.set_properties(encoded, change.properties)
+
+
+def _with_question(body: str, question: Question | None, when: datetime) -> str:
+    """The body with a Decision for this question and no other."""
+    earlier = find_section(body, DECISION)
+    if earlier:
+        if question and _asked_line(question) in earlier.content:
+            # It is asked already, and the person may be in the middle of answering.
+            return body
+        body = _without_decision(earlier, when)
+    if question is None:
+        return body
+
+    # The question goes above the logs, which can be long.
+    log = find_section(body, PROCESS_LOG)
+    above = log.before if log else body
+    below = body.removeprefix(above)
+    return f"{above.rstrip()}\n\n{_decision_section(question)}\n\n{below}"
+
+
+def _without_decision(decision: Section, when: datetime) -> str:
+    """The body without its Decision. A comment in that is the person's, and moves to the log."""
+    body = decision.rest_of_body
+    _, comment = split_off_comment(decision.content)
+    if not comment:
+        return body
+    return _with_lines_on_top(body, PROCESS_LOG, [_log_line(COMMENT, when), quoted(comment)])
+
+
+def _asked_line(question: Question) -> str:
+    return f"%% asked: {question.token} %%"
+
+
+def _decision_section(question: Question) -> str:
+    paragraphs = [DECISION, _asked_line(question), quoted(question.reason)]
+    if question.detail:
+        paragraphs.append(quoted(question.detail))
+    if question.diff:
+        paragraphs.append(quoted(_as_code_block(question.diff)))
+    paragraphs += ["Write your comment, if any. Then tick one box.", _BOXES, COMMENT]
+    return "\n\n".join(paragraphs)
+
+
+def _as_code_block(diff: str) -> str:
+    # The fence is longer than any in the diff, which so cannot end the block.
+    longest = max((len(backticks) for backticks in _BACKTICKS.findall(diff)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}diff\n{diff}\n{fence}"
+
+
+def _with_output(body: str, links: str) -> str:
+    """The body with these links in place of an earlier run's."""
+    section = _existing_or_new_section(body, OUTPUT)
+    added_by_person = [line for line in _lines_of(section) if not line.startswith("- [[")]
+    return _with_section(section, OUTPUT, [*links.splitlines(), *added_by_person])
+
+
+def _with_log_line(body: str, heading: str, text: str, when: datetime) -> str:
+    text = _without_comment_marks(one_line(printable(text), _LONGEST_LOG_TEXT))
+    if not text:
+        return body
+    if _newest_log_line(body, heading).endswith(f"] {text}"):
+        # A tick wrote this and crashed before it could record that.
+        return body
+    return _with_lines_on_top(body, heading, [_log_line(text, when)])
+
+
+def _log_line(text: str, when: datetime) -> str:
+    return f"- [{when:%Y-%m-%d %H:%M:%S}] {text}"
+
+
+def _newest_log_line(body: str, heading: str) -> str:
+    log = find_section(body, heading)
+    if log is None:
+        return ""
+    newest = _LOG_LINE.search(log.content)
+    return newest[0] if newest else ""
+
+
+# Editing one section.
+
+
+def _with_lines_on_top(body: str, heading: str, lines: Sequence[str]) -> str:
+    section = _existing_or_new_section(body, heading)
+    return _with_section(section, heading, [*lines, *_lines_of(section)])
+
+
+def _existing_or_new_section(body: str, heading: str) -> Section:
+    """A request written by hand has none of our sections, and gains each at its end."""
+    section = find_section(body, heading)
+    if section:
+        return section
+    return Section(before=body.rstrip("\n") + "\n\n", content="", after="")
+
+
+def _lines_of(section: Section) -> list[str]:
+    return section.content.strip("\n").split("\n")
+
+
+def _with_section(section: Section, heading: str, lines: Sequence[str]) -> str:
+    """The whole body again, with these lines as the section's content."""
+    body = f"{section.before}{heading}\n"
+    content = "\n".join(lines).strip("\n")
+    if content:
+        body += f"\n{content}\n"
+    if section.after:
+        body += f"\n{section.after}"
+    return body
