@@ -1,17 +1,62 @@
-"""The root command and its options."""
+"""The command line: its subcommands, and what `reconcile` does without one."""
 
 from typing import Annotated
 
 import typer
 
 from reconcile import __version__
-from reconcile.cli import control, inspect, setup, status, tick
-from reconcile.cli.registry import JsonOption, VaultOption, app, complete_node
+from reconcile.cli import config, control, doctor, history, inspect, install, setup, status, tick
+from reconcile.cli.arguments import JsonOption, VaultOption, complete_node
+from reconcile.cli.dry_run import show_plan
+from reconcile.cli.registry import register
 from reconcile.cli.terminal import Terminal
 from reconcile.model.errors import FatalError
 from reconcile.tick.loop import Options
 
-__all__ = ["app", "setup"]  # importing a module registers its commands
+# In the order of `--help` and of the manual.
+SUBCOMMANDS = (
+    control.run,
+    control.ask,
+    control.approve,
+    control.revise,
+    control.reject,
+    control.retry,
+    control.undo,
+    control.backfill,
+    control.skip,
+    control.pause,
+    control.resume,
+    inspect.why,
+    history.log,
+    history.show,
+    inspect.graph,
+    config.config,
+    doctor.doctor,
+    setup.init,
+    setup.demo,
+    install.install,
+    install.uninstall,
+    status.status,
+)
+
+app = typer.Typer(
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for subcommand in SUBCOMMANDS:
+    register(app, subcommand)
+
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the plan; change nothing.")]
+AtOption = Annotated[str | None, typer.Option(metavar="TIME", help="With --dry-run: as of then.")]
+CiOption = Annotated[bool, typer.Option("--ci", help="Wait for the lock, and skip settling.")]
+OnlyOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NODE", help="Start only this node's jobs.", autocompletion=complete_node),
+]
+ConcurrencyOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Runs at once.")]
+DebugOption = Annotated[bool, typer.Option("--debug", "-d", help="Say more.")]
+VersionOption = Annotated[bool, typer.Option("--version", help="Print the version.")]
 
 
 def _hidden(*names: str) -> object:
@@ -23,36 +68,28 @@ def root(
     context: typer.Context,
     vault: VaultOption = None,
     as_json: JsonOption = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the plan; change nothing.")
-    ] = False,
-    at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="With --dry-run: as of then.")
-    ] = None,
-    ci: Annotated[bool, typer.Option("--ci", help="Wait for the lock, and skip settling.")] = False,
-    only: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NODE", help="Start only this node's jobs.", autocompletion=complete_node
-        ),
-    ] = None,
-    max_concurrent: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Runs at once.")
-    ] = None,
-    debug: Annotated[bool, typer.Option("--debug", "-d", help="Say more.")] = False,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    dry_run: DryRunOption = False,
+    at: AtOption = None,
+    ci: CiOption = False,
+    only: OnlyOption = None,
+    max_concurrent: ConcurrencyOption = None,
+    debug: DebugOption = False,
+    version: VersionOption = False,
     timer: Annotated[bool, _hidden("--timer")] = False,
-    old_status: Annotated[bool, _hidden("--orchestrator-status", "--list-agents")] = False,
-    old_config: Annotated[bool, _hidden("--show-config")] = False,
-    old_trigger: Annotated[str | None, _hidden("-t", "--trigger-agent")] = None,
-    old_folder: Annotated[str | None, _hidden("-w", "--working-dir")] = None,
-    old_daemon: Annotated[bool, _hidden("-o", "--orchestrator")] = False,
+    # The flags of AI4PKM, so that a command line written for it still does what was meant.
+    ai4pkm_status: Annotated[bool, _hidden("--orchestrator-status", "--list-agents")] = False,
+    ai4pkm_config: Annotated[bool, _hidden("--show-config")] = False,
+    ai4pkm_node: Annotated[str | None, _hidden("-t", "--trigger-agent")] = None,
+    ai4pkm_vault: Annotated[str | None, _hidden("-w", "--working-dir")] = None,
+    ai4pkm_daemon: Annotated[bool, _hidden("-o", "--orchestrator")] = False,
 ) -> None:
     """Run AI agents on an Obsidian vault. With no command: one tick, which does what is owed."""
     terminal: Terminal = context.obj
-    terminal.given_vault, terminal.json = vault or old_folder, as_json
-    terminal.debug, terminal.dry_run = debug, dry_run
-    options = Options(ci=ci, timer=timer, only=tuple(only or ()), max_concurrent=max_concurrent)
+    terminal.given_vault = vault or ai4pkm_vault
+    terminal.json = as_json
+    terminal.debug = debug
+    terminal.dry_run = dry_run
+
     if at and not dry_run:
         raise FatalError("--at", "a real tick happens now", "Add --dry-run.")
     if version:
@@ -60,15 +97,19 @@ def root(
         terminal.result(program=__version__)
         raise typer.Exit
     if context.invoked_subcommand:
-        return
-    if old_trigger:
-        raise typer.Exit(control.run(terminal, old_trigger))
-    if old_status or old_config:
-        raise typer.Exit((status.status if old_status else inspect.config)(terminal))
-    if old_daemon:
-        terminal.problems(
-            "note", ["This makes one tick. `reconcile install` starts one every minute."]
-        )
-    raise typer.Exit(
-        tick.dry_run(terminal, options, at) if dry_run else tick.one_tick(terminal, options)
-    )
+        return  # typer calls the subcommand next
+
+    if ai4pkm_node:
+        raise typer.Exit(control.run(terminal, ai4pkm_node))
+    if ai4pkm_status:
+        raise typer.Exit(status.status(terminal))
+    if ai4pkm_config:
+        raise typer.Exit(config.config(terminal))
+    if ai4pkm_daemon:
+        note = "This makes one tick. `reconcile install` starts one every minute."
+        terminal.remarks("note", [note])
+
+    options = Options(ci=ci, timer=timer, only=tuple(only or ()), max_concurrent=max_concurrent)
+    if dry_run:
+        raise typer.Exit(show_plan(terminal, options, at))
+    raise typer.Exit(tick.one_tick(terminal, options))

@@ -1,61 +1,93 @@
-"""The one place where trouble becomes a message and an exit code."""
+"""The one place where an exception becomes a message and an exit code."""
 
 import io
 import os
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
+from reconcile.cli import exit_codes
 from reconcile.cli.terminal import Terminal
 from reconcile.model.errors import FatalError, Problem, Refused
 from reconcile.vault.files import is_disk_failure
 
+Program = Callable[[Terminal], int]
 
-def _explain(error: OSError) -> Problem:
-    remedy = "Check that it is there, and its permissions."
+_STDOUT_DESCRIPTOR = 1
+
+
+def run(program: Program) -> NoReturn:
+    """Run the program, and exit with its code."""
+    sys.stdout = _tolerant(sys.stdout)
+    sys.stderr = _tolerant(sys.stderr)
+    sys.exit(_exit_code_of(program, Terminal()))
+
+
+def _tolerant(stream: TextIO | None) -> TextIO:
+    """The stream, set up so that no text fails to print."""
+    if stream is None:
+        # The process was started with this stream closed.
+        return io.StringIO()
+    if isinstance(stream, io.TextIOWrapper):
+        # A file's name may hold bytes that are no text in any encoding.
+        stream.reconfigure(errors="backslashreplace")
+    return stream
+
+
+def _exit_code_of(program: Program, terminal: Terminal) -> int:
+    try:
+        code = _call(program, terminal)
+        sys.stdout.flush()  # here, where a failure to write is still caught
+    except KeyboardInterrupt:
+        return exit_codes.INTERRUPTED
+    except BrokenPipeError:
+        # The reader has seen enough, as in `reconcile log | head`.
+        _discard_output()
+        return exit_codes.OK
+    except Refused as refusal:
+        _report(terminal, str(refusal))
+        return exit_codes.FAILED
+    except FatalError as error:
+        _report(terminal, str(error))
+        return exit_codes.ERROR
+    except OSError as error:
+        _report(terminal, str(_as_problem(error)))
+        return exit_codes.ERROR
+    return code
+
+
+def _call(program: Program, terminal: Terminal) -> int:
+    try:
+        return program(terminal)
+    except SystemExit as ending:
+        # Typer always ends this way, and has printed any usage error by now.
+        code = int(ending.code or exit_codes.OK)
+
+    # A command line that could not be parsed has set no option, so we look for the flag ourselves.
+    if code == exit_codes.ERROR and "--json" in sys.argv and not terminal.has_printed_result:
+        terminal.json = True
+        terminal.result(runs=[], jobs=[], errors=["Wrong usage. See standard error."])
+    return code
+
+
+def _report(terminal: Terminal, message: str) -> None:
+    terminal.remarks("error", [message])
+    try:
+        terminal.result(runs=[], jobs=[], errors=[message])
+        sys.stdout.flush()
+    except OSError:
+        # Standard output may be the very thing that failed.
+        _discard_output()
+
+
+def _as_problem(error: OSError) -> Problem:
     if is_disk_failure(error):
         remedy = "Check the disk and its free space. The next tick carries on from here."
+    else:
+        remedy = "Check that it is there, and its permissions."
     return Problem(str(error.filename or "disk"), error.strerror or str(error), remedy)
 
 
-def _call(command: Callable[[Terminal], int], terminal: Terminal) -> int:
-    try:
-        return command(terminal)
-    except SystemExit as ending:  # typer's, which has printed any usage error
-        if ending.code == 2 and "--json" in sys.argv and not terminal.answered:
-            terminal.json = True
-            terminal.result(runs=[], jobs=[], errors=["Wrong usage. See standard error."])
-        return int(ending.code or 0)
-
-
-def _silence_output() -> None:
-    """Or Python would try to flush it again at exit, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-
-
-def run(command: Callable[[Terminal], int]) -> NoReturn:
-    """Run a command, and exit with its code."""
-    for name in ("stdout", "stderr"):
-        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-        elif stream is None:  # started with it closed
-            setattr(sys, name, io.StringIO())
-    terminal = Terminal()
-    try:
-        code = _call(command, terminal)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        code = 130
-    except BrokenPipeError:
-        code = 0
-        _silence_output()
-    except (FatalError, Refused, OSError) as error:
-        code = 1 if isinstance(error, Refused) else 2
-        message = str(_explain(error) if isinstance(error, OSError) else error)
-        terminal.problems("error", [message])
-        try:
-            terminal.result(runs=[], jobs=[], errors=[message])
-            sys.stdout.flush()
-        except OSError:
-            _silence_output()
-    sys.exit(code)
+def _discard_output() -> None:
+    """Point standard output at nothing. Python would flush it again at exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _STDOUT_DESCRIPTOR)

@@ -1,159 +1,97 @@
-"""The commands that change something. They work while another tick holds the lock."""
+"""The commands that change something.
 
-import os
-from pathlib import Path
+Only the holder of the lock changes a vault. So each function here makes a `Command`, and `submit`
+has it carried out: by the tick that holds the lock, or by this process if none does.
+"""
+
 from typing import Annotated
 
 import typer
 from msgspec import structs
 
-from reconcile.cli import views
-from reconcile.cli.registry import command, complete_node
+from reconcile.cli import exit_codes
+from reconcile.cli.arguments import NodeArgument, RunArgument, parse_time, vault_path
+from reconcile.cli.costs import estimate_cost
+from reconcile.cli.jobs import jobs_json
+from reconcile.cli.preview import show_prompts
+from reconcile.cli.progress import Progress
+from reconcile.cli.surveys import take_survey
 from reconcile.cli.terminal import Terminal
-from reconcile.cli.tick import exit_code
+from reconcile.cli.tick import exit_code_of
 from reconcile.commands import handlers
 from reconcile.commands.mailbox import Command, Name
 from reconcile.model.errors import FatalError, Refused
+from reconcile.model.plan import PlannedJob
+from reconcile.model.records import WHOLE_VAULT
 from reconcile.model.runs import new_id
-from reconcile.model.secrets import hide
 from reconcile.model.text import count
-from reconcile.plan.job_state import JobState
-from reconcile.run import prompt
 from reconcile.survey import read_config
-from reconcile.tasks.write import path_for
-from reconcile.tick import briefing
 from reconcile.tick.client import submit
 from reconcile.vault.encoding import printable
-from reconcile.vault.files import Vault
 
-Node = Annotated[str, typer.Argument(metavar="NODE", autocompletion=complete_node)]
-AnyNode = Annotated[str, typer.Argument(metavar="NODE", autocompletion=complete_node)]
-Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")]
-Comment = Annotated[str, typer.Option(metavar="TEXT", help="Goes into the next prompt.")]
-Preview = Annotated[bool, typer.Option("--dry-run", help="Print the prompt, and start nothing.")]
+CommentOption = Annotated[str, typer.Option(metavar="TEXT", help="Goes into the next prompt.")]
+PreviewOption = Annotated[
+    bool, typer.Option("--dry-run", help="Print the prompt, and start nothing.")
+]
 
 
-def in_vault(vault: Vault, written: str) -> str:
-    """A path typed in a shell: from the current folder if it is there, else from the vault."""
-    real = os.path.abspath(os.path.expanduser(written))
-    real = os.path.join(os.path.realpath(os.path.dirname(real)), os.path.basename(real))
-    if os.path.lexists(real) and os.path.commonpath([real, vault.root]) == str(vault.root):
-        written = os.path.relpath(real, vault.root)
-    return printable(written)
-
-
-def _send(terminal: Terminal, request: Command) -> int:
-    with views.progress(terminal) as tell:
-        reply, summary = submit(terminal.vault(), request, tell)
-    if not reply.ok:
-        raise Refused(reply.message)
-    if reply.message:
-        terminal.say(reply.message)
-    for entry in summary.jobs:
-        terminal.say(f"{entry.job.node} is {entry.state}: {entry.reason}")
-        if entry.state == "waiting":
-            cancel = f" `reconcile reject {entry.run}` cancels it." * bool(entry.run)
-            terminal.say(f"The request stays owed, and a later tick runs it.{cancel}")
-    terminal.result(message=reply.message, runs=summary.runs, jobs=views.jobs_json(summary.jobs))
-    return exit_code(summary, strict=True) or int(bool(summary.jobs and not summary.runs))
-
-
-def _request(name: Name, target: str, text: str = "") -> Command:
-    return Command(id=new_id(), name=name, target=printable(target), text=printable(text))
-
-
-def _preview(terminal: Terminal, request: Command) -> int:
-    view = views.survey(terminal.vault())
-    config, now, shown = view.config, view.moment.now, []
-    for job in handlers.requested_jobs(view, request):
-        job = structs.replace(job, file_id=view.plan.file_ids.get(job.path, ""))
-        brief = briefing.assemble(view, view.plan.ledger, job, JobState(), now, set())
-        brief.task = path_for(config.settings.tasks_dir, job, config.local(now))
-        brief.prints = config.default_executor(brief.node).prints_output
-        brief.workspace = Path("(the run's copy of the vault)") if brief.node.workdir else None
-        text = hide(prompt.build(brief, not brief.node.command), config.secrets)
-        composed = brief.composed
-        values = {
-            name: {"value": hide(value, config.secrets), "source": composed.sources[name]}
-            for name, value in composed.vars.items()
-        }
-        unset = sorted(composed.unset - values.keys())
-        terminal.say(text)
-        lines = [f"vars.{name} = {v['value']} (from {v['source']})" for name, v in values.items()]
-        lines += [f"vars.{name} has no value, which would hold the job" for name in unset]
-        terminal.problems(job.node, lines + [f"routed by {job.routed}"] * bool(job.routed))
-        shown.append({"node": job.node, "prompt": text, "vars": values, "unset": unset})
-    terminal.result(prompts=shown)
-    return 0
-
-
-@command
 def run(
     terminal: Terminal,
-    node: Node,
+    node: NodeArgument,
     path: Annotated[str, typer.Option("--input", metavar="PATH", help="The file to work on.")] = "",
     question: Annotated[str, typer.Option(metavar="TEXT", help="Goes into the prompt.")] = "",
     var: Annotated[list[str] | None, typer.Option(metavar="K=V", help="Sets a variable.")] = None,
-    dry_run: Preview = False,
+    dry_run: PreviewOption = False,
 ) -> int:
     """Run a node now, and wait for the result."""
-    if misfit := next((pair for pair in var or () if "=" not in pair), None):
-        raise FatalError("--var", f'"{misfit}" has no value', "Write NAME=VALUE.")
-    request = structs.replace(
-        _request("run", node, question),
-        paths=(in_vault(terminal.vault(), path),) if path else (),
-        vars=dict(printable(pair).partition("=")[::2] for pair in var or ()),
-    )
-    return (_preview if dry_run or terminal.dry_run else _send)(terminal, request)
+    command = _command("run", target=node, text=question)
+    command = structs.replace(command, vars=_parse_variables(var or []))
+    if path:
+        command = structs.replace(command, paths=(vault_path(terminal.vault, path),))
+    return _send_or_preview(terminal, command, dry_run=dry_run)
 
 
-@command
 def ask(
     terminal: Terminal,
     text: Annotated[list[str], typer.Argument(metavar="TEXT")],
-    dry_run: Preview = False,
+    dry_run: PreviewOption = False,
 ) -> int:
     """Give a question to the node whose keywords match it, or else to the router."""
-    request = _request("run", "", " ".join(text))
-    return (_preview if dry_run or terminal.dry_run else _send)(terminal, request)
+    command = _command("run", target="", text=" ".join(text))
+    return _send_or_preview(terminal, command, dry_run=dry_run)
 
 
-@command
-def approve(terminal: Terminal, run: Run, comment: Comment = "") -> int:
+def approve(terminal: Terminal, run: RunArgument, comment: CommentOption = "") -> int:
     """Say yes to a run that waits for you."""
-    return _send(terminal, _request("approve", run, comment))
+    return _send(terminal, _command("approve", target=run, text=comment))
 
 
-@command
-def revise(terminal: Terminal, run: Run, comment: Comment = "") -> int:
+def revise(terminal: Terminal, run: RunArgument, comment: CommentOption = "") -> int:
     """Send a waiting run back to its agent."""
-    return _send(terminal, _request("revise", run, comment))
+    return _send(terminal, _command("revise", target=run, text=comment))
 
 
-@command
-def reject(terminal: Terminal, run: Run) -> int:
+def reject(terminal: Terminal, run: RunArgument) -> int:
     """Cancel a run's job. Nothing of it is applied."""
-    return _send(terminal, _request("reject", run))
+    return _send(terminal, _command("reject", target=run))
 
 
-@command
 def retry(
-    terminal: Terminal, target: Annotated[str, typer.Argument(metavar="RUN or NODE")] = ""
+    terminal: Terminal,
+    target: Annotated[str, typer.Argument(metavar="RUN or NODE")] = "",
 ) -> int:
     """Have failed jobs run again, and end the executors' rests."""
-    return _send(terminal, _request("retry", target))
+    return _send(terminal, _command("retry", target=target))
 
 
-@command
-def undo(terminal: Terminal, run: Run) -> int:
+def undo(terminal: Terminal, run: RunArgument) -> int:
     """Take a run's changes back, keeping later edits."""
-    return _send(terminal, _request("undo", run))
+    return _send(terminal, _command("undo", target=run))
 
 
-@command
 def backfill(
     terminal: Terminal,
-    node: Node,
+    node: NodeArgument,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most so many.")] = None,
     since: Annotated[str, typer.Option(metavar="DATE", help="Files and slots from then on.")] = "",
     stale: Annotated[
@@ -162,45 +100,108 @@ def backfill(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> int:
     """Release a node's held jobs to the next tick."""
-    vault = terminal.vault()
-    start = views.parse_time(read_config(vault), "--since", since) if since else None
-    request = structs.replace(_request("backfill", node), limit=limit, since=start, stale=stale)
-    view = views.survey(vault)
-    jobs = handlers.backfill_jobs(view, request)
-    cost, words = views.likely_cost(view.config, view.plan.ledger, jobs)
-    offer = f"{node}: {count(len(jobs), 'job')} to release." + f" {words}" * bool(jobs)
-    terminal.say(offer)
+    vault = terminal.vault
+    command = structs.replace(_command("backfill", target=node), limit=limit, stale=stale)
+    if since:
+        earliest = parse_time(read_config(vault), since, option="--since")
+        command = structs.replace(command, since=earliest)
+
+    # A backlog can cost real money, so the price comes before the question.
+    survey = take_survey(vault)
+    jobs = handlers.backfill_jobs(survey, command)
+    estimate = estimate_cost(survey.config, survey.plan.ledger, jobs)
+    offer = f"{node}: {count(len(jobs), 'job')} to release."
     if not jobs:
-        terminal.result(message=offer, released=0, likely_cost_usd=cost)
-        return 0
-    if not yes and not terminal.confirm("Release them?"):
-        raise Refused(
-            f"Nothing was released. {f'{offer} ' * terminal.json}Add --yes to release them."
-        )
-    reply, _ = submit(vault, request, lambda _: None)
+        terminal.say(offer)
+        terminal.result(message=offer, released=0, likely_cost_usd=estimate.dollars)
+        return exit_codes.OK
+    _offer_release(terminal, f"{offer} {estimate.words}", yes=yes)
+
+    reply, _ = submit(vault, command, lambda _: None)
+    released = len(jobs) if reply.ok else 0
     terminal.say(reply.message)
-    terminal.result(message=reply.message, released=len(jobs) * reply.ok, likely_cost_usd=cost)
-    return int(not reply.ok)
+    terminal.result(message=reply.message, released=released, likely_cost_usd=estimate.dollars)
+    return exit_codes.OK if reply.ok else exit_codes.FAILED
 
 
-@command
 def skip(
     terminal: Terminal,
-    node: Node,
+    node: NodeArgument,
     paths: Annotated[list[str] | None, typer.Argument(metavar="PATH")] = None,
 ) -> int:
     """Mark a node's held jobs as done, or those that it owes for some files."""
-    named = tuple(in_vault(terminal.vault(), path) for path in paths or ())
-    return _send(terminal, structs.replace(_request("skip", node), paths=named))
+    files = tuple(vault_path(terminal.vault, path) for path in paths or ())
+    return _send(terminal, structs.replace(_command("skip", target=node), paths=files))
 
 
-@command
-def pause(terminal: Terminal, node: AnyNode = "") -> int:
+def pause(terminal: Terminal, node: NodeArgument = WHOLE_VAULT) -> int:
     """Start no more runs, of one node or of all. Work stays owed."""
-    return _send(terminal, _request("pause", node))
+    return _send(terminal, _command("pause", target=node))
 
 
-@command
-def resume(terminal: Terminal, node: AnyNode = "") -> int:
+def resume(terminal: Terminal, node: NodeArgument = WHOLE_VAULT) -> int:
     """End a pause."""
-    return _send(terminal, _request("resume", node))
+    return _send(terminal, _command("resume", target=node))
+
+
+def _command(name: Name, *, target: str, text: str = "") -> Command:
+    # A command travels as JSON, which cannot hold the stray bytes that an argument may have.
+    return Command(id=new_id(), name=name, target=printable(target), text=printable(text))
+
+
+def _parse_variables(assignments: list[str]) -> dict[str, str]:
+    variables = {}
+    for assignment in assignments:
+        if assignment and "=" not in assignment:
+            raise FatalError("--var", f'"{assignment}" has no value', "Write NAME=VALUE.")
+        name, _, value = printable(assignment).partition("=")
+        variables[name] = value
+    return variables
+
+
+def _offer_release(terminal: Terminal, offer: str, *, yes: bool) -> None:
+    """Say what would be released. Raises Refused unless the answer is yes."""
+    terminal.say(offer)
+    if yes or terminal.confirm("Release them?"):
+        return
+    if terminal.json:
+        # The offer was not printed, so the error has to carry it.
+        raise Refused(f"Nothing was released. {offer} Add --yes to release them.")
+    raise Refused("Nothing was released. Add --yes to release them.")
+
+
+def _send_or_preview(terminal: Terminal, command: Command, *, dry_run: bool) -> int:
+    # `--dry-run` may stand before or after the subcommand.
+    if dry_run or terminal.dry_run:
+        return show_prompts(terminal, command)
+    return _send(terminal, command)
+
+
+def _send(terminal: Terminal, command: Command) -> int:
+    """Have the command carried out, and wait for the runs that it asks for. Raises Refused."""
+    with Progress(terminal) as progress:
+        reply, summary = submit(terminal.vault, command, progress.tell)
+    if not reply.ok:
+        raise Refused(reply.message)
+
+    if reply.message:
+        terminal.say(reply.message)
+    for planned in summary.jobs:
+        _say_still_owed(terminal, planned)
+    terminal.result(message=reply.message, runs=summary.runs, jobs=jobs_json(summary.jobs))
+
+    code = exit_code_of(summary, trouble_fails=True)
+    could_not_start = bool(summary.jobs) and not summary.runs
+    if code == exit_codes.OK and could_not_start:
+        return exit_codes.FAILED
+    return code
+
+
+def _say_still_owed(terminal: Terminal, planned: PlannedJob) -> None:
+    terminal.say(f"{planned.job.node} is {planned.state}: {planned.reason}")
+    if planned.state != "waiting":
+        return
+    advice = "The request stays owed, and a later tick runs it."
+    if planned.run:
+        advice += f" `reconcile reject {planned.run}` cancels it."
+    terminal.say(advice)

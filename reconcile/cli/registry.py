@@ -1,61 +1,53 @@
-"""How a function becomes a subcommand that also takes `--vault` and `--json`."""
+"""How a function becomes a subcommand.
+
+Typer reads a command's options from its function's signature, and takes the root command's options
+only before the subcommand's name. People write `reconcile status --json` too. So typer is given a
+wrapper, whose signature is the function's own plus the options that every subcommand has.
+"""
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
+from reconcile.cli.arguments import JsonOption, VaultOption
 from reconcile.cli.terminal import Terminal
 from reconcile.model.errors import FatalError
-from reconcile.survey import read_config
 
-VaultOption = Annotated[
-    str | None,
-    typer.Option(
-        "--vault", metavar="PATH", help="Default: $RECONCILE_VAULT, else the nearest vault."
-    ),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Command = Callable[..., int]
+Subcommand = Callable[..., int]
 
-app = typer.Typer(
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+# Keyword-only parameters may stand in any order, with or without a default.
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_CONTEXT = inspect.Parameter("context", _KEYWORD, annotation=typer.Context)
+_SHARED_OPTIONS = (
+    inspect.Parameter("vault", _KEYWORD, default=None, annotation=VaultOption),
+    inspect.Parameter("as_json", _KEYWORD, default=False, annotation=JsonOption),
 )
 
 
-def complete_node(incomplete: str) -> list[str]:
-    """Node ids, for the shell."""
-    try:
-        nodes = read_config(Terminal().vault()).nodes
-    except FatalError:
-        return []
-    return [name for name in nodes if name.lower().startswith(incomplete.lower())]
+def register(app: typer.Typer, subcommand: Subcommand) -> None:
+    """Add `subcommand(terminal, ...)` under its own name. Its docstring is its help."""
+    name = subcommand.__name__
 
-
-def command(function: Command) -> Command:
-    """Register `function(terminal, ...)`, which returns the exit code."""
-
-    def run(context: typer.Context, vault: str | None, as_json: bool, **arguments: Any) -> None:
+    def wrapper(context: typer.Context, vault: str | None, as_json: bool, **arguments: Any) -> None:
         terminal: Terminal = context.obj
-        terminal.given_vault = vault or terminal.given_vault
-        terminal.json |= as_json
+        if vault:
+            terminal.given_vault = vault
+        if as_json:
+            terminal.json = True
         if terminal.dry_run and "dry_run" not in arguments:
-            cause = f"`{function.__name__}` has no dry run"
+            # `reconcile --dry-run undo RUN` must not undo the run in earnest.
+            cause = f"`{name}` has no dry run"
             raise FatalError("--dry-run", cause, "Use it alone, or with run or ask.")
-        raise typer.Exit(function(terminal, **arguments))
+        raise typer.Exit(subcommand(terminal, **arguments))
 
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    own = list(inspect.signature(function).parameters.values())[1:]
-    parameters = [
-        inspect.Parameter("context", keyword, annotation=typer.Context),
-        *(parameter.replace(kind=keyword) for parameter in own),
-        inspect.Parameter("vault", keyword, default=None, annotation=VaultOption),
-        inspect.Parameter("as_json", keyword, default=False, annotation=JsonOption),
-    ]
-    run.__dict__["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(function.__name__, help=function.__doc__)(run)
-    return function
+    parameters = [_CONTEXT, *_own_parameters(subcommand), *_SHARED_OPTIONS]
+    wrapper.__dict__["__signature__"] = inspect.Signature(parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(name, help=subcommand.__doc__)(wrapper)
+
+
+def _own_parameters(subcommand: Subcommand) -> list[inspect.Parameter]:
+    _terminal, *parameters = inspect.signature(subcommand).parameters.values()
+    return [parameter.replace(kind=_KEYWORD) for parameter in parameters]

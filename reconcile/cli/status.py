@@ -1,122 +1,167 @@
-"""`reconcile status`."""
+"""`reconcile status`: where the vault stands. It takes no lock."""
 
-from collections import Counter
-from typing import Any
+from collections import Counter, defaultdict
 
-from reconcile import idle
-from reconcile.cli import views
-from reconcile.cli.registry import command
+from msgspec import Struct
+
+from reconcile.cli import exit_codes
+from reconcile.cli.jobs import describe_slot, jobs_json, show_jobs
+from reconcile.cli.surveys import last_tick, take_survey
 from reconcile.cli.terminal import Terminal
 from reconcile.config.types import Node
 from reconcile.model.plan import Spend
+from reconcile.model.records import WHOLE_VAULT
 from reconcile.model.text import count
 from reconcile.plan import release
 from reconcile.report.graph import trigger_of
 from reconcile.survey import Survey, why_not_this_host
 
-SKIPPED_SPAN = 31 * 86400.0
-MOST_SKIPPED = 100
+# How far back skipped slots are looked for, how many are counted, and how many are named.
+SKIPPED_SLOTS_SECONDS = 31 * 86400.0
+MOST_SKIPPED_SLOTS = 100
+SKIPPED_SLOTS_NAMED = 3
 
 
-def _about(view: Survey, node: Node, owed: Counter[str]) -> dict[str, Any]:
-    config, plan, now = view.config, view.plan, view.moment.now
-    span = max(plan.ledger.nodes[node.id].slots_since, now - SKIPPED_SPAN), now
-    slot = plan.next_slots.get(node.id)
-    return {
-        "id": node.id,
-        "name": node.name,
-        "trigger": trigger_of(node),
-        "executor": node.executor,
-        "paused": bool(plan.ledger.paused & {"", node.id}),
-        "done": len(plan.ledger.closed_by(node.id)),
-        "owed": dict(owed),
-        "stale": len(release.stale(plan, node)),
-        "next_slot": config.local(slot).isoformat() if slot else None,
-        "skipped_slots": [
-            j.slot for j in release.skipped_slots(config, plan, node, span, MOST_SKIPPED)
-        ],
-        "spend": plan.spend.get(node.id, Spend()),
-    }
+class NodeStatus(Struct, kw_only=True):
+    """Where one node stands. The field names are those of the JSON."""
+
+    id: str
+    name: str
+    trigger: str
+    executor: str
+    paused: bool
+    done: int  # its closed jobs
+    owed: dict[str, int]  # how many of its jobs are in each state
+    stale: int  # the notes that it processed with an older prompt
+    next_slot: str | None
+    skipped_slots: list[str]  # the oldest first
+    spend: Spend
 
 
-def _advice(node: dict[str, Any]) -> list[str]:
-    name, lines = node["id"], []
-    if node["stale"]:
-        stale = count(node["stale"], "note")
-        lines.append(
-            f"{name}: {stale} done with an older prompt; "
-            f"`reconcile backfill {name} --stale` reruns them."
-        )
-    if skipped := node["skipped_slots"]:
-        shown = ", ".join(slot[:16].replace("T", " ") for slot in skipped[-3:])
-        remedy = f"`reconcile backfill {name} --since {skipped[0][:10]}` runs them"
-        lines.append(
-            f"{name}: {count(len(skipped), 'slot')} skipped, the latest {shown}; {remedy}."
-        )
-    return lines
-
-
-def _spending(view: Survey) -> str:
-    spend, settings = view.plan.spend[""], view.config.settings
-    cap = "" if settings.max_cost_per_day is None else f" of ${settings.max_cost_per_day:.2f}"
-    by_hand = f" and {spend.by_hand} by hand" * bool(spend.by_hand)
-    runs = f"{spend.runs} of {settings.max_runs_per_day} AI runs{by_hand}"
-    return f"Today: {runs}, ${spend.cost:.2f}{cap}, {spend.tokens:,} tokens."
-
-
-@command
 def status(terminal: Terminal) -> int:
     """The nodes, what is owed and why, the next slots, and today's spending."""
-    vault = terminal.vault()
-    view = views.survey(vault)
-    config, plan, now = view.config, view.plan, view.moment.now
-    owed: dict[str, Counter[str]] = {name: Counter() for name in config.nodes}
-    for entry in plan.jobs:
-        owed.get(entry.job.node, Counter())[entry.state] += 1
-    nodes = [_about(view, node, owed[node.id]) for node in config.nodes.values()]
-    rows = [
-        (
-            node["id"] + " (paused)" * node["paused"],
-            node["trigger"],
-            node["executor"],
-            str(node["done"]),
-            ", ".join(f"{number} {state}" for state, number in node["owed"].items()) or "-",
-            config.clock(plan.next_slots[node["id"]], now) if node["next_slot"] else "-",
-        )
-        for node in nodes
-    ]
-    terminal.table(("Node", "Trigger", "Executor", "Done", "Owed", "Next slot"), rows)
+    survey = take_survey(terminal.vault)
+    config = survey.config
+    plan = survey.plan
+    nodes = _node_statuses(survey)
+    ticked_at = last_tick(terminal.vault)
+
+    headings = ("Node", "Trigger", "Executor", "Done", "Owed", "Next slot")
+    terminal.table(headings, [_row(survey, node) for node in nodes])
     if plan.jobs:
         terminal.say()
-        views.show_jobs(terminal, plan.jobs)
-    last = idle.read_heartbeat(str(vault.cache))[0]
-    lines = [f"{name} is set aside: {why}." for name, why in config.set_aside.items()]
-    lines += [line for node in nodes for line in _advice(node)]
-    lines += [
-        f"{name} rests until {config.clock(r.until, now)}: {r.reason}"
-        for name, r in plan.backoffs.items()
-    ]
-    lines += (
-        [f"Ticks here do nothing: {why}."] if (why := why_not_this_host(config, ci=False)) else []
-    )
-    lines += [
-        _spending(view),
-        f"Last tick: {config.clock(last, now) if last else 'none on this machine'}.",
-    ]
-    terminal.say("\n".join(["", *lines]))
-    terminal.problems("warning", view.warnings)
-    terminal.problems("error", config.errors)
+        show_jobs(terminal, plan.jobs)
+    terminal.say()
+    for line in _notices(survey, nodes):
+        terminal.say(line)
+    terminal.say(_describe_spending(survey))
+    terminal.say(_describe_last_tick(survey, ticked_at))
+    terminal.remarks("warning", survey.warnings)
+    terminal.remarks("error", config.errors)
+
+    resting = {
+        executor: {"until": config.local(backoff.until).isoformat(), "reason": backoff.reason}
+        for executor, backoff in plan.backoffs.items()
+    }
     terminal.result(
         nodes=nodes,
         set_aside=config.set_aside,
-        jobs=views.jobs_json(plan.jobs),
-        resting={
-            name: {"until": config.local(r.until).isoformat(), "reason": r.reason}
-            for name, r in plan.backoffs.items()
-        },
-        spend=plan.spend[""],
-        last_tick=config.local(last).isoformat(timespec="seconds") if last else None,
-        warnings=view.warnings,
+        jobs=jobs_json(plan.jobs),
+        resting=resting,
+        spend=plan.spend[WHOLE_VAULT],
+        last_tick=config.local(ticked_at).isoformat(timespec="seconds") if ticked_at else None,
+        warnings=survey.warnings,
         errors=config.errors,
     )
-    return 0
+    return exit_codes.OK
+
+
+def _node_statuses(survey: Survey) -> list[NodeStatus]:
+    owed: dict[str, Counter[str]] = defaultdict(Counter)
+    for planned in survey.plan.jobs:
+        owed[planned.job.node][planned.state] += 1
+    return [_node_status(survey, node, owed[node.id]) for node in survey.config.nodes.values()]
+
+
+def _node_status(survey: Survey, node: Node, owed: Counter[str]) -> NodeStatus:
+    plan = survey.plan
+    next_slot = plan.next_slots.get(node.id)
+    return NodeStatus(
+        id=node.id,
+        name=node.name,
+        trigger=trigger_of(node),
+        executor=node.executor,
+        paused=plan.ledger.is_paused(node.id),
+        done=len(plan.ledger.closed_by(node.id)),
+        owed=dict(owed),
+        stale=len(release.stale(plan, node)),
+        next_slot=survey.config.local(next_slot).isoformat() if next_slot else None,
+        skipped_slots=_skipped_slots(survey, node),
+        spend=plan.spend.get(node.id, Spend()),
+    )
+
+
+def _skipped_slots(survey: Survey, node: Node) -> list[str]:
+    now = survey.moment.now
+    # A slot from before the node had its schedule was never owed, so it was not skipped.
+    scheduled_since = survey.plan.ledger.nodes[node.id].slots_since
+    span = (max(scheduled_since, now - SKIPPED_SLOTS_SECONDS), now)
+    jobs = release.skipped_slots(survey.config, survey.plan, node, span, MOST_SKIPPED_SLOTS)
+    return [job.slot for job in jobs]
+
+
+def _row(survey: Survey, node: NodeStatus) -> tuple[str, ...]:
+    label = f"{node.id} (paused)" if node.paused else node.id
+    owed = ", ".join(f"{number} {state}" for state, number in node.owed.items())
+    next_slot = "-"
+    if node.next_slot:
+        next_slot = survey.config.clock(survey.plan.next_slots[node.id], survey.moment.now)
+    return label, node.trigger, node.executor, str(node.done), owed or "-", next_slot
+
+
+def _notices(survey: Survey, nodes: list[NodeStatus]) -> list[str]:
+    """What the tables do not show, and a person may want to act on."""
+    config = survey.config
+    lines = [f"{node_id} is set aside: {reason}." for node_id, reason in config.set_aside.items()]
+    for node in nodes:
+        if node.stale:
+            lines.append(_describe_stale(node))
+        if node.skipped_slots:
+            lines.append(_describe_skipped(node))
+    for executor, backoff in survey.plan.backoffs.items():
+        until = config.clock(backoff.until, survey.moment.now)
+        lines.append(f"{executor} rests until {until}: {backoff.reason}")
+    if reason := why_not_this_host(config, ci=False):
+        lines.append(f"Ticks here do nothing: {reason}.")
+    return lines
+
+
+def _describe_stale(node: NodeStatus) -> str:
+    remedy = f"`reconcile backfill {node.id} --stale` reruns them"
+    return f"{node.id}: {count(node.stale, 'note')} done with an older prompt; {remedy}."
+
+
+def _describe_skipped(node: NodeStatus) -> str:
+    slots = node.skipped_slots
+    latest = ", ".join(map(describe_slot, slots[-SKIPPED_SLOTS_NAMED:]))
+    first_day, _, _ = slots[0].partition("T")
+    remedy = f"`reconcile backfill {node.id} --since {first_day}` runs them"
+    return f"{node.id}: {count(len(slots), 'slot')} skipped, the latest {latest}; {remedy}."
+
+
+def _describe_spending(survey: Survey) -> str:
+    spend = survey.plan.spend[WHOLE_VAULT]
+    settings = survey.config.settings
+    runs = f"{spend.runs} of {settings.max_runs_per_day} AI runs"
+    if spend.by_hand:
+        runs += f" and {spend.by_hand} by hand"
+    cost = f"${spend.cost:.2f}"
+    if settings.max_cost_per_day is not None:
+        cost += f" of ${settings.max_cost_per_day:.2f}"
+    return f"Today: {runs}, {cost}, {spend.tokens:,} tokens."
+
+
+def _describe_last_tick(survey: Survey, ticked_at: float) -> str:
+    if not ticked_at:
+        return "Last tick: none on this machine."
+    return f"Last tick: {survey.config.clock(ticked_at, survey.moment.now)}."

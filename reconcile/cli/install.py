@@ -1,0 +1,110 @@
+"""`install` and `uninstall`, the commands that set up and remove a vault's timer."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reconcile import system, timer
+from reconcile.cli import exit_codes
+from reconcile.cli.executor_checks import missing_permissions
+from reconcile.cli.terminal import Terminal
+from reconcile.model.errors import FatalError
+from reconcile.places import CONFIG_FILE
+from reconcile.survey import read_config, why_not_this_host
+from reconcile.vault.encoding import decode
+from reconcile.vault.files import Vault, replace
+
+_TEMPORARY_FILE = ".install.tmp"
+
+# The line that opens the `orchestrator` section, and the indentation of the section's first key.
+_SECTION_OPENING = re.compile(
+    r"""
+    ^orchestrator: [ \t]* (?:\#.*)? \r?\n
+    (?=
+        (?: \s*\#.*\n | \s*\n )*    # comments and blank lines, which may be indented anyhow
+        (?P<indent> [ \t]* )
+    )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+PrintOption = Annotated[bool, typer.Option("--print", help="Only show the files.")]
+RunsOnOption = Annotated[bool, typer.Option("--runs-on", help="Also set runs_on to this host.")]
+
+
+def install(
+    terminal: Terminal,
+    only_print: PrintOption = False,
+    runs_on: RunsOnOption = False,
+) -> int:
+    """Start a tick every minute, with a systemd user timer or a launchd agent."""
+    config = read_config(terminal.vault)
+    vault_timer = timer.current(terminal.vault.root)
+    files = {str(path): text for path, text in vault_timer.files().items()}
+    if only_print:
+        terminal.say("\n".join(f"# {path}\n{text}" for path, text in files.items()))
+        terminal.result(files=files)
+        return exit_codes.OK
+
+    messages = vault_timer.install()
+    terminal.say("\n".join(messages))
+    if not config.settings.runs_on:
+        _offer_runs_on(terminal, agreed=runs_on)
+
+    # From now on nobody watches the ticks, so this is the moment to say what would hinder them.
+    warnings = [str(problem) for problem in (*missing_permissions(config), *config.errors)]
+    if reason := why_not_this_host(config, ci=False):
+        warnings.append(f"Ticks here do nothing: {reason}.")
+    terminal.remarks("warning", warnings)
+    terminal.result(files=list(files), messages=messages, warnings=warnings)
+    return exit_codes.OK
+
+
+def uninstall(terminal: Terminal) -> int:
+    """Remove this vault's timer. The vault is not touched, and need not exist any more."""
+    given = terminal.given_vault
+    # `terminal.vault` would refuse a given folder that is gone.
+    root = Path(given).expanduser() if given else terminal.vault.root
+    messages = timer.current(root).uninstall()
+    terminal.say("\n".join(messages))
+    terminal.result(messages=messages)
+    return exit_codes.OK
+
+
+def _offer_runs_on(terminal: Terminal, *, agreed: bool) -> None:
+    """Offer to make this the one machine that ticks, since a lock does not cross a sync service."""
+    host, _, _domain = system.host_name().partition(".")
+    if agreed or terminal.confirm(f"Should only this machine ({host}) run this vault's nodes?"):
+        _write_runs_on(terminal.vault, host)
+        terminal.say(f"Set runs_on: {host} in {CONFIG_FILE}.")
+    else:
+        terminal.say("If the vault syncs to another computer, run `reconcile install --runs-on`.")
+
+
+def _write_runs_on(vault: Vault, host: str) -> None:
+    """Add `runs_on` to the config, and leave every other byte as it is. Raises FatalError."""
+    location = vault.locate(CONFIG_FILE)
+    original = vault.read(CONFIG_FILE) or b""
+    saved = decode(original)
+    edited = _with_setting(saved.text, setting=f"runs_on: {host}", newline=saved.newline)
+    replace(location, saved.encode(edited), temporary=_TEMPORARY_FILE)
+    try:
+        read_config(vault)
+    except FatalError:
+        # The config is written in a way that takes no added line, such as `orchestrator: {...}`.
+        replace(location, original, temporary=_TEMPORARY_FILE)
+        remedy = f"The timer is installed. Add `runs_on: {host}` under `orchestrator:` by hand."
+        raise FatalError(CONFIG_FILE, "runs_on could not be added", remedy) from None
+
+
+def _with_setting(config_text: str, *, setting: str, newline: str) -> str:
+    """The config with one more line at the top of `orchestrator`, which is made if need be."""
+    opening = _SECTION_OPENING.search(config_text)
+    if opening is None:
+        return newline.join([config_text.rstrip(), "", "orchestrator:", f"  {setting}", ""])
+    indent = opening["indent"] or "  "  # an empty section has none to follow
+    before = config_text[: opening.end()]
+    after = config_text[opening.end() :]
+    return f"{before}{indent}{setting}{newline}{after}"

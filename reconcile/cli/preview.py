@@ -1,0 +1,85 @@
+"""`run --dry-run` and `ask --dry-run`: the prompt that a run would get."""
+
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from reconcile.cli import exit_codes
+from reconcile.cli.surveys import take_survey
+from reconcile.cli.terminal import Terminal
+from reconcile.commands import handlers
+from reconcile.commands.mailbox import Command
+from reconcile.model.jobs import Job
+from reconcile.model.secrets import hide
+from reconcile.plan.job_state import JobState
+from reconcile.run import prompt
+from reconcile.run.context import RunContext
+from reconcile.survey import Survey
+from reconcile.tasks.write import path_for
+from reconcile.tick import briefing
+
+
+class Variable(Struct):
+    """A variable's value, and what gave it. The field names are those of the JSON."""
+
+    value: str
+    source: str
+
+
+class Preview(Struct):
+    """One job's prompt, with secrets hidden. The field names are those of the JSON."""
+
+    node: str
+    prompt: str
+    vars: dict[str, Variable]
+    unset: list[str]  # the variables that the prompt uses and nothing gives
+
+
+def show_prompts(terminal: Terminal, command: Command) -> int:
+    """Print the prompt of each job that the command asks for. A node with workers has several."""
+    survey = take_survey(terminal.vault)
+    previews = []
+    for job in handlers.requested_jobs(survey, command):
+        preview = _preview(survey, job)
+        previews.append(preview)
+        terminal.say(preview.prompt)
+        # The rest goes to standard error, so that the prompt can be piped into an agent.
+        terminal.remarks(job.node, _explain(preview, job))
+    terminal.result(prompts=previews)
+    return exit_codes.OK
+
+
+def _preview(survey: Survey, job: Job) -> Preview:
+    context, text = _build_prompt(survey, job)
+    secrets = survey.config.secrets
+    composed = context.composed
+    variables = {
+        name: Variable(value=hide(value, secrets), source=composed.sources[name])
+        for name, value in composed.vars.items()
+    }
+    unset = sorted(composed.unset - variables.keys())
+    return Preview(node=job.node, prompt=hide(text, secrets), vars=variables, unset=unset)
+
+
+def _build_prompt(survey: Survey, job: Job) -> tuple[RunContext, str]:
+    """The context and the prompt of the job's first run."""
+    config = survey.config
+    now = survey.moment.now
+    job = structs.replace(job, file_id=survey.plan.file_ids.get(job.path, ""))
+    context = briefing.assemble(survey, survey.plan.ledger, job, JobState(), now, set())
+    context.task = path_for(config.settings.tasks_dir, job, config.local(now))
+    context.prints = config.default_executor(context.node).prints_output
+    if context.node.workdir:
+        context.workspace = Path("(the run's copy of the vault)")
+    return context, prompt.build(context, not context.node.command)
+
+
+def _explain(preview: Preview, job: Job) -> list[str]:
+    lines = []
+    for name, variable in preview.vars.items():
+        lines.append(f"vars.{name} = {variable.value} (from {variable.source})")
+    for name in preview.unset:
+        lines.append(f"vars.{name} has no value, which would hold the job")
+    if job.routed:
+        lines.append(f"routed by {job.routed}")
+    return lines
