@@ -1,4 +1,8 @@
-"""Renews the parts of the manual that come from the program: `make docs`."""
+"""Renews the parts of the manual that come from the program: `make docs`.
+
+A generated part stands in its page between `<!-- NAME -->` and `<!-- /NAME -->`. A test fails
+while one is out of date.
+"""
 
 import io
 import os
@@ -6,7 +10,6 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +23,8 @@ from reconcile.config import keys
 from reconcile.config.convert import field_types
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# The sections of the config, by their headings in docs/config.md.
 SECTIONS = {
     "## `orchestrator`": keys.Settings,
     "## Nodes and `defaults`": keys.NodeKeys,
@@ -31,80 +36,120 @@ SECTIONS = {
     "## `executors`": keys.ExecutorKeys,
 }
 
+# Every command has these, so docs/commands.md explains them once, above its table.
+SHARED_OPTIONS = ("vault", "as_json")
 
-def _choices(kind: inspect.Type) -> list[str]:
-    inner = [getattr(kind, name) for name in ("type", "item_type") if hasattr(kind, name)]
-    nested = (
-        choice for other in (*inner, *getattr(kind, "types", ())) for choice in _choices(other)
-    )
-    return [*getattr(kind, "values", ()), *nested]
-
-
-def _key_rows(section: type[keys.Keys]) -> Iterator[str]:
-    defaults = msgspec.to_builtins(section())
-    for name, kind in field_types(section).items():
-        assert isinstance(kind, inspect.Metadata) and kind.extra_json_schema
-        meaning, default = kind.extra_json_schema["description"], defaults[name]
-        if choices := _choices(kind):
-            meaning += f" Values: {', '.join(f'`{choice}`' for choice in choices)}."
-        shown = ", ".join(default) if isinstance(default, tuple) else str(default)
-        shown = shown.lower() if isinstance(default, bool) else shown
-        cells = (f"`{name}`", f"`{shown}`" if default or default is False else "", meaning)
-        yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+# A rule that loads a font from the web. The braces are doubled, since it is in a format string.
+_FONT_RULE = re.compile(r"@font-face \{\{.*?\}\}", re.DOTALL)
 
 
 def key_tables() -> str:
     """Every config key, with its default."""
-    head = "| Key | Default | Meaning |\n|---|---|---|"
-    tables = ("\n".join([f"{h}\n", head, *_key_rows(s)]) for h, s in SECTIONS.items())
+    tables = [f"{heading}\n\n{_key_table(section)}" for heading, section in SECTIONS.items()]
     return "\n\n".join(tables)
 
 
-def _argument(parameter: Any) -> str:
-    name = parameter.metavar + "..." * (parameter.nargs == -1)
-    return name if parameter.required else f"[{name}]"
+def _key_table(section: type[keys.Keys]) -> str:
+    defaults = msgspec.to_builtins(section())
+    lines = ["| Key | Default | Meaning |", "|---|---|---|"]
+    for name, key_type in field_types(section).items():
+        cells = (f"`{name}`", _describe_default(defaults[name]), _describe_key(key_type))
+        escaped = [cell.replace("|", "\\|") for cell in cells]
+        lines.append(f"| {' | '.join(escaped)} |")
+    return "\n".join(lines)
+
+
+def _describe_default(default: object) -> str:
+    if isinstance(default, bool):
+        return "`true`" if default else "`false`"
+    if not default:
+        return ""
+    if isinstance(default, tuple):
+        return f"`{', '.join(default)}`"
+    return f"`{default}`"
+
+
+def _describe_key(key_type: inspect.Type) -> str:
+    assert isinstance(key_type, inspect.Metadata), "each key needs a description"
+    description = key_type.extra_json_schema["description"]
+    choices = [f"`{choice}`" for choice in _choices(key_type)]
+    if not choices:
+        return description
+    return f"{description} Values: {', '.join(choices)}."
+
+
+def _choices(key_type: inspect.Type) -> list[str]:
+    """The words that a key can take, if they are a fixed set."""
+    match key_type:
+        case inspect.LiteralType():
+            return list(key_type.values)
+        case inspect.Metadata():
+            return _choices(key_type.type)
+        case inspect.CollectionType():
+            return _choices(key_type.item_type)
+        case inspect.UnionType():
+            return [choice for member in key_type.types for choice in _choices(member)]
+    return []
 
 
 def command_table() -> str:
     """Every command, with its options."""
     root = typer.main.get_command(app)
-    rows = ["| Command | Does |", "|---|---|"]
-    for name, command in {"": root, **root.commands}.items():
-        shown = [p for p in command.params if not getattr(p, "hidden", False)]
-        arguments = [_argument(p) for p in shown if p.param_type_name == "argument"]
-        options = [
-            f"`{' '.join(filter(None, (p.opts[0], p.metavar)))}`: {p.help}"
-            for p in shown
-            if p.param_type_name == "option" and p.name not in ("vault", "as_json")
-        ]
-        usage = " ".join(filter(None, ("reconcile", name, *arguments)))
-        rows.append(f"| `{usage}` | {'<br>'.join([command.help, *options])} |")
-    return "\n".join(rows)
+    lines = ["| Command | Does |", "|---|---|", _command_row("reconcile", root)]
+    for name, command in root.commands.items():
+        lines.append(_command_row(f"reconcile {name}", command))
+    return "\n".join(lines)
 
 
-def _reconcile(folder: str, *arguments: str) -> str:
-    environment = {"HOME": folder, "PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
-    options = {"cwd": folder, "env": environment, "text": True}
-    return subprocess.check_output(["reconcile", *arguments], **options)
+def _command_row(invocation: str, command: Any) -> str:
+    usage = [invocation]
+    description = [command.help]
+    for parameter in command.params:
+        if parameter.hidden:
+            continue
+        if parameter.param_type_name == "argument":
+            usage.append(_describe_argument(parameter))
+        elif parameter.name not in SHARED_OPTIONS:
+            description.append(_describe_option(parameter))
+    return f"| `{' '.join(usage)}` | {'<br>'.join(description)} |"
+
+
+def _describe_argument(argument: Any) -> str:
+    takes_many = argument.nargs == -1
+    name = f"{argument.metavar}..." if takes_many else argument.metavar
+    return name if argument.required else f"[{name}]"
+
+
+def _describe_option(option: Any) -> str:
+    usage = option.opts[0]
+    if option.metavar:
+        usage += f" {option.metavar}"
+    return f"`{usage}`: {option.help}"
 
 
 def graph() -> str:
     """The demo's nodes."""
-    with tempfile.TemporaryDirectory() as folder:
-        demo = str(ROOT / "reconcile/templates/demo")
-        return f"```mermaid\n{_reconcile(folder, '--vault', demo, 'graph')}```"
+    diagram = _output_of("--vault", str(ROOT / "reconcile/templates/demo"), "graph")
+    return f"```mermaid\n{diagram}```"
 
 
 def picture() -> str:
     """What the demo prints, as SVG that loads no font from elsewhere."""
-    with tempfile.TemporaryDirectory() as folder:
-        said = _reconcile(folder, "demo")
     console = Console(record=True, width=120, file=io.StringIO(), highlight=False, markup=False)
-    console.print(f"$ reconcile demo\n{said.rstrip()}")
-    layout = re.sub(r"@font-face \{\{.*?\}\}", "", CONSOLE_SVG_FORMAT, flags=re.DOTALL)
+    console.print(f"$ reconcile demo\n{_output_of('demo').rstrip()}")
+    layout = _FONT_RULE.sub("", CONSOLE_SVG_FORMAT)
     return console.export_svg(title="reconcile", code_format=layout, unique_id="demo")
 
 
+def _output_of(*arguments: str) -> str:
+    """What the command prints for a new user, whatever this shell's settings are."""
+    with tempfile.TemporaryDirectory() as home:
+        environment = {"HOME": home, "PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+        command = ["reconcile", *arguments]
+        return subprocess.check_output(command, cwd=home, env=environment, text=True)
+
+
+# What makes each part, by its page and its name.
 PARTS = {
     ("README.md", "graph"): graph,
     ("docs/config.md", "keys"): key_tables,
@@ -114,11 +159,20 @@ PARTS = {
 
 def renewed(page: str, name: str) -> str:
     """A page with its generated part made afresh."""
-    before, opening, rest = (ROOT / page).read_text().partition(f"<!-- {name} -->\n")
-    return f"{before}{opening}{PARTS[page, name]()}\n{rest[rest.index(f'<!-- /{name} -->') :]}"
+    text = (ROOT / page).read_text()
+    opening = f"<!-- {name} -->\n"
+    start = text.index(opening) + len(opening)
+    end = text.index(f"<!-- /{name} -->", start)
+    generate = PARTS[page, name]
+    return f"{text[:start]}{generate()}\n{text[end:]}"
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Renew every generated part, and the picture."""
     for page, name in PARTS:
         (ROOT / page).write_text(renewed(page, name))
     (ROOT / "docs/demo.svg").write_text(picture())
+
+
+if __name__ == "__main__":
+    main()
