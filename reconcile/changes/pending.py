@@ -164,16 +164,24 @@ class PendingWrites:
         self.put(copy, data)
 
     def find_moves(self) -> None:
-        """Note as moved each deleted file whose very content is in a new file."""
+        """Add the run's own moves to `moves`, so that the finishing edits can follow the input."""
+        self.moves = self._all_moves()
+
+    def _all_moves(self) -> dict[str, str]:
+        """The known moves, and one for each deleted file whose very content is in a new file."""
+        # A new file comes from one place. A second deleted file like it is a deletion.
+        known_targets = set(self.moves.values())
         new_files = {}
         for path, data in self.planned.items():
             # Empty files are all alike, so their content proves nothing.
-            if data and self.current[path] is None:
+            if data and self.current[path] is None and path not in known_targets:
                 new_files[data] = path
 
+        moves = dict(self.moves)
         for path, data in self.current.items():
-            if data in new_files and self.planned[path] is None and path not in self.moves:
-                self.moves[path] = new_files.pop(data)
+            if data in new_files and self.planned[path] is None and path not in moves:
+                moves[path] = new_files.pop(data)
+        return moves
 
     # Finishing edits.
 
@@ -251,8 +259,8 @@ class PendingWrites:
 
     def writes(self) -> tuple[Write, ...]:
         """A write for each file that is to differ from what it is."""
-        self.find_moves()
-        origins = {target: source for source, target in self.moves.items()}
+        moves = self._all_moves()
+        origins = {target: source for source, target in moves.items()}
         refiled_markers = self._markers_of_deleted_files()
 
         writes = []
@@ -268,7 +276,7 @@ class PendingWrites:
                 result=hash_bytes(data),
                 digest_before=self.digest(path, earlier),
                 digest_after=self.digest(path, data),
-                moved_to=self.moves.get(path, ""),
+                moved_to=moves.get(path, ""),
                 output=path in self.owned,
                 markers=tuple(sorted(new_markers)),
             )
