@@ -64,7 +64,7 @@ class ChangeStore:
             raise ChangesLost
         try:
             return msgspec.json.decode(data, type=ChangeSet)
-        except msgspec.MsgspecError:
+        except (msgspec.MsgspecError, ValueError, RecursionError):
             raise ChangesLost from None
 
     def blob(self, run: str, blob: str) -> bytes | None:

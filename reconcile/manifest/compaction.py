@@ -23,6 +23,7 @@ from reconcile.manifest.file import (
     Manifest,
     encode,
     format_of,
+    is_blank,
     readable_records,
 )
 from reconcile.model.ledger import Ledger, Run
@@ -217,7 +218,7 @@ def repair(state: Path, now: float) -> tuple[int, Path | None]:
     """
     path = state / FILE_NAME
     data = read_if_there(path) or b""
-    lines = [line for line in data.split(b"\n") if line.strip()]
+    lines = [line for line in data.split(b"\n") if not is_blank(line)]
     if not lines:
         return 0, None
 

@@ -24,6 +24,7 @@ REPAIR = "Run `reconcile doctor --repair`: it keeps every readable record, and a
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # some editors add one on saving
 _CONFLICT_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+_JSON_WHITESPACE = b" \t\r\n"
 
 # Bad JSON or a bad record; bytes that are no UTF-8; nesting without end.
 _DECODING_ERRORS = (msgspec.MsgspecError, ValueError, RecursionError)
@@ -47,6 +48,11 @@ def decode_line(line: bytes) -> Record | None:
         return _decoder.decode(line)
     except _DECODING_ERRORS:
         return None
+
+
+def is_blank(line: bytes) -> bool:
+    """Whether the decoder passes over the line. It does not pass a form feed, as `strip` would."""
+    return not line.strip(_JSON_WHITESPACE)
 
 
 def readable_records(data: bytes) -> list[Record]:
@@ -88,7 +94,7 @@ def parse(data: bytes) -> tuple[list[Record], int]:
     except _DECODING_ERRORS:
         # msgspec does not say which line it was.
         for number, line in enumerate(data[start:end].split(b"\n"), start=2):
-            if line.strip() and decode_line(line) is None:
+            if not is_blank(line) and decode_line(line) is None:
                 raise _damage(line, number) from None
         raise
 
