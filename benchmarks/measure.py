@@ -54,8 +54,8 @@ def run(*command: str | Path, cwd: Path, **environment: str) -> Sample:
     )
     words = " ".join(map(str, command))
     check(not done.returncode, f"`{words}` exited with {done.returncode}:\n{done.stderr[-2000:]}")
-    seconds, size = done.stdout.split()
-    return Sample(float(seconds), int(size) / 1e6, done.stderr)
+    seconds, peak_bytes = done.stdout.split()
+    return Sample(seconds=float(seconds), megabytes=int(peak_bytes) / 1e6, output=done.stderr)
 
 
 def race(contenders: Mapping[str, tuple[Contender, int]]) -> dict[str, Sample]:
@@ -63,15 +63,21 @@ def race(contenders: Mapping[str, tuple[Contender, int]]) -> dict[str, Sample]:
 
     The repeats of all are spread evenly over the same span, so that a drift affects all alike.
     """
-    turns = sorted(
-        ((turn + 0.5) / repeats, name)
-        for name, (_, repeats) in contenders.items()
-        for turn in range(repeats)
-    )
+    turns = []
+    for name, (_, repeats) in contenders.items():
+        for repeat in range(repeats):
+            place_in_span = (repeat + 0.5) / repeats
+            turns.append((place_in_span, name))
+
     samples: dict[str, list[Sample]] = {name: [] for name in contenders}
-    for _, name in turns:
-        samples[name].append(contenders[name][0]())
-    return {
-        name: Sample(median(s.seconds for s in taken), max(s.megabytes for s in taken))
-        for name, taken in samples.items()
-    }
+    for _, name in sorted(turns):
+        contender, _ = contenders[name]
+        samples[name].append(contender())
+    return {name: _summarise(taken) for name, taken in samples.items()}
+
+
+def _summarise(samples: list[Sample]) -> Sample:
+    return Sample(
+        seconds=median(sample.seconds for sample in samples),
+        megabytes=max(sample.megabytes for sample in samples),
+    )

@@ -23,23 +23,47 @@ _WORDS = _VOCABULARY.split()
 
 def text(seed: int) -> str:
     """A note of 2 KB on average, with properties, headings, links and a list."""
+    # Drawing in another order would give other notes, and figures that compare with no older ones.
     chance = random.Random(seed)
+    title = f"{_words(chance, 2, 5)} {seed}"
+    parts = [_frontmatter(chance, title, seed), f"# {title}"]
 
-    def words(fewest: int, most: int) -> str:
-        return " ".join(chance.choices(_WORDS, k=chance.randint(fewest, most))).capitalize()
+    # Most notes are short, and a few are long.
+    sections = 1 + min(int(chance.expovariate(1 / 3)), 40)
+    for _ in range(sections):
+        heading = _words(chance, 1, 4)
+        opening = _words(chance, 15, 50)
+        link = _words(chance, 2, 4)
+        closing = _words(chance, 15, 50)
+        parts += [f"## {heading}", f"{opening}. See [[{link}]]. {closing}."]
 
-    title = f"{words(2, 5)} {seed}"
-    tags = "".join(f"  - {tag}\n" for tag in chance.sample(_WORDS, chance.randint(1, 4)))
-    parts = [
-        f"---\ntitle: {title}\ncreated: {date(2020, 1, 1) + timedelta(chance.randrange(2000))}\n"
-        f'author: "[[{words(2, 2)}]]"\nsource: https://example.com/articles/{seed}\n'
-        f"status: {chance.choice(['draft', 'read', 'evergreen'])}\ntags:\n{tags}---",
-        f"# {title}",
-    ]
-    for _ in range(1 + min(int(chance.expovariate(1 / 3)), 40)):
-        parts += [f"## {words(1, 4)}", f"{words(15, 50)}. See [[{words(2, 4)}]]. {words(15, 50)}."]
-    parts.append("\n".join(f"- {words(3, 9)}" for _ in range(chance.randint(1, 5))))
+    items = [f"- {_words(chance, 3, 9)}" for _ in range(chance.randint(1, 5))]
+    parts.append("\n".join(items))
     return "\n\n".join(parts) + "\n"
+
+
+def _words(chance: random.Random, fewest: int, most: int) -> str:
+    count = chance.randint(fewest, most)
+    return " ".join(chance.choices(_WORDS, k=count)).capitalize()
+
+
+def _frontmatter(chance: random.Random, title: str, seed: int) -> str:
+    tags = chance.sample(_WORDS, chance.randint(1, 4))
+    created = date(2020, 1, 1) + timedelta(days=chance.randrange(2000))
+    author = _words(chance, 2, 2)
+    status = chance.choice(["draft", "read", "evergreen"])
+    lines = [
+        "---",
+        f"title: {title}",
+        f"created: {created}",
+        f'author: "[[{author}]]"',
+        f"source: https://example.com/articles/{seed}",
+        f"status: {status}",
+        "tags:",
+        *(f"  - {tag}" for tag in tags),
+        "---",
+    ]
+    return "\n".join(lines)
 
 
 def path(number: int, per_area: int) -> str:
@@ -49,14 +73,18 @@ def path(number: int, per_area: int) -> str:
 
 
 def generate(name: str, count: int, per_area: int) -> Path:
-    """A folder with this many notes. What a peer knows of older notes goes with them."""
+    """A folder with this many notes. It is made again only after this file has changed."""
     root = HOME / "vaults" / f"{name}-{count}-by-{per_area}" / "vault"
-    ready, recipe = root.with_name("ready"), Path(__file__).read_bytes()
-    if not ready.exists() or ready.read_bytes() != recipe:
-        shutil.rmtree(root.parent, ignore_errors=True)
-        for number in range(count):
-            note = root / path(number, per_area)
-            note.parent.mkdir(parents=True, exist_ok=True)
-            note.write_bytes(text(number).encode())
-        ready.write_bytes(recipe)
+    ready = root.with_name("ready")
+    recipe = Path(__file__).read_bytes()
+    if ready.exists() and ready.read_bytes() == recipe:
+        return root
+
+    # The peers keep their state beside the vault, and it is about the old notes.
+    shutil.rmtree(root.parent, ignore_errors=True)
+    for number in range(count):
+        note = root / path(number, per_area)
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_bytes(text(number).encode())
+    ready.write_bytes(recipe)
     return root

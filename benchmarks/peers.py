@@ -12,8 +12,16 @@ from benchmarks.measure import Contender, Sample, check, run
 from benchmarks.tools import PROGRAMS, PYTHON
 from benchmarks.vault import Vault
 
+_GIT_SETTINGS = (
+    *("-c", "user.name=bench"),
+    *("-c", "user.email=bench@example.com"),
+    *("-c", "gc.auto=0"),  # or git would go on packing in the background, during the measurements
+)
+
 
 def _checked(cwd: Path, expected: Callable[[str], bool], *command: str | Path) -> Contender:
+    """A contender whose time counts only if it prints what is expected."""
+
     def contender() -> Sample:
         sample = run(*command, cwd=cwd)
         check(expected(sample.output), f"{command[0]} printed: {sample.output[:500]}")
@@ -23,6 +31,7 @@ def _checked(cwd: Path, expected: Callable[[str], bool], *command: str | Path) -
 
 
 def _prepared(vault: Vault, name: str, prepare: Callable[[Path], object]) -> Path:
+    """A folder beside the vault, which is prepared once and kept for later benchmarks."""
     folder = vault.root.with_name(name)
     if not (folder / "ready").exists():
         shutil.rmtree(folder, ignore_errors=True)
@@ -61,13 +70,13 @@ def git(vault: Vault) -> Contender:
     """`git status` with every note committed."""
 
     def prepare(folder: Path) -> None:
-        settings = ("user.name=bench", "user.email=bench@example.com", "gc.auto=0")
-        command = ("git", *(word for setting in settings for word in ("-c", setting)))
-        run(*command, "init", cwd=folder)
+        run("git", "init", cwd=folder)
         (folder / ".git/info").mkdir(exist_ok=True)
+        # Only the notes count, and not what reconcile writes beside them.
         (folder / ".git/info/exclude").write_text(f"/*\n!/{notes.FOLDER}\n")
-        for words in (("add", "--all"), ("commit", "--quiet", "-m", "Notes")):
-            run(*command, f"--git-dir={folder / '.git'}", *words, cwd=vault.root)
+        git_here = ("git", *_GIT_SETTINGS, f"--git-dir={folder / '.git'}")
+        run(*git_here, "add", "--all", cwd=vault.root)
+        run(*git_here, "commit", "--quiet", "-m", "Notes", cwd=vault.root)
 
     repository = _prepared(vault, "git", prepare) / ".git"
     command = ("git", f"--git-dir={repository}", "status", "--porcelain")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 MEDIUM = 10_000
 LARGE = 100_000
+NOTES_PER_AREA = 1000
 
 
 @dataclass(frozen=True)
@@ -18,4 +19,4 @@ class Sizes:
     @property
     def area(self) -> int:
         """The notes in each top folder."""
-        return self(1000)
+        return self(NOTES_PER_AREA)

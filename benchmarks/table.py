@@ -4,7 +4,7 @@ import contextlib
 import os
 import platform
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -36,9 +36,15 @@ def _verdict(met: bool) -> str:
 def versus(case: str, ours: Sample, name: str, theirs: Sample, most: float | None = None) -> Row:
     """Our time against a baseline's, with the highest ratio that meets the target, if any."""
     ratio = ours.seconds / theirs.seconds
-    target = (f"at most {most:g}x", _verdict(ratio <= most)) if most else ("", "")
-    baseline = f"{name}: {duration(theirs.seconds)}"
-    return Row(case, duration(ours.seconds), baseline, f"{ratio:.3g}x", *target)
+    row = Row(
+        case,
+        ours=duration(ours.seconds),
+        baseline=f"{name}: {duration(theirs.seconds)}",
+        ratio=f"{ratio:.3g}x",
+    )
+    if most is None:
+        return row
+    return replace(row, target=f"at most {most:g}x", result=_verdict(ratio <= most))
 
 
 def under(case: str, value: float, limit: float, unit: str) -> Row:
@@ -47,23 +53,38 @@ def under(case: str, value: float, limit: float, unit: str) -> Row:
     return Row(case, f"{value:.1f}{unit}", target=target, result=_verdict(value < limit))
 
 
+def _processor() -> str:
+    """Its model, where Linux tells it, or else its architecture."""
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            key, _, value = line.partition(":")
+            if key.startswith("model name"):
+                return value.strip()
+    return platform.machine()
+
+
 def _hardware() -> str:
-    processor = platform.machine()
-    with contextlib.suppress(OSError, StopIteration):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        processor = next(x.partition(":")[2].strip() for x in lines if x.startswith("model name"))
+    gibibytes = psutil.virtual_memory().total / 2**30
     return (
-        f"{processor}, {os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, "
+        f"{_processor()}, {os.cpu_count()} cores, {gibibytes:.0f} GiB, "
         f"{platform.system()} {platform.release()}, Python {platform.python_version()}."
     )
 
 
+def _line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
 def render(rows: Sequence[Row], scale: float) -> str:
     """The table, and what it was measured on."""
-    heading = Row("Case", "Ours", "Baseline", "Ratio", "Target", "Result")
-    lines = [f"| {' | '.join(astuple(row))} |" for row in (heading, *rows)]
-    lines.insert(1, "|---" * len(astuple(heading)) + "|")
-    lines += ["", _hardware(), "Medians of whole processes, run in turns, with a warm file cache."]
+    lines = [
+        "| Case | Ours | Baseline | Ratio | Target | Result |",
+        "|---|---|---|---|---|---|",
+        *(_line(astuple(row)) for row in rows),
+        "",
+        _hardware(),
+        "Medians of whole processes, run in turns, with a warm file cache.",
+    ]
     if scale != 1:
         lines.append(f"Sizes are scaled by {scale:g}; the targets are set for full size.")
     return "\n".join(lines)

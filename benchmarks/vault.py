@@ -16,12 +16,16 @@ from reconcile.vault.watch import RACY_SECONDS
 NODE = "NOP"
 INBOX = "Inbox"
 
+Record = dict[str, Any]  # a line of the manifest, under its stored names
+
 
 class Vault:
     """Generated notes and an empty inbox, watched by one node that runs a no-op script."""
 
     def __init__(self, sizes: Sizes, full: int, name: str = "notes", **keys: object) -> None:
-        self.count, self.per_area = sizes(full), sizes.area
+        """`full` is the number of notes before scaling, and `keys` are added to the node."""
+        self.count = sizes(full)
+        self.per_area = sizes.area
         self.root = notes.generate(name, self.count, self.per_area)
         self.state = self.root / ".reconcile"
         self.manifest = self.state / "manifest.jsonl"
@@ -48,30 +52,36 @@ class Vault:
         """Run the installed command."""
         return run(RECONCILE, *arguments, cwd=self.root, **environment)
 
-    def records(self, kind: str = "") -> list[dict[str, Any]]:
+    def records(self, kind: str = "") -> list[Record]:
         """The manifest's records, or those of one kind."""
-        lines = self.manifest.read_bytes().splitlines()[1:]
-        opening = b'{"record":"%b' % kind.encode()
+        _header, *lines = self.manifest.read_bytes().splitlines()
+        # A manifest can have 200,000 lines, so only the wanted ones are parsed.
+        opening = f'{{"record":"{kind}'.encode()
         return [json.loads(line) for line in lines if line.startswith(opening)]
 
     def done(self) -> int:
-        """How many jobs are settled by a run that succeeded."""
-        return sum(r["outcome"] == "done" and "run" in r for r in self.records("settled"))
+        """How many jobs were closed by a run that succeeded."""
+        by_runs = [closed for closed in self.records("settled") if "run" in closed]
+        return len([closed for closed in by_runs if closed["outcome"] == "done"])
 
-    def settle(self, watched: int | None = None) -> None:
-        """Mark the notes that are there as needing no run."""
+    def skip_backlog(self, watched: int | None = None) -> None:
+        """Mark the notes that are there as needing no run. All are watched, unless told."""
         self.wait_for_quiet()
         self.reconcile("skip", NODE)
-        settled = len(self.records("settled"))
-        check(settled == (watched or self.count), f"skip settled {settled} notes")
+        skipped = len(self.records("settled"))
+        check(skipped == (watched or self.count), f"skip closed the jobs of {skipped} notes")
 
     def wait_for_quiet(self) -> None:
         """Let every file get old enough for its times to be trusted."""
         time.sleep(RACY_SECONDS + 0.1)
 
     def _stamp(self) -> tuple[int, int] | None:
+        """What tells one idle stamp from the next, if there is one."""
         stamp = self.cache / idle.STAMP
-        return (stamp.stat().st_ino, stamp.stat().st_mtime_ns) if stamp.exists() else None
+        if not stamp.exists():
+            return None
+        status = stamp.stat()
+        return status.st_ino, status.st_mtime_ns
 
     def come_to_rest(self) -> None:
         """Tick until there is a new idle stamp, and see that the next tick goes by it."""
@@ -82,12 +92,14 @@ class Vault:
             if self._stamp():
                 break
         check(self._stamp(), "no tick left an idle stamp")
+        # Python lists each import, and a tick that goes by the stamp never loads the full pass.
         imports = self.reconcile(PYTHONPROFILEIMPORTTIME="1").output
         check("reconcile.idle" in imports and "reconcile.tick" not in imports, "stamp not used")
 
     def idle_tick(self) -> Sample:
         """A tick that goes by the stamp. A full pass would have replaced it."""
-        stamp, beat = self._stamp(), idle.read_heartbeat(str(self.cache))
+        stamp = self._stamp()
+        beat = idle.read_heartbeat(str(self.cache))
         sample = self.reconcile()
         check(not sample.output, f"an idle tick printed: {sample.output}")
         check(stamp and self._stamp() == stamp, "an idle tick did not use the stamp")
@@ -113,10 +125,12 @@ class Vault:
 
     def check_ran(self, path: str) -> None:
         """See that the newest run was this note's only one, and that it succeeded."""
-        runs = [r["run"] for r in self.records("started") if r["job"].get("path") == path]
-        check(len(runs) == 1, f"{path} got {len(runs)} runs")
-        settled = [r["outcome"] for r in self.records("settled") if r.get("run") == runs[0]]
-        check(settled == ["done"], f"the run for {path} did not succeed")
+        starts = [start for start in self.records("started") if start["job"].get("path") == path]
+        check(len(starts) == 1, f"{path} got {len(starts)} runs")
+        run_id = starts[0]["run"]
+        closings = [closed for closed in self.records("settled") if closed.get("run") == run_id]
+        outcomes = [closed["outcome"] for closed in closings]
+        check(outcomes == ["done"], f"the run for {path} did not succeed")
 
     def new_note_tick(self) -> Sample:
         """Add a note, and time the tick that runs the node on it."""

@@ -17,11 +17,11 @@ def measure(sizes: Sizes) -> Iterator[Row]:
         vault.reset()
         vault.wait_for_quiet()
         sample = vault.reconcile()
-        seen = sum(bool(record["digest"]) for record in vault.records("seen"))
-        check(seen == vault.count, f"the first tick recorded {seen} notes")
+        hashed = [seen for seen in vault.records("seen") if seen["digest"]]
+        check(len(hashed) == vault.count, f"the first tick recorded {len(hashed)} notes")
         check(not vault.records("started"), "the first tick started runs")
         return sample
 
     results = race({"ours": (first_tick, 3), "loop": (peers.read_and_hash(vault), 5)})
     case = f"first scan, {vault.count:,} notes"
-    yield versus(case, results["ours"], "Python read and hash", results["loop"], 3)
+    yield versus(case, results["ours"], "Python read and hash", results["loop"], most=3)

@@ -17,8 +17,8 @@ def _measure(
         return vault.new_note_tick()
 
     doit = peers.doit(vault)
-    vault.settle()
-    cold = from_rest()
+    vault.skip_backlog()
+    cold = from_rest()  # the first run has to copy the whole vault into its workspace
     results = race({"ours": (from_rest, repeats), "doit": (doit, repeats)})
     case = f"one new note, {vault.count:,} notes"
     yield versus(case, results["ours"], "doit, idle", results["doit"], most)

@@ -30,10 +30,11 @@ def _size(name: str, path: Path, runs: int) -> Row:
 def measure(sizes: Sizes) -> Iterator[Row]:
     """Against a small new vault, and against one with the same notes but no runs."""
     used = Vault(sizes, RUNS, "used", **history.NODE_KEYS)
-    new, same = (Vault(sizes, full, "notes", **history.NODE_KEYS) for full in (NEW_NOTES, RUNS))
+    new = Vault(sizes, NEW_NOTES, **history.NODE_KEYS)
+    same = Vault(sizes, RUNS, **history.NODE_KEYS)
     runs = history.live_a_year(used)
-    new.settle()
-    same.settle()
+    new.skip_backlog()
+    same.skip_backlog()
     for vault in (used, new, same):
         vault.come_to_rest()
     results = race(
@@ -46,13 +47,21 @@ def measure(sizes: Sizes) -> Iterator[Row]:
             "renewal": (used.renewal, 3),
         }
     )
-    case, unused = f"a year, {used.count:,} multiplied runs: `status`", "same notes, no runs"
-    yield versus(case, results["used"], f"new vault of {new.count:,} notes", results["new"], 3)
+
+    case = f"a year, {used.count:,} multiplied runs: `status`"
+    small = f"new vault of {new.count:,} notes"
+    unused = "same notes, no runs"
+    yield versus(case, results["used"], small, results["new"], most=3)
     yield versus(case, results["used"], unused, results["same"])
     yield versus("a year: idle", results["idle"], unused, results["same idle"])
     yield Row("a year: the pass that renews the stamp", duration(results["renewal"].seconds))
-    compacted = any((used.state / "history").glob("*"))
-    yield _size("manifest, " + ("compacted" if compacted else "not compacted"), used.manifest, runs)
+    yield from _sizes_on_disk(used, runs)
+
+
+def _sizes_on_disk(used: Vault, runs: int) -> Iterator[Row]:
+    is_compacted = any((used.state / "history").glob("*"))
+    manifest = "manifest, compacted" if is_compacted else "manifest, not compacted"
+    yield _size(manifest, used.manifest, runs)
     yield _size("history", used.state / "history", runs)
     yield _size("change sets kept for undo", used.state / "applied", runs)
     yield _size("all state", used.state, runs)
