@@ -1,27 +1,49 @@
-"""A run's process, as a tick sees it: one that it started, or one that a dead tick left."""
+"""A run's process, as a tick sees it: one that it started, or one that a dead tick left.
+
+The process is `wrapper.py`, with the agent as its child. All that is known of it is in its scratch
+folder, so any tick can take it over.
+
+A pid cannot tell whether it lives, because pids are reused. A lock can: the tick locks the status
+file and hands it to the wrapper, and the system frees the lock when the wrapper ends, in whatever
+way. Since the lock is taken before the start, a live run never looks dead.
+"""
 
 import contextlib
-import fcntl
 import marshal
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import Literal, cast
 
 from msgspec import Struct
 
+from reconcile import system
 from reconcile.run import wrapper
 from reconcile.run.executors.base import Invocation
 
+# Holds the run's id. All that the agent starts inherits it, and can be found by it.
 RUN_VARIABLE = "RECONCILE_RUN"
+
+How = Literal[
+    "exited",  # the agent ended by itself
+    "strays",  # it did, but something that it started still held its output open
+    "cut",  # it did, but printed so much that only the end was kept
+    "unsaved",  # it did, but the disk had no room for what it printed
+    "stopped",  # the wrapper ended it, because a tick asked for that
+    "timeout",  # the wrapper ended it for running too long
+    "stalled",  # the wrapper ended it for printing nothing
+    "gave_up",  # the wrapper ended it for retrying in vain
+    "unstarted",  # its program could not be started
+    "lost",  # the wrapper left no word: it was killed, or the scratch folder is gone
+]
 
 
 class Ending(Struct, frozen=True):
-    """`how` is a word of the wrapper's, or `lost` if it left none."""
+    """How a run's process ended."""
 
-    code: int
-    how: str
+    code: int  # the exit code, or minus the signal; for `unstarted`, the errno
+    how: How
 
 
 class Orders(Struct, frozen=True, kw_only=True):
@@ -30,96 +52,128 @@ class Orders(Struct, frozen=True, kw_only=True):
     cwd: Path
     environment: dict[str, str]
     log: Path
-    secrets: list[bytes]
-    timeout: float
-    stall: float
+    secrets: list[bytes]  # to keep out of the log
+    timeout: float  # seconds in all
+    stall: float  # seconds without output; 0 is no limit
+
+
+class _Status(Struct, frozen=True):
+    """What the wrapper has written down so far."""
+
+    pid: int | None = None
+    ending: Ending | None = None
 
 
 class Process:
-    """The wrapper holds a lock on the status file for as long as it lives: pids can be reused."""
+    """The wrapper of one run. Making this object starts nothing."""
 
     def __init__(self, run: str, scratch: Path) -> None:
-        self.run, self.scratch = run, scratch
-        self._child: subprocess.Popen[bytes] | None = None
+        self.run = run
+        self.scratch = scratch
+        self._status_file = scratch / "status"
+        self._child: subprocess.Popen[bytes] | None = None  # only in the tick that started it
 
     def start(self, invocation: Invocation, orders: Orders) -> None:
         """Start the agent, with the file `prompt` of the scratch folder on its standard input."""
-        status = os.open(self.scratch / "status", os.O_RDWR | os.O_CREAT, 0o600)
+        status = os.open(self._status_file, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             os.write(status, b" " * wrapper.STATUS_SIZE)
-            fcntl.flock(status, fcntl.LOCK_EX)
-            self._child = child = subprocess.Popen(
+            system.hold_lock(status)
+            self._child = subprocess.Popen(
+                # -I and -S keep out the user's Python settings and packages, and save time.
                 [sys.executable, "-I", "-S", wrapper.__file__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,  # never written: its end tells that the wrapper is gone
                 stderr=subprocess.DEVNULL,
                 cwd=orders.cwd,
                 pass_fds=[status],
-                start_new_session=True,
+                start_new_session=True,  # so that what kills the tick's group spares the run
             )
-            stall = orders.stall * invocation.streams
-            limits = orders.timeout, stall, invocation.give_up, max(invocation.give_up_after, 1)
-            places = str(self.scratch), str(orders.log)
-            environment = orders.environment | invocation.env
-            message = (invocation.argv, environment, *places, orders.secrets, limits, status)
-            assert child.stdin
-            with contextlib.suppress(BrokenPipeError), child.stdin:
-                child.stdin.write(marshal.dumps(message))
+            assert self._child.stdin
+            # A wrapper that died at once has left no word, and its run will count as lost.
+            with contextlib.suppress(BrokenPipeError), self._child.stdin as pipe:
+                pipe.write(self._encode_orders(invocation, orders, status))
         finally:
-            os.close(status)
+            os.close(status)  # from here on, the wrapper alone holds the lock
+
+    def _encode_orders(self, invocation: Invocation, orders: Orders, status: int) -> bytes:
+        limits = {
+            "timeout": orders.timeout,
+            # Silence means nothing from a program that prints only at its end.
+            "stall": orders.stall if invocation.streams else 0,
+            "give_up": invocation.give_up,
+            "give_up_after": max(invocation.give_up_after, 1),
+        }
+        # marshal, because it is built into Python and so costs the wrapper no import.
+        return marshal.dumps(
+            {
+                "argv": invocation.argv,
+                "env": orders.environment | invocation.env,
+                "scratch": str(self.scratch),
+                "log": str(orders.log),
+                "secrets": orders.secrets,
+                "limits": limits,
+                "status_descriptor": status,
+            }
+        )
 
     def fileno(self) -> int | None:
         """What to select on to learn of its end; None if it is not our child."""
-        return self._child.stdout.fileno() if self._child and self._child.stdout else None
+        if self._child and self._child.stdout:
+            return self._child.stdout.fileno()
+        return None
 
     def is_alive(self) -> bool:
-        """Whether the wrapper is still there."""
+        """Whether the wrapper is still there.
+
+        As `Popen.poll` does, this also tidies up after a child of ours: one that has ended is
+        reaped, and one whose scratch folder is gone is asked to stop.
+        """
         try:
-            with open(self.scratch / "status", "rb") as status:
-                fcntl.flock(status, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:  # the cache was emptied under it
-            if self._child and self._child.poll() is None:
-                self._child.terminate()
+            if system.is_locked(self._status_file):
                 return True
+        except FileNotFoundError:
+            if self._child and self._child.poll() is None:
+                # The cache was emptied under the run, so nothing that it does can be collected.
+                system.ask_to_stop(self._child.pid)
+                return True
+        self._reap()
+        return False
+
+    def _reap(self) -> None:
         if self._child and self._child.stdout:
             self._child.wait()
             self._child.stdout.close()
             self._child = None
-        return False
-
-    def _status(self) -> list[str]:
-        try:
-            return (self.scratch / "status").read_text().split()
-        except (OSError, ValueError):
-            return []
 
     def stop(self) -> None:
         """Ask the wrapper to end the agent."""
-        if self.is_alive():
-            pid = self._child.pid if self._child else int(next(iter(self._status()), 0))
-            with contextlib.suppress(ProcessLookupError):
-                if pid:
-                    os.kill(pid, signal.SIGTERM)
+        if not self.is_alive():
+            return  # its pid may be another process's by now
+        pid = self._child.pid if self._child else self._read_status().pid
+        if pid:
+            system.ask_to_stop(pid)
 
     def ending(self) -> Ending:
-        """How it ended. After any but a plain exit, what left its process group is ended too."""
-        fields = self._status()
-        ending = Ending(int(fields[2]), fields[3]) if len(fields) == 4 else Ending(0, "lost")
+        """How it ended. After any but a plain exit, this also kills what the agent left running."""
+        ending = self._read_status().ending or Ending(code=0, how="lost")
         if ending.how not in ("exited", "unstarted"):
-            self._sweep()
+            # The wrapper reaches only the agent's process group, and a killed wrapper not even so.
+            system.kill_all_with(RUN_VARIABLE, self.run)
         return ending
 
-    def _sweep(self) -> None:
-        import psutil
-
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error, OSError):
-                if process.environ().get(RUN_VARIABLE) == self.run and process.pid != os.getpid():
-                    for member in (*process.children(recursive=True), process):
-                        with contextlib.suppress(psutil.Error):
-                            member.kill()
+    def _read_status(self) -> _Status:
+        try:
+            words = self._status_file.read_text().split()
+        except (OSError, ValueError):
+            return _Status()
+        match words:
+            case [pid, _time, code, how]:
+                return _Status(int(pid), Ending(int(code), cast(How, how)))
+            case [pid, _time]:
+                return _Status(int(pid))
+            case _:  # the wrapper has not got as far as its first line
+                return _Status()
 
     def output(self, name: str) -> bytes:
         """What the agent printed on `stdout` or `stderr`."""

@@ -1,7 +1,22 @@
-"""The small process between a tick and an agent. It outlives a tick that is killed.
+"""The small process between a tick and an agent.
 
-It keeps the time limits, streams output to the log, and writes down how the agent ended. It is run
-as a script with `python -I -S`, gets its orders on standard input, and imports little.
+A tick can be killed at any moment, and a run that is paid for should not be lost with it. So the
+agent is a child of this wrapper, which outlives the tick. It keeps the time limits, streams the
+output to the log, and writes down how the agent ended. `process.py` is the tick's side.
+
+All that a later tick needs is in the run's scratch folder:
+
+    prompt           the agent's standard input
+    stdout, stderr   what the agent printed
+    status           `PID TIME` while it runs, and `PID TIME CODE HOW` afterwards
+
+The status file is a stored format, since a run may be in flight during an upgrade. `Ending` in
+`process.py` explains the words for HOW.
+
+This file is run as a script, once for each run, with `python -I -S`. To start fast it imports
+nothing of reconcile's, and of the standard library only what costs next to nothing: not `typing`,
+`contextlib` or `subprocess`. Its orders come on standard input, where `ps` does not show the
+secrets among them.
 """
 
 import marshal
@@ -11,164 +26,284 @@ import signal
 import sys
 import time
 
-GRACE = 3.0
-KEPT = 32 * 2**20  # of each stream
+STATUS_SIZE = 256  # the tick fills the file with spaces, so that a full disk cannot lose a status
+
+GRACE_SECONDS = 3.0  # between asking the agent to end and killing it
+DRAIN_SECONDS = 1.0  # how long its children may keep its outputs open after it has ended
+POLL_SECONDS = 0.1
+
+READ_SIZE = 2**16
+STREAM_LIMIT = 32 * 2**20
+KEPT_AT_LIMIT = STREAM_LIMIT // 8
 LOG_LIMIT = 20 * 2**20
+LOG_RESERVE = 4096  # room for the result, which the tick appends
 LONGEST_LINE = 2**20
-STATUS_SIZE = 256
+
 HIDDEN = b"[secret]"
+LOG_CUT = b"\n[cut at the limit of 20 MB]\n"
 
 
 class Log:
-    """The run's log in the vault. Losing it must not cost the run."""
+    """The run's log in the vault. Losing it must not cost the run, so no error gets out."""
 
     def __init__(self, path: str, secrets: list[bytes]) -> None:
-        self.secrets = secrets
+        self._secrets = secrets
+        self.longest_secret = max(map(len, secrets), default=0)
         try:
-            self.descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
-            self.room = LOG_LIMIT - 4096 - os.fstat(self.descriptor).st_size
+            self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+            self._room = LOG_LIMIT - LOG_RESERVE - os.fstat(self._descriptor).st_size
         except OSError:
-            self.room = 0
+            self._room = 0
 
-    def hide(self, data: bytes) -> bytes:
-        for secret in self.secrets:
+    def without_secrets(self, data: bytes) -> bytes:
+        for secret in self._secrets:
             data = data.replace(secret, HIDDEN)
         return data
 
     def write(self, data: bytes) -> None:
-        if self.room > 0:
-            cut = b"\n[cut at the limit of 20 MB]\n" * (len(data) >= self.room)
-            try:
-                os.write(self.descriptor, data[: self.room] + cut)
-                self.room -= len(data)
-            except OSError:
-                self.room = 0
+        if self._room <= 0:
+            return
+        if len(data) >= self._room:
+            data = data[: self._room] + LOG_CUT
+        try:
+            os.write(self._descriptor, data)
+            self._room -= len(data)
+        except OSError:
+            self._room = 0
 
 
 class Stream:
-    """One of the agent's outputs: kept whole for the executor, and by line for the log."""
+    """One of the agent's outputs: saved as it is for the executor, and line by line in the log."""
 
     def __init__(self, path: str, log: Log) -> None:
-        self.file, self.log, self.rest = os.open(path, os.O_RDWR | os.O_CREAT, 0o600), log, b""
-        self.source, self.sink = os.pipe()
-        self.size = 0
-        self.flaw = ""
+        self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        self._size = 0
+        self._log = log
+        self._unfinished_line = b""
+        self.reading_end, self.writing_end = os.pipe()
+        self.loss = ""  # `cut` or `unsaved`, once the file lacks some of the output
 
     def take(self, data: bytes) -> list[bytes]:
-        """Store a piece, the empty one at the end. Returns the lines that it completes."""
-        try:
-            if self.size + len(data) > KEPT:
-                data_before = os.pread(self.file, KEPT // 8, self.size - KEPT // 8)
-                os.ftruncate(self.file, 0)
-                self.size, self.flaw = os.pwrite(self.file, data_before, 0), "cut"
-            if os.pwrite(self.file, data, self.size) < len(data):
-                raise OSError
-            self.size += len(data)
-        except OSError:
-            self.flaw = "unsaved"
-        pending = self.log.hide(self.rest + data)
+        """Store a piece, or the empty one that ends the stream. Returns the lines it completes."""
+        self._save(data)
+
+        # A secret may come in two pieces, so the log gets only whole lines.
+        pending = self._log.without_secrets(self._unfinished_line + data)
         end = pending.rfind(b"\n") + 1 if data else len(pending)
-        if len(pending) - end > LONGEST_LINE:  # a secret may straddle the cut
-            end = len(pending) - max(map(len, self.log.secrets), default=0)
-        self.rest = pending[end:]
-        self.log.write(pending[:end])
-        return pending[:end].splitlines()
+        if len(pending) - end > LONGEST_LINE:
+            # This line may never end. Hold back only what could be the start of a secret.
+            end = len(pending) - self._log.longest_secret
+        finished = pending[:end]
+        self._unfinished_line = pending[end:]
+        self._log.write(finished)
+        return finished.splitlines()
+
+    def _save(self, data: bytes) -> None:
+        try:
+            if self._size + len(data) > STREAM_LIMIT:
+                self._keep_only_the_end()
+            written = os.pwrite(self._file, data, self._size)
+        except OSError:
+            self.loss = "unsaved"
+            return
+        if written < len(data):  # the disk filled up half way
+            self.loss = "unsaved"
+            return
+        self._size += written
+
+    def _keep_only_the_end(self) -> None:
+        """The end matters most: that is where a CLI prints its result."""
+        kept = os.pread(self._file, KEPT_AT_LIMIT, self._size - KEPT_AT_LIMIT)
+        os.ftruncate(self._file, 0)
+        self._size = os.pwrite(self._file, kept, 0)
+        self.loss = "cut"
 
 
 class Agent:
-    """The agent's process group."""
+    """The agent, and whatever it starts. They share a process group, and get signals together.
 
-    def __init__(self, argv: list[str], env: dict[str, str], prompt: str, streams: list[Stream]):
-        actions = [(os.POSIX_SPAWN_DUP2, os.open(prompt, os.O_RDONLY), 0)]
-        actions += [(os.POSIX_SPAWN_DUP2, s.sink, number) for number, s in enumerate(streams, 1)]
-        default = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGHUP)
-        self.pid = os.posix_spawn(
-            argv[0], argv, env, file_actions=actions, setpgroup=0, setsigdef=default
+    Signalling only the first process is not enough: some CLIs are a launcher and its child.
+    """
+
+    def __init__(
+        self, argv: list[str], env: dict[str, str], *, prompt: str, stdout: Stream, stderr: Stream
+    ) -> None:
+        self.exit_code: int | None = None
+        self._pid = os.posix_spawn(
+            argv[0],
+            argv,
+            env,
+            file_actions=[
+                (os.POSIX_SPAWN_DUP2, os.open(prompt, os.O_RDONLY), 0),
+                (os.POSIX_SPAWN_DUP2, stdout.writing_end, 1),
+                (os.POSIX_SPAWN_DUP2, stderr.writing_end, 2),
+            ],
+            setpgroup=0,
+            # An ignored signal is inherited. Python ignores the first two, and a shell or nohup
+            # may have left the others so.
+            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGHUP),
         )
-        self.code: int | None = None
-        for stream in streams:
-            os.close(stream.sink)
+        # A pipe ends only when all of its writing ends are closed.
+        os.close(stdout.writing_end)
+        os.close(stderr.writing_end)
 
-    def send(self, number: int) -> None:
+    def send(self, signal_number: int) -> None:
         try:  # noqa: SIM105 (contextlib takes longer to import than this whole file)
-            os.killpg(self.pid, number)
-        except OSError:
+            os.killpg(self._pid, signal_number)
+        except OSError:  # all of the group have ended
             pass
 
     def poll(self) -> int | None:
-        if self.code is None and (ended := os.waitpid(self.pid, os.WNOHANG))[0]:
-            self.code = os.waitstatus_to_exitcode(ended[1])
-        return self.code
+        """Collect the exit code, if the first process has ended by now."""
+        if self.exit_code is None:
+            ended_pid, wait_status = os.waitpid(self._pid, os.WNOHANG)
+            if ended_pid:
+                self.exit_code = os.waitstatus_to_exitcode(wait_status)
+        return self.exit_code
 
 
-def watch(
-    agent: Agent, streams: list[Stream], limits: tuple[float, float, str, int], wakeup: int
-) -> str:
-    """Pump until the agent has ended. Returns why we ended it, if we did."""
-    timeout, stall, give_up, patience = limits
-    hopeless = __import__("re").compile(give_up).search if give_up else None
-    open_streams = {stream.source: stream for stream in streams}
-    began = heard = time.monotonic()
-    ended, kill_at, leave_at = "", 0.0, 0.0
-    while agent.poll() is None or (open_streams and time.monotonic() < (leave_at or 1e18)):
-        asked = False
-        for source in select.select([wakeup, *open_streams], [], [], 0.1)[0]:
-            data = os.read(source, 2**16)
-            if source == wakeup:
-                asked = signal.SIGTERM in data
-                continue
-            lines, heard = open_streams[source].take(data), time.monotonic()
-            if hopeless:
-                patience -= sum(bool(hopeless(line.decode(errors="replace"))) for line in lines)
-            if not data:
-                del open_streams[source]
+class Limits:
+    """When an agent has to be ended. Times are in seconds, and a `stall` of 0 is no limit."""
+
+    def __init__(self, *, timeout: float, stall: float, give_up: str, give_up_after: int) -> None:
+        self._timeout = timeout
+        self._stall = stall
+        self._matches_left = give_up_after
+        self._give_up = None
+        if give_up:
+            import re  # only some executors need it
+
+            self._give_up = re.compile(give_up)
+        self._started_at = time.monotonic()
+        self._last_output_at = self._started_at
+
+    def note_output(self, lines: list[bytes]) -> None:
+        """The agent has printed something, which completed these lines."""
+        self._last_output_at = time.monotonic()
+        if self._give_up is None:
+            return
+        for line in lines:
+            if self._give_up.search(line.decode(errors="replace")):
+                self._matches_left -= 1
+
+    def exceeded(self) -> str:
+        """The word for the limit that the agent has passed, or the empty one."""
         now = time.monotonic()
-        if agent.poll() is not None:
-            if not leave_at:
-                agent.send(signal.SIGTERM)
-                leave_at = now + 1.0
-        elif not ended:
-            causes = {
-                "stopped": asked,
-                "timeout": now - began > timeout,
-                "stalled": 0 < stall < now - heard,
-                "gave_up": patience <= 0,
-            }
-            if ended := next((cause for cause, holds in causes.items() if holds), ""):
-                agent.send(signal.SIGTERM)
-                kill_at = now + GRACE
-        elif now > kill_at:
-            agent.send(signal.SIGKILL)
-    agent.send(signal.SIGKILL)
-    for stream in open_streams.values():
-        stream.take(b"")
-    return ended or "strays" * bool(open_streams)
+        if now - self._started_at > self._timeout:
+            return "timeout"
+        if self._stall > 0 and now - self._last_output_at > self._stall:
+            return "stalled"
+        if self._matches_left <= 0:
+            return "gave_up"
+        return ""
+
+
+class Supervisor:
+    """Stays with an agent to its end, and reads its output all the while."""
+
+    def __init__(self, agent: Agent, streams: list[Stream], limits: Limits, signals: int) -> None:
+        self._agent = agent
+        self._open_streams = {stream.reading_end: stream for stream in streams}
+        self._limits = limits
+        self._signals = signals
+        self._asked_to_stop = False
+
+    def run(self) -> str:
+        """Returns the word for why we stepped in, or the empty one if we did not have to."""
+        # The exit code would not tell: some CLIs exit with 0 when they are told to end.
+        reason = self._wait_for_exit_or_limit()
+        if reason:
+            self._end_agent()
+        self._end_its_children()
+
+        if not reason and self._open_streams:
+            return "strays"
+        return reason
+
+    def _wait_for_exit_or_limit(self) -> str:
+        while True:
+            self._read_for_a_moment()
+            if self._agent.poll() is not None:
+                return ""
+            if self._asked_to_stop:
+                return "stopped"
+            if limit := self._limits.exceeded():
+                return limit
+
+    def _end_agent(self) -> None:
+        self._agent.send(signal.SIGTERM)
+        kill_at = time.monotonic() + GRACE_SECONDS
+        while self._agent.poll() is None:
+            if time.monotonic() > kill_at:
+                self._agent.send(signal.SIGKILL)
+            self._read_for_a_moment()
+
+    def _end_its_children(self) -> None:
+        self._agent.send(signal.SIGTERM)
+        # A child that has left the group gets no signal, and could hold a pipe open for ever.
+        leave_at = time.monotonic() + DRAIN_SECONDS
+        while self._open_streams and time.monotonic() < leave_at:
+            self._read_for_a_moment()
+        self._agent.send(signal.SIGKILL)
+        for stream in self._open_streams.values():
+            stream.take(b"")
+
+    def _read_for_a_moment(self) -> None:
+        """Wait briefly for output or a signal, and take in what has come."""
+        readable, _, _ = select.select([self._signals, *self._open_streams], [], [], POLL_SECONDS)
+        for descriptor in readable:
+            data = os.read(descriptor, READ_SIZE)
+            if descriptor == self._signals:
+                if signal.SIGTERM in data:
+                    self._asked_to_stop = True
+                continue
+            lines = self._open_streams[descriptor].take(data)
+            self._limits.note_output(lines)
+            if not data:
+                del self._open_streams[descriptor]
+
+
+def pipe_signals() -> int:
+    """Return a pipe that gets a signal's number when we are asked to stop or the agent ends."""
+    reading_end, writing_end = os.pipe()
+    os.set_blocking(writing_end, False)
+    signal.set_wakeup_fd(writing_end)
+    for signal_number in (signal.SIGTERM, signal.SIGCHLD):
+        # Python writes to the pipe only for a signal that has a handler.
+        signal.signal(signal_number, lambda *_: None)
+    return reading_end
+
+
+def write_status(descriptor: int, ending: str = "") -> None:
+    """Overwrite the status file in place. `ending` is `CODE HOW`."""
+    line = f"{os.getpid()} {int(time.time())} {ending}"
+    os.pwrite(descriptor, line.encode().ljust(STATUS_SIZE), 0)
 
 
 def main() -> None:
-    """Run the agent. The status file has its space already, so a full disk cannot lose it."""
-    wakeup, signalled = os.pipe()
-    os.set_blocking(signalled, False)
-    signal.set_wakeup_fd(signalled)
-    for number in (signal.SIGTERM, signal.SIGCHLD):
-        signal.signal(number, lambda *_: None)
-    argv, env, scratch, log_path, secrets, limits, status = marshal.loads(sys.stdin.buffer.read())
+    """Carry out the orders that `Process.start` sends."""
+    signals = pipe_signals()
+    orders = marshal.loads(sys.stdin.buffer.read())
+
+    # The lock on this file says that we live. An agent's child must not keep it after us.
+    status = orders["status_descriptor"]
     os.set_inheritable(status, False)
+    write_status(status)
 
-    def report(*fields: object) -> None:
-        line = " ".join(map(str, (os.getpid(), int(time.time()), *fields)))
-        os.pwrite(status, line.encode()[:STATUS_SIZE].ljust(STATUS_SIZE), 0)
-
-    report()
-    log = Log(log_path, secrets)
-    streams = [Stream(os.path.join(scratch, name), log) for name in ("stdout", "stderr")]
+    scratch = orders["scratch"]
+    log = Log(orders["log"], orders["secrets"])
+    stdout = Stream(os.path.join(scratch, "stdout"), log)
+    stderr = Stream(os.path.join(scratch, "stderr"), log)
+    prompt = os.path.join(scratch, "prompt")
     try:
-        agent = Agent(argv, env, os.path.join(scratch, "prompt"), streams)
+        agent = Agent(orders["argv"], orders["env"], prompt=prompt, stdout=stdout, stderr=stderr)
     except OSError as error:
-        report(error.errno, "unstarted")
+        write_status(status, f"{error.errno} unstarted")
         return
-    ended = watch(agent, streams, limits, wakeup)
-    report(agent.code, ended or streams[0].flaw or "exited")
+
+    reason = Supervisor(agent, [stdout, stderr], Limits(**orders["limits"]), signals).run()
+    how = reason or stdout.loss or "exited"
+    write_status(status, f"{agent.exit_code} {how}")
 
 
 if __name__ == "__main__":

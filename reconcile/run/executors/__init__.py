@@ -1,4 +1,16 @@
-"""One module for each way to start an agent, named as the executor is."""
+"""One module, a driver, for each way to start an agent. It is named as the executor is.
+
+A driver has the two functions of `base.Driver`: `invoke` makes a command line, and `read` makes
+sense of what was printed. It starts no process, so it can be tested without its CLI. A new executor
+is one such module and one entry in `config/builtins.py`.
+
+What the drivers share:
+
+    options.py    what the node asks for: parameters, permissions, MCP servers, scripts
+    settings.py   a CLI's settings files: reading the user's, and writing the run's
+    events.py     reading lines of JSON whose shape nobody promises
+    failures.py   telling an executor's trouble from a failed job
+"""
 
 import importlib
 from typing import cast

@@ -1,120 +1,190 @@
-"""OpenAI's Codex CLI. It reads files through its shell, so that stays on, in an OS sandbox."""
+"""OpenAI's Codex CLI.
+
+It reads files through its shell, so the shell cannot be taken away. What confines it is Codex's own
+sandbox, which limits where commands write and whether they have a network. The user's config.toml
+is loaded as usual, and each `--config` flag overrides one of its keys.
+"""
 
 import json
 import tomllib
 from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import events as ev
-from reconcile.run.executors import options
+from reconcile.run.executors import failures, options, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.events import (
+    Event,
+    distinct,
+    last_of_type,
+    of_type,
+    parse_events,
+    text_at,
+    total_tokens,
+)
+from reconcile.run.executors.options import Server
+from reconcile.run.executors.settings import Settings
 
-_UNWANTED = ("apps", "plugins", "hooks", "browser_use", "computer_use", "image_generation")
+_FEATURES_OUTSIDE_SANDBOX = (
+    "apps",
+    "plugins",
+    "hooks",
+    "browser_use",
+    "computer_use",
+    "image_generation",
+)
+# The event with which Codex begins to wait for a network, for as long as that takes.
+_WAITING_FOR_NETWORK = r'^\{"type":"error","message":"Reconnecting\.\.\. waiting for network'
 
 
 def invoke(launch: Launch) -> Invocation:
-    """`codex exec`. The sandbox has a network only if both `web` and `shell` are allowed."""
-    web = options.allows(launch, "web")
-    config: dict[str, Any] = {
-        "approval_policy": "never",
-        "web_search": "live" if web else "disabled",
+    """`codex exec`, in a sandbox that can write to the run's folders."""
+    argv = [
+        launch.executor.binary,
+        "exec",
+        "--json",
+        "--skip-git-repo-check",  # else it refuses to start outside a repository
+        "--sandbox=workspace-write",
+        *options.flags(launch, "model", "profile"),
+    ]
+    argv += [f"--add-dir={folder}" for folder in _more_writable_folders(launch)]
+
+    overrides = _overrides(launch)
+    servers: dict[str, Settings] = {}
+    if not options.allows_all(launch):
+        argv.append("--ignore-rules")  # the user's rules can let a command out of the sandbox
+        overrides |= _confining_overrides(launch)
+        servers = {name: {"enabled": False} for name in _users_server_names(launch)}
+
+    env: dict[str, str] = {}
+    for name, server in options.mcp_servers(launch).items():
+        # Under a name that the user's config has too, Codex would mix the two entries.
+        free_name = f"{name}_vault" if name in servers else name
+        servers[free_name] = _convert_server(server, launch, env)
+    if servers:
+        overrides["mcp_servers"] = servers
+
+    argv += [f"--config={key}={_toml(value)}" for key, value in overrides.items()]
+    argv += launch.executor.args
+    argv.append("-")  # the prompt is on standard input
+    return Invocation(argv=argv, env=env, streams=True, give_up=_WAITING_FOR_NETWORK)
+
+
+def _overrides(launch: Launch) -> Settings:
+    """The keys of config.toml that every run sets."""
+    has_web = options.allows(launch, "web")
+    overrides: Settings = {
+        "approval_policy": "never",  # nobody is there to ask
+        "web_search": "live" if has_web else "disabled",
         "features.unbounded_connection_retries": False,
     }
-    argv = [launch.executor.binary, "exec", "--json", "--skip-git-repo-check"]
-    argv += ["--sandbox=workspace-write", *options.flags(launch, "model", "profile")]
-    argv += [f"--add-dir={folder}" for folder in launch.more_folders]
     if effort := launch.params.get("effort"):
-        config["model_reasoning_effort"] = str(effort)
-    shell = options.allows(launch, "shell")
-    config["sandbox_workspace_write.network_access"] = web and shell
-    if shell and launch.more_folders:
-        argv += [f"--add-dir={folder}" for folder in _worktree_state(launch)]
-    servers: dict[str, Any] = {}
-    if "all" not in launch.allow:
-        argv.append("--ignore-rules")
-        config |= {f"features.{feature}": False for feature in _UNWANTED}
-        config["sandbox_workspace_write.writable_roots"] = []
-        config["sandbox_workspace_write.exclude_slash_tmp"] = not shell
-        config["sandbox_workspace_write.exclude_tmpdir_env_var"] = not shell
-        servers = {name: {"enabled": False} for name in _own_servers(launch)}
-    env: dict[str, str] = {}
-    for name, server in options.servers(launch).items():
-        # Under a name that the user's config has too, Codex would mix the two entries.
-        servers[f"{name}_vault" if name in servers else name] = _server(server, launch, env)
-    if servers:
-        config["mcp_servers"] = servers
-    argv += [f"--config={key}={_toml(value)}" for key, value in config.items()]
-    return Invocation(
-        argv=[*argv, *launch.executor.args, "-"],
-        env=env,
-        streams=True,
-        give_up=r'^\{"type":"error","message":"Reconnecting\.\.\. waiting for network',
-    )
+        overrides["model_reasoning_effort"] = str(effort)
+    # Commands always run, so `web` alone must not give them a network.
+    has_network = has_web and options.allows(launch, "shell")
+    overrides["sandbox_workspace_write.network_access"] = has_network
+    return overrides
 
 
-def _worktree_state(launch: Launch) -> list[Path]:
-    """The folder of the worktree's index. Codex keeps it read-only unless it is named itself."""
+def _confining_overrides(launch: Launch) -> Settings:
+    overrides: Settings = {f"features.{name}": False for name in _FEATURES_OUTSIDE_SANDBOX}
+    overrides["sandbox_workspace_write.writable_roots"] = []  # the user may have added some
+    # Temporary folders are writable by default. Only builds and tests need that.
+    has_shell = options.allows(launch, "shell")
+    overrides["sandbox_workspace_write.exclude_slash_tmp"] = not has_shell
+    overrides["sandbox_workspace_write.exclude_tmpdir_env_var"] = not has_shell
+    return overrides
+
+
+def _more_writable_folders(launch: Launch) -> list[Path]:
+    folders = list(launch.more_folders)
+    if not folders or not options.allows(launch, "shell"):
+        return folders
+
+    # A commit writes to the worktree's index, which Codex keeps read-only unless its very folder
+    # is named. An earlier run could have rewritten the pointer, so it counts only if it leads
+    # into a folder that the run has anyway.
+    index_folder = _worktree_index_folder(launch.cwd)
+    if index_folder and any(index_folder.is_relative_to(folder.resolve()) for folder in folders):
+        folders.append(index_folder)
+    return folders
+
+
+def _worktree_index_folder(worktree: Path) -> Path | None:
+    """Where a worktree's `.git` file points, if it has one."""
     try:
-        pointer = (launch.cwd / ".git").read_text(encoding="utf-8")
+        pointer = (worktree / ".git").read_text(encoding="utf-8")
+    except (OSError, ValueError):
+        return None
+    return (worktree / pointer.removeprefix("gitdir:").strip()).resolve()
+
+
+def _users_server_names(launch: Launch) -> list[str]:
+    folder = settings.user_folder(launch, variable="CODEX_HOME", in_home=".codex")
+    try:
+        config = tomllib.loads((folder / "config.toml").read_text(encoding="utf-8"))
     except (OSError, ValueError):
         return []
-    folder = (launch.cwd / pointer.removeprefix("gitdir:").strip()).resolve()
-    return [folder] if any(folder.is_relative_to(f.resolve()) for f in launch.more_folders) else []
+    return list(settings.section(config, "mcp_servers"))
 
 
-def _own_servers(launch: Launch) -> list[str]:
-    path = options.user_folder(launch, "CODEX_HOME", ".codex") / "config.toml"
-    try:
-        servers = tomllib.loads(path.read_text(encoding="utf-8")).get("mcp_servers")
-    except (OSError, ValueError):
-        return []
-    return list(servers) if isinstance(servers, dict) else []
+def _convert_server(server: Server, launch: Launch, env: dict[str, str]) -> Settings:
+    """Return an entry of .mcp.json in Codex's terms, and add its secret values to `env`.
 
+    The entry goes on the command line, which `ps` shows to every user. So it only names the
+    variables in which Codex finds the headers and the server's environment.
+    """
+    entry: Settings = {key: server[key] for key in ("command", "args", "url") if key in server}
 
-def _server(server: dict[str, Any], launch: Launch, env: dict[str, str]) -> dict[str, Any]:
-    """An entry of .mcp.json in Codex's terms. Keys go into `env`, where `ps` does not show them."""
-    entry: dict[str, Any] = {
-        key: server[key] for key in ("command", "args", "url") if key in server
-    }
     for header, value in (server.get("headers") or {}).items():
         variable = f"RECONCILE_MCP_TOKEN_{len(env)}"
         env[variable] = str(value)
         entry.setdefault("env_http_headers", {})[header] = variable
+
     for variable, value in (server.get("env") or {}).items():
-        if (launch.environment | env).get(variable, str(value)) == str(value):
-            env[variable] = str(value)
+        wanted = str(value)
+        present = env.get(variable, launch.environment.get(variable))
+        if present in (None, wanted):
+            env[variable] = wanted
             entry.setdefault("env_vars", []).append(variable)
         else:
-            entry.setdefault("env", {})[variable] = str(value)
-    return entry | {"default_tools_approval_mode": "approve"}
+            # Codex or another server needs another value under this name, as with PATH.
+            entry.setdefault("env", {})[variable] = wanted
+
+    entry["default_tools_approval_mode"] = "approve"  # else every call is denied
+    return entry
 
 
 def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    pairs = [f"{_toml(key)}={_toml(item)}" for key, item in value.items()]
+    return "{" + ",".join(pairs) + "}"
 
 
 def read(output: Output) -> Report:
-    """A refused patch shows only on standard error."""
-    found = ev.events(output.stdout)
-    done = [event.get("item") for event in ev.of_type(found, "item.completed")]
-    refused = ["apply_patch"] * ("error=patch rejected" in output.stderr)
-    refused += [
-        f"mcp__{ev.text(call, 'server')}__{ev.text(call, 'tool')}"
-        for call in ev.of_type(done, "mcp_tool_call")
-        if "requires approval" in ev.text(call, "error", "message")
-    ]
-    turns = ev.of_type(found, "turn.completed")
+    """Messages and tool calls are the items of `item.completed` events. No cost is given."""
+    events = parse_events(output.stdout)
+    items = [event.get("item") for event in of_type(events, "item.completed")]
+    usages = [turn.get("usage") for turn in of_type(events, "turn.completed")]
     report = Report(
-        message=ev.text(ev.last(done, "agent_message"), "text"),
-        refused=ev.names(refused),
-        tokens=ev.count(
-            ev.at(turn, "usage", key) for turn in turns for key in ("input_tokens", "output_tokens")
-        ),
+        message=text_at(last_of_type(items, "agent_message"), "text"),
+        refused=_refused_tools(of_type(items, "mcp_tool_call"), output.stderr),
+        tokens=total_tokens(usages, "input_tokens", "output_tokens"),
     )
-    if failure := ev.last(found, "turn.failed"):
-        return ev.failed(report, ev.text(failure, "error", "message"))
+    # A plain `error` event proves nothing: Codex also announces its retries with those.
+    if failed_turn := last_of_type(events, "turn.failed"):
+        return failures.with_error(report, text_at(failed_turn, "error", "message"))
     if output.gave_up:
-        return ev.gave_up(report, ev.text(ev.last(found, "error"), "message"))
-    return ev.ended(report, output, started=bool(found))
+        last_retry = last_of_type(events, "error")
+        return failures.with_endless_retries(report, text_at(last_retry, "message"))
+    return failures.with_exit_code(report, output, agent_started=bool(events))
+
+
+def _refused_tools(mcp_calls: list[Event], stderr: str) -> tuple[str, ...]:
+    tools = []
+    if "error=patch rejected" in stderr:  # no event tells of a refused edit
+        tools.append("apply_patch")
+    for call in mcp_calls:
+        if "requires approval" in text_at(call, "error", "message"):
+            tools.append(f"mcp__{text_at(call, 'server')}__{text_at(call, 'tool')}")
+    return distinct(tools)

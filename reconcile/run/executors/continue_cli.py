@@ -1,25 +1,42 @@
 """Continue's `cn`. It prints only its answer, and its file tools know no boundary."""
 
-from reconcile.run.executors import events as ev
-from reconcile.run.executors import options
+from reconcile.run.executors import failures, options
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.events import parse_events, text_at
 
 
 def invoke(launch: Launch) -> Invocation:
-    """`cn -p`. That flag comes last, since a bare word after it makes cn ignore its input."""
-    argv = [launch.executor.binary]
-    argv += options.flags(launch, "model", "config", "mcp", "rule", "format")
-    modes = options.switches(launch, "readonly", "auto")[:1]
-    argv += options.switches(launch, "silent") + (modes or ["--auto"] * ("all" in launch.allow))
-    argv += ["--allow=Write", "--allow=Edit", "--allow=MultiEdit"]
-    for tool, setting in (("Bash", "shell"), ("Fetch", "web")):
-        argv.append(f"--{'allow' if options.allows(launch, setting) else 'exclude'}={tool}")
-    return Invocation(argv=[*argv, *launch.executor.args, "-p"])
+    """`cn -p`. Left alone it has a shell and cannot write, so each tool is named."""
+    argv = [
+        launch.executor.binary,
+        *options.flags(launch, "model", "config", "mcp", "rule", "format"),
+        *options.switches(launch, "silent"),
+        *_mode_flags(launch),
+        "--allow=Write",
+        "--allow=Edit",
+        "--allow=MultiEdit",
+        "--allow=Bash" if options.allows(launch, "shell") else "--exclude=Bash",
+        "--allow=Fetch" if options.allows(launch, "web") else "--exclude=Fetch",
+        *launch.executor.args,
+        "-p",  # last, since a bare word after it makes cn ignore standard input
+    ]
+    return Invocation(argv=argv)
+
+
+def _mode_flags(launch: Launch) -> list[str]:
+    """At most one mode, which replaces the permissions. Of two, the narrower wins."""
+    if launch.params.get("readonly") is True:
+        return ["--readonly"]
+    if launch.params.get("auto") is True or options.allows_all(launch):
+        return ["--auto"]
+    return []
 
 
 def read(output: Output) -> Report:
-    """Its errors are JSON on standard error."""
-    errors = [event for event in ev.events(output.stderr) if event.get("status") == "error"]
-    if errors and output.code:
-        return ev.failed(Report(), ev.text(errors[-1], "message"))
-    return ev.ended(Report(message=output.stdout.strip()), output, started=True)
+    """The answer is plain text, and errors are JSON on standard error."""
+    errors = [event for event in parse_events(output.stderr) if event.get("status") == "error"]
+    if errors and output.code != 0:
+        return failures.with_error(Report(), text_at(errors[-1], "message"))
+    # Nothing shows whether the agent had started, so no other text is trusted to be cn's own.
+    report = Report(message=output.stdout.strip())
+    return failures.with_exit_code(report, output, agent_started=True)

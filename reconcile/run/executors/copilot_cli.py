@@ -1,72 +1,125 @@
-"""GitHub's Copilot CLI."""
+"""GitHub's Copilot CLI.
 
-from reconcile.run.executors import events as ev
-from reconcile.run.executors import options
+It remembers what the user has approved before. Its deny-rules win over that, so whatever a run must
+not have is denied, and not merely left out.
+"""
+
+from pathlib import Path
+
+from reconcile.run.executors import failures, options, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.events import (
+    Event,
+    distinct,
+    items_at,
+    last_of_type,
+    of_type,
+    parse_events,
+    text_at,
+    total_tokens,
+    value_at,
+)
 
-_USAGE = "usage.json"
+_USAGE_FILE = "usage.json"  # in the scratch folder
+# The event for a request that has failed in its second retry too.
+_SECOND_RETRY_FAILED = r'^\{"type":"model\.call_failure".*"retryAttempt":2\b'
 
 
 def invoke(launch: Launch) -> Invocation:
-    """`copilot`. Its deny-rules win over whatever the user has approved before."""
-    argv = [launch.executor.binary, "--output-format=json", "--no-ask-user"]
-    argv += [f"--usage-output-file={launch.scratch / _USAGE}"]
-    argv += options.flags(launch, "model", "reasoning_effort", "max_ai_credits")
+    """`copilot`, which runs without a terminal when it is given a prompt on standard input."""
+    argv = [
+        launch.executor.binary,
+        "--output-format=json",
+        "--no-ask-user",
+        f"--usage-output-file={launch.scratch / _USAGE_FILE}",  # the events count no tokens
+        *options.flags(launch, "model", "reasoning_effort", "max_ai_credits"),
+    ]
     argv += [f"--add-dir={folder}" for folder in launch.more_folders]
     if launch.mcp:
-        servers = {name: {"tools": ["*"], **s} for name, s in options.servers(launch).items()}
-        path = options.save(launch, "mcp.json", {"mcpServers": servers})
-        argv.append(f"--additional-mcp-config=@{path}")
-    if "all" in launch.allow:
-        return _invocation([*argv, "--allow-all-tools"], launch, {})
-    argv += ["--allow-tool=write", "--disallow-temp-dir", "--disable-builtin-mcps"]
-    argv.append(f"--{'allow' if options.allows(launch, 'shell') else 'deny'}-tool=shell")
-    if options.allows(launch, "web"):
-        argv.append("--allow-all-urls")
+        # In a file, since `ps` would show the servers' keys on the command line.
+        argv.append(f"--additional-mcp-config=@{_save_servers(launch)}")
+
+    env = {}
+    if options.allows_all(launch):
+        argv.append("--allow-all-tools")
     else:
-        argv += ["--deny-tool=url", "--excluded-tools=web_fetch,web_search"]
-    files = (
-        options.user_folder(launch, "COPILOT_HOME", ".copilot") / "mcp-config.json",
-        launch.cwd / ".mcp.json",
-    )
-    for file in files:
-        known = options.table(options.load(file), "mcpServers")
-        argv += [f"--disable-mcp-server={name}" for name in known if name not in launch.mcp]
-    argv += [f"--allow-tool={name}" for name in launch.mcp]
-    return _invocation(argv, launch, {"COPILOT_ALLOW_ALL": "false"})
+        argv += _tool_flags(launch)
+        argv += _server_flags(launch)
+        env["COPILOT_ALLOW_ALL"] = "false"  # the user's shell may have set it
+    argv += launch.executor.args
+    return Invocation(argv=argv, env=env, streams=True, give_up=_SECOND_RETRY_FAILED)
 
 
-def _invocation(argv: list[str], launch: Launch, env: dict[str, str]) -> Invocation:
-    return Invocation(
-        argv=[*argv, *launch.executor.args],
-        env=env,
-        streams=True,
-        give_up=r'^\{"type":"model\.call_failure".*"retryAttempt":2\b',
-    )
+def _save_servers(launch: Launch) -> Path:
+    servers = {}
+    for name, server in options.mcp_servers(launch).items():
+        servers[name] = {"tools": ["*"], **server}  # Copilot's format lists each server's tools
+    path = launch.scratch / "mcp.json"
+    settings.save_json(path, {"mcpServers": servers})
+    return path
+
+
+def _tool_flags(launch: Launch) -> list[str]:
+    flags = [
+        "--allow-tool=write",
+        "--disallow-temp-dir",  # it is writable by default
+        "--disable-builtin-mcps",  # they act on GitHub with the user's login
+    ]
+    if options.allows(launch, "shell"):
+        flags.append("--allow-tool=shell")
+    else:
+        flags.append("--deny-tool=shell")
+    if options.allows(launch, "web"):
+        flags.append("--allow-all-urls")
+    else:
+        flags += ["--deny-tool=url", "--excluded-tools=web_fetch,web_search"]
+    return flags
+
+
+def _server_flags(launch: Launch) -> list[str]:
+    """Allow the node's MCP servers. No flag turns off all others, so each is looked up."""
+    folder = settings.user_folder(launch, variable="COPILOT_HOME", in_home=".copilot")
+    flags = []
+    for path in (folder / "mcp-config.json", launch.cwd / ".mcp.json"):
+        known = settings.section(settings.load_json(path), "mcpServers")
+        flags += [f"--disable-mcp-server={name}" for name in known if name not in launch.mcp]
+    flags += [f"--allow-tool={name}" for name in launch.mcp]
+    return flags
 
 
 def read(output: Output) -> Report:
-    """Tokens are in the usage file. It bills in credits, so there is no cost in dollars."""
-    found = ev.events(output.stdout)
-    tools = {
-        ev.text(event, "data", "toolCallId"): ev.text(event, "data", "toolName")
-        for event in ev.of_type(found, "tool.execution_start")
-    }
-    usage = ev.items(options.load(output.scratch / _USAGE), "modelMetrics")
+    """Copilot bills in credits, so there is no cost in dollars."""
+    events = parse_events(output.stdout)
     report = Report(
-        message=ev.text(ev.last(found, "assistant.message"), "data", "content"),
-        refused=ev.names(
-            tools.get(ev.text(event, "data", "toolCallId"), "")
-            for event in ev.of_type(found, "tool.execution_complete")
-            if ev.at(event, "data", "error", "code") == "denied"
-        ),
-        tokens=ev.count(
-            ev.at(model, "usage", key) for model in usage for key in ("inputTokens", "outputTokens")
-        ),
+        message=text_at(last_of_type(events, "assistant.message"), "data", "content"),
+        refused=_refused_tools(events),
+        tokens=_tokens(output.scratch / _USAGE_FILE),
     )
     if output.gave_up:
-        call = ev.last(found, "model.call_failure").get("data")
-        return ev.gave_up(report, ev.text(call, "errorMessage"), ev.at(call, "statusCode"))
-    if output.code and (error := ev.last(found, "session.error").get("data")):
-        return ev.failed(report, ev.text(error, "message"), ev.at(error, "statusCode"))
-    return ev.ended(report, output, started=bool(found))
+        call = last_of_type(events, "model.call_failure").get("data")
+        message = text_at(call, "errorMessage")
+        return failures.with_endless_retries(report, message, value_at(call, "statusCode"))
+
+    error = last_of_type(events, "session.error").get("data")
+    if error and output.code != 0:
+        return failures.with_error(report, text_at(error, "message"), value_at(error, "statusCode"))
+    return failures.with_exit_code(report, output, agent_started=bool(events))
+
+
+def _refused_tools(events: list[Event]) -> tuple[str, ...]:
+    # Only the event that starts a call has the tool's name.
+    tool_of_call = {
+        text_at(start, "data", "toolCallId"): text_at(start, "data", "toolName")
+        for start in of_type(events, "tool.execution_start")
+    }
+    tools = []
+    for end in of_type(events, "tool.execution_complete"):
+        if value_at(end, "data", "error", "code") == "denied":
+            tools.append(tool_of_call.get(text_at(end, "data", "toolCallId"), ""))
+    return distinct(tools)
+
+
+def _tokens(usage_file: Path) -> int | None:
+    models = items_at(settings.load_json(usage_file), "modelMetrics")
+    usages = [value_at(model, "usage") for model in models]
+    return total_tokens(usages, "inputTokens", "outputTokens")

@@ -1,24 +1,36 @@
 """Cursor's agent, as its documentation describes it. No test runs the real program."""
 
-from reconcile.run.executors import events as ev
-from reconcile.run.executors import options
+from reconcile.run.executors import failures, options
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.events import parse_events, text_at
 
 
 def invoke(launch: Launch) -> Invocation:
     """`cursor-agent --print`. Its rules live in files of the user's, so only `all` has a flag."""
-    argv = [launch.executor.binary, "--print", "--trust", "--output-format=json"]
-    argv += [f"--workspace={launch.cwd}", *options.flags(launch, "model")]
-    argv += options.switches(launch, "approve_mcps", "browser")
-    argv += ["--force"] * ("all" in launch.allow)
-    return Invocation(argv=[*argv, *launch.executor.args])
+    argv = [
+        launch.executor.binary,
+        "--print",
+        "--trust",  # else it refuses a folder that it has not seen
+        "--output-format=json",
+        f"--workspace={launch.cwd}",
+        *options.flags(launch, "model"),
+        *options.switches(launch, "approve_mcps", "browser"),
+    ]
+    if options.allows_all(launch):
+        argv.append("--force")  # whatever the user's rules do not deny
+    argv += launch.executor.args
+    return Invocation(argv=argv)
 
 
 def read(output: Output) -> Report:
     """Success is one JSON object; a failure is text on standard error."""
-    found = ev.events(output.stdout)
-    result = found[-1] if found else {}
-    if result.get("is_error"):
-        return ev.failed(Report(), ev.text(result, "result"))
-    message = ev.text(result, "result") if found else output.stdout.strip()
-    return ev.ended(Report(message=message), output, started=bool(message))
+    events = parse_events(output.stdout)
+    if events:
+        result = events[-1]
+        message = text_at(result, "result")
+        if result.get("is_error"):
+            return failures.with_error(Report(), message)
+    else:
+        # The executor's `args` may have asked for plain text.
+        message = output.stdout.strip()
+    return failures.with_exit_code(Report(message=message), output, agent_started=bool(message))

@@ -1,123 +1,211 @@
-"""Google's Gemini CLI. A policy file takes the shell and the web away."""
+"""Google's Gemini CLI.
+
+It has no flag for settings, and reads them from `.gemini/` in its home folder. So each run gets a
+home of its own, with links to the user's login and other files, and an amended copy of their
+settings. A policy file takes the shell and the web away.
+"""
 
 import json
 import os
 from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import events as ev
-from reconcile.run.executors import options
+from reconcile.run.executors import failures, options, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.events import (
+    Event,
+    distinct,
+    items_at,
+    last_of_type,
+    of_type,
+    parse_events,
+    text_at,
+    total_tokens,
+)
+from reconcile.run.executors.options import Server
+from reconcile.run.executors.settings import Settings
 
-_REFUSALS = ("policy_violation", "tool_not_registered", "path_not_in_workspace")
-_NOT_SHARED = ("settings.json", "tmp", "history", "projects.json")
-_CHATTER = ("Warning:", "Ripgrep ", "    at ")
-_NO_LOGIN = 41
+_SETTINGS_FILE = ".gemini/settings.json"
+# A run has its own settings, and leaves no sessions among the user's.
+_NOT_LINKED = ("settings.json", "tmp", "history", "projects.json")
+
+_SHELL_TOOL = "run_shell_command"
+_WEB_TOOLS = ["web_fetch", "google_web_search"]
+# Of the rules that match a call, the highest wins, and 999 is the highest there is. Ours stand
+# above the user's, and the one for scripts above our own rule against the shell.
+_PRIORITY = 998
+_SCRIPT_PRIORITY = 999
+
+_REFUSAL_TYPES = ("policy_violation", "tool_not_registered", "path_not_in_workspace")
+_CHATTER = ("Warning:", "Ripgrep ", failures.STACK_FRAME)  # lines of standard error start so
+_EXIT_WITHOUT_LOGIN = 41
+# After a failed request, the exit code is the HTTP status modulo 256.
+_STATUS_OF_EXIT = {status % 256: status for status in (401, 403, 429, 500, 502, 503, 504)}
 
 
 def invoke(launch: Launch) -> Invocation:
-    """`gemini`, with a home folder of the run's own, since it has no flag for settings."""
-    argv = [launch.executor.binary, "--output-format=stream-json", "--skip-trust"]
-    argv += options.flags(launch, "model")
-    own = options.user_folder(launch, "GEMINI_CLI_HOME", "")
-    if "all" in launch.allow:
+    """`gemini`, which runs without a terminal when it is given a prompt on standard input."""
+    user_home = settings.user_folder(launch, variable="GEMINI_CLI_HOME", in_home="")
+    argv = [
+        launch.executor.binary,
+        "--output-format=stream-json",
+        # It refuses a folder that it does not trust. Trusting it would run the vault's hooks.
+        "--skip-trust",
+        *options.flags(launch, "model"),
+    ]
+    if options.allows_all(launch):
         argv.append("--approval-mode=yolo")
     else:
-        policies = [
-            str(own / ".gemini/policies"),
-            options.save(launch, "policy.toml", _policy(launch)),
-        ]
-        argv.append("--approval-mode=auto_edit")
-        argv += [f"--policy={_no_comma(launch, p)}" for p in policies if os.path.exists(p)]
-        argv += [f"--allowed-mcp-server-names={name}" for name in launch.mcp or ["no-server"]]
-    env = {"GEMINI_CLI_HOME": str(_home(launch, own))}
-    return Invocation(argv=[*argv, *launch.executor.args], env=env, streams=True)
+        argv += _confine(launch, user_home)
+    argv += launch.executor.args
+
+    run_home = _make_home(launch, user_home)
+    return Invocation(argv=argv, env={"GEMINI_CLI_HOME": str(run_home)}, streams=True)
 
 
-def _home(launch: Launch, own: Path) -> Path:
-    """Links to the user's login and other files, beside an amended copy of their settings."""
-    home = launch.scratch / "gemini"
-    (home / ".gemini").mkdir(mode=0o700, parents=True, exist_ok=True)
-    for path in (own / ".env", own / ".agents", *own.glob(".gemini/*")):
-        link = home / path.relative_to(own)
-        if path.name not in _NOT_SHARED and path.exists() and not link.is_symlink():
-            link.symlink_to(path)
-    settings = options.load(own / ".gemini/settings.json")
-    servers = {name: _server(entry) for name, entry in options.servers(launch).items()}
-    settings["general"] = {"maxAttempts": 3} | options.table(settings, "general")
-    settings["mcpServers"] = options.table(settings, "mcpServers") | servers
-    context = options.table(settings, "context")
-    folders = [str(folder) for folder in launch.more_folders]
-    if "all" in launch.allow:
-        folders += ev.items(context, "includeDirectories")
-    else:
-        settings["hooksConfig"] = {"enabled": False}
-    settings["context"] = context | {"includeDirectories": folders}
-    options.save(launch, "gemini/.gemini/settings.json", settings)
-    return home
+def _confine(launch: Launch, user_home: Path) -> list[str]:
+    """Write the run's policy, and return the flags that hold Gemini to it."""
+    run_policy = launch.scratch / "policy.toml"
+    settings.save_text(run_policy, _toml(_policy_rules(launch)))
+
+    flags = ["--approval-mode=auto_edit"]
+    # `--policy` takes the place of the user's own policies, so those are named too.
+    for policy in (user_home / ".gemini/policies", run_policy):
+        if os.path.exists(policy):
+            flags.append(f"--policy={_avoiding_commas(policy, cwd=launch.cwd)}")
+    # Without any name, all of the user's servers would be allowed.
+    server_names = list(launch.mcp) or ["no-server"]
+    flags += [f"--allowed-mcp-server-names={name}" for name in server_names]
+    return flags
 
 
-def _no_comma(launch: Launch, path: str) -> str:
+def _avoiding_commas(path: Path, *, cwd: Path) -> str:
     """Gemini splits paths at commas. A relative path avoids those in shared parent folders."""
-    return os.path.relpath(path, launch.cwd) if "," in path else path
+    if "," in str(path):
+        return os.path.relpath(path, cwd)
+    return str(path)
 
 
-def _server(server: dict[str, Any]) -> dict[str, Any]:
-    keys = ("command", "args", "env", "url", "headers")
-    entry = {key: server[key] for key in keys if key in server}
-    return entry | ({"type": server.get("type", "http")} if "url" in server else {})
-
-
-def _policy(launch: Launch) -> str:
-    def rule(allowed: bool, priority: int = 998, **match: Any) -> str:
-        keys = {**match, "decision": "allow" if allowed else "deny", "priority": priority}
-        lines = (
-            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items()
-        )
-        return "[[rule]]\n" + "".join(lines)
-
-    shell = "run_shell_command"
+def _policy_rules(launch: Launch) -> list[Settings]:
+    has_shell = options.allows(launch, "shell")
     rules = [
-        rule(options.allows(launch, "web"), toolName=["web_fetch", "google_web_search"]),
-        rule(options.allows(launch, "shell"), toolName=shell, allowRedirection=True),
-        rule(True, toolName="activate_skill"),
-        *(rule(True, toolName="*", mcpName=name) for name in launch.mcp),
+        _rule(allow=options.allows(launch, "web"), toolName=_WEB_TOOLS),
+        # Without allowRedirection, a command with `>` in it would still need a person's yes.
+        _rule(allow=has_shell, toolName=_SHELL_TOOL, allowRedirection=True),
+        _rule(allow=True, toolName="activate_skill"),
     ]
-    if launch.scripts and not options.allows(launch, "shell"):
-        rules.append(rule(True, 999, toolName=shell, commandPrefix=options.script_commands(launch)))
-    return "\n".join(rules)
+    rules += [_rule(allow=True, toolName="*", mcpName=name) for name in launch.mcp]
+    if launch.scripts and not has_shell:
+        prefixes = options.script_commands(launch)
+        rules.append(
+            _rule(
+                allow=True, priority=_SCRIPT_PRIORITY, toolName=_SHELL_TOOL, commandPrefix=prefixes
+            )
+        )
+    return rules
+
+
+def _rule(*, allow: bool, priority: int = _PRIORITY, **conditions: Any) -> Settings:
+    return {**conditions, "decision": "allow" if allow else "deny", "priority": priority}
+
+
+def _toml(rules: list[Settings]) -> str:
+    tables = []
+    for rule in rules:
+        lines = [
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()
+        ]
+        tables.append("[[rule]]\n" + "".join(lines))
+    return "\n".join(tables)
+
+
+def _make_home(launch: Launch, user_home: Path) -> Path:
+    run_home = launch.scratch / "gemini"
+    (run_home / ".gemini").mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    # Links, not copies, so that a login which Gemini renews is renewed for the user too.
+    for path in (user_home / ".env", user_home / ".agents", *user_home.glob(".gemini/*")):
+        if path.name in _NOT_LINKED or not path.exists():
+            continue
+        link = run_home / path.relative_to(user_home)
+        if not link.is_symlink():
+            link.symlink_to(path)
+
+    of_user = settings.load_json(user_home / _SETTINGS_FILE)
+    settings.save_json(run_home / _SETTINGS_FILE, _run_settings(launch, of_user))
+    return run_home
+
+
+def _run_settings(launch: Launch, of_user: Settings) -> Settings:
+    of_run = dict(of_user)
+    # Left alone, Gemini retries a failing provider for minutes.
+    of_run["general"] = {"maxAttempts": 3} | settings.section(of_user, "general")
+
+    servers = {name: _server(server) for name, server in options.mcp_servers(launch).items()}
+    of_run["mcpServers"] = settings.section(of_user, "mcpServers") | servers
+
+    # The folders go here, since `--include-directories` splits paths at commas.
+    context = settings.section(of_user, "context")
+    folders = [str(folder) for folder in launch.more_folders]
+    if options.allows_all(launch):
+        folders += items_at(context, "includeDirectories")
+    else:
+        of_run["hooksConfig"] = {"enabled": False}
+    of_run["context"] = context | {"includeDirectories": folders}
+    return of_run
+
+
+def _server(server: Server) -> Settings:
+    """An entry of .mcp.json in Gemini's terms."""
+    known_keys = ("command", "args", "env", "url", "headers")
+    entry = {key: server[key] for key in known_keys if key in server}
+    if "url" in server:
+        entry["type"] = server.get("type", "http")
+    return entry
 
 
 def read(output: Output) -> Report:
-    """The last words are the pieces of text that follow the last tool call."""
-    found = ev.events(output.stdout)
-    tools = {ev.text(e, "tool_id"): ev.text(e, "tool_name") for e in ev.of_type(found, "tool_use")}
-    words: list[str] = []
-    for event in found:
-        if event.get("type") == "tool_use":
-            words = []
-        elif event.get("type") == "message" and event.get("role") == "assistant":
-            words.append(ev.text(event, "content"))
-    result = ev.last(found, "result")
+    """The closing `result` event has the tokens and any error. No cost is given."""
+    events = parse_events(output.stdout)
+    result = last_of_type(events, "result")
     report = Report(
-        message="".join(words),
-        refused=ev.names(
-            tools.get(ev.text(event, "tool_id"), "")
-            for event in ev.of_type(found, "tool_result")
-            if ev.text(event, "error", "type") in _REFUSALS
-            or ev.text(event, "error", "message").startswith("Path not in workspace")
-        ),
-        tokens=ev.count([ev.at(result, "stats", "total_tokens")]),
+        message=_last_words(events),
+        refused=_refused_tools(events),
+        tokens=total_tokens([result.get("stats")], "total_tokens"),
     )
-    if output.code == _NO_LOGIN:
+
+    error = text_at(result, "error", "message")
+    if output.code == _EXIT_WITHOUT_LOGIN:
+        # It may have stopped before its first event.
         lines = [line for line in output.stderr.splitlines() if not line.startswith(_CHATTER)]
-        said = ev.text(result, "error", "message") or " ".join(lines[-4:])
-        return ev.failed(report, said, 401)
+        return failures.with_error(report, error or " ".join(lines[-4:]), failures.UNAUTHORIZED)
     if result.get("status") == "error":
-        said = ev.text(result, "error", "message") or ev.text(ev.last(found, "error"), "message")
-        # The exit code is the HTTP status modulo 256.
-        status = next(
-            (s for s in (401, 403, 429, 500, 502, 503, 504) if s % 256 == output.code), None
-        )
-        return ev.failed(report, said, status)
-    return ev.ended(report, output, started=bool(found))
+        error = error or text_at(last_of_type(events, "error"), "message")
+        return failures.with_error(report, error, _STATUS_OF_EXIT.get(output.code))
+    return failures.with_exit_code(report, output, agent_started=bool(events))
+
+
+def _last_words(events: list[Event]) -> str:
+    """What the agent said after its last tool call. It arrives in pieces."""
+    pieces: list[str] = []
+    for event in events:
+        if event.get("type") == "tool_use":
+            pieces.clear()
+        elif event.get("type") == "message" and event.get("role") == "assistant":
+            pieces.append(text_at(event, "content"))
+    return "".join(pieces)
+
+
+def _refused_tools(events: list[Event]) -> tuple[str, ...]:
+    # Only the call has the tool's name, and only its result tells of the refusal.
+    tool_of_call = {
+        text_at(call, "tool_id"): text_at(call, "tool_name") for call in of_type(events, "tool_use")
+    }
+    refusals = [result for result in of_type(events, "tool_result") if _is_refusal(result)]
+    return distinct(tool_of_call.get(text_at(refusal, "tool_id"), "") for refusal in refusals)
+
+
+def _is_refusal(tool_result: Event) -> bool:
+    if text_at(tool_result, "error", "type") in _REFUSAL_TYPES:
+        return True
+    return text_at(tool_result, "error", "message").startswith("Path not in workspace")

@@ -1,107 +1,195 @@
-"""OpenCode. Its permissions are given as configuration, on top of the user's own."""
+"""OpenCode.
+
+Left alone it may write anywhere and has a shell. Its permissions are configuration, which a
+variable adds on top of the user's own. Of the rules that match a call the last one wins, and an
+agent's rules come after the general ones. So a confined run is an agent of ours, whose rules first
+deny everything and then allow what the run needs.
+"""
 
 import json
 import os
 import re
+from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import events as ev
-from reconcile.run.executors import options
+from reconcile.run.executors import failures, options, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.events import (
+    distinct,
+    items_at,
+    last_of_type,
+    of_type,
+    parse_events,
+    text_at,
+    total,
+    total_tokens,
+    value_at,
+)
+from reconcile.run.executors.options import Server
+from reconcile.run.executors.settings import Settings
 
-_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 _AGENT = "reconcile"
-_RETRY = re.compile(
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+
+# OpenCode turns a call of a tool that the agent lacks into a call of this one.
+_STAND_IN_TOOL = "invalid"
+_BASIC_TOOLS = ("read", "edit", "glob", "grep", "list", "skill", "todowrite", _STAND_IN_TOOL)
+_DENIALS = ("The user rejected permission", "The user has specified a rule")
+
+# The log line for a failed request to the main model (`small=false`), which OpenCode then retries.
+# `[^"]*` keeps the match out of quoted values, where an agent's words could stand.
+_FAILED_REQUEST = re.compile(
     r'^timestamp=[^"]* message="stream error" [^"]* small=false [^"]*"AI_APICallError: (.*)"'
 )
-# A provider without a login has no models.
+_MOST_FAILED_REQUESTS = 4
+# The log line for a model that no provider has.
 _NO_MODEL = re.compile(r'^timestamp=[^"]*"ProviderModelNotFoundError: ([^"]*)', re.MULTILINE)
-_FILES = ("read", "edit", "glob", "grep", "list", "skill", "todowrite", "invalid")
 
 
 def invoke(launch: Launch) -> Invocation:
-    """`opencode run`, as an agent of its own, whose rules come last and so win."""
-    argv = [launch.executor.binary, "run", "--format=json", "--title=reconcile"]
-    argv += ["--print-logs", "--log-level=ERROR", f"--dir={launch.cwd}"]
-    argv += options.flags(launch, "model", "variant")
-    config = options.parse(launch.environment.get(_CONFIG, ""))
-    servers = {name: _server(entry) for name, entry in options.servers(launch).items()}
-    config["mcp"] = options.table(config, "mcp") | servers
+    """`opencode run`, with its configuration in the environment."""
+    argv = [
+        launch.executor.binary,
+        "run",
+        "--format=json",
+        "--title=reconcile",  # else it spends a request on making one up
+        "--print-logs",  # only its log shows that it is retrying
+        "--log-level=ERROR",
+        f"--dir={launch.cwd}",
+        *options.flags(launch, "model", "variant"),
+    ]
+    # The user may have put their provider into the same variable.
+    config = settings.parse_json(launch.environment.get(_CONFIG_VARIABLE, ""))
+    servers = {name: _server(server) for name, server in options.mcp_servers(launch).items()}
+    config["mcp"] = settings.section(config, "mcp") | servers
+
     env = {}
-    if "all" in launch.allow:
+    if options.allows_all(launch):
         argv.append("--auto")
     else:
         argv.append(f"--agent={_AGENT}")
         agent = {"mode": "primary", "permission": _permissions(launch)}
-        config["agent"] = options.table(config, "agent") | {_AGENT: agent}
-        # The vault's config could start programs. Its instruction files go with it.
+        config["agent"] = settings.section(config, "agent") | {_AGENT: agent}
+        # The vault's config could start programs. Turning it off drops the vault's instruction
+        # files as well, so those are named.
         env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
-        folders = dict.fromkeys((launch.workspace, launch.cwd))
-        files = (folder / name for folder in folders for name in ("AGENTS.md", "CLAUDE.md"))
-        instructions = [str(file) for file in files if file.is_file()]
-        config["instructions"] = ev.items(config, "instructions") + instructions
-    env[_CONFIG] = json.dumps(config)
+        config["instructions"] = items_at(config, "instructions") + _instruction_files(launch)
+    env[_CONFIG_VARIABLE] = json.dumps(config)
+    argv += launch.executor.args
+
     return Invocation(
-        argv=[*argv, *launch.executor.args],
+        argv=argv,
         env=env,
         streams=True,
-        give_up=_RETRY.pattern,
-        give_up_after=4,
+        give_up=_FAILED_REQUEST.pattern,
+        give_up_after=_MOST_FAILED_REQUESTS,
     )
 
 
-def _permissions(launch: Launch) -> dict[str, Any]:
-    rules: dict[str, Any] = {"*": "deny"} | dict.fromkeys(_FILES, "allow")
+def _instruction_files(launch: Launch) -> list[str]:
+    folders = [launch.workspace]
+    if launch.cwd != launch.workspace:
+        folders.append(launch.cwd)
+    paths = [folder / name for folder in folders for name in _INSTRUCTION_FILES]
+    return [str(path) for path in paths if path.is_file()]
+
+
+def _permissions(launch: Launch) -> Settings:
+    rules: Settings = {"*": "deny"}
+    for tool in _BASIC_TOOLS:
+        rules[tool] = "allow"
+
     folders = (launch.cwd, *launch.more_folders)
-    rules["external_directory"] = {"*": "deny"} | {f"{folder}/*": "allow" for folder in folders}
-    # To OpenCode, nothing in a repository around the workspace is external.
-    root = next((f for f in (launch.cwd, *launch.cwd.parents) if (f / ".git").exists()), launch.cwd)
-    if root != launch.cwd:
-        inside = {f"{os.path.relpath(folder, root)}/*": "allow" for folder in folders}
-        rules["read"] = rules["edit"] = {"*": "deny"} | inside
+    rules["external_directory"] = _only([f"{folder}/*" for folder in folders])
+    repository = _enclosing_repository(launch.cwd)
+    if repository and repository != launch.cwd:
+        # To OpenCode, nothing in a repository around the workspace is external. The file tools
+        # then need rules of their own, whose paths start at the repository's top.
+        patterns = [f"{os.path.relpath(folder, repository)}/*" for folder in folders]
+        rules["read"] = _only(patterns)
+        rules["edit"] = _only(patterns)
+
     if options.allows(launch, "web"):
-        rules |= {"webfetch": "allow", "websearch": "allow"}
+        rules["webfetch"] = "allow"
+        rules["websearch"] = "allow"
     if options.allows(launch, "shell"):
         rules["bash"] = "allow"
     elif launch.scripts:
-        commands = options.script_commands(launch)
-        rules["bash"] = {"*": "deny"} | {f"{command} *": "allow" for command in commands}
-    return rules | {f"{name}_*": "allow" for name in launch.mcp}
+        rules["bash"] = _only([f"{command} *" for command in options.script_commands(launch)])
+    for server_name in launch.mcp:
+        rules[f"{server_name}_*"] = "allow"
+    return rules
 
 
-def _server(server: dict[str, Any]) -> dict[str, Any]:
+def _only(patterns: list[str]) -> dict[str, str]:
+    """Rules that allow these patterns and deny all else."""
+    return {"*": "deny"} | dict.fromkeys(patterns, "allow")
+
+
+def _enclosing_repository(folder: Path) -> Path | None:
+    for candidate in (folder, *folder.parents):
+        if (candidate / ".git").exists():
+            return candidate
+    return None
+
+
+def _server(server: Server) -> Settings:
+    """An entry of .mcp.json in OpenCode's terms."""
     if "url" in server:
         return {"type": "remote", "url": server["url"], "headers": server.get("headers") or {}}
-    command = [server.get("command"), *(server.get("args") or ())]
-    return {"type": "local", "command": command, "environment": server.get("env") or {}}
+    arguments = server.get("args") or []
+    return {
+        "type": "local",
+        "command": [server.get("command"), *arguments],
+        "environment": server.get("env") or {},
+    }
 
 
 def read(output: Output) -> Report:
     """Each step reports its own tokens and cost."""
-    found = ev.events(output.stdout)
-    steps = [event.get("part") for event in ev.of_type(found, "step_finish")]
+    events = parse_events(output.stdout)
+    steps = [event.get("part") for event in of_type(events, "step_finish")]
+    calls = [event.get("part") for event in of_type(events, "tool_use")]
     report = Report(
-        message=ev.text(ev.last(found, "text"), "part", "text"),
-        refused=ev.names(_refused(event.get("part")) for event in ev.of_type(found, "tool_use")),
-        tokens=ev.count(ev.at(step, "tokens", "total") for step in steps),
-        cost=ev.total(ev.at(step, "cost") for step in steps),
+        message=text_at(last_of_type(events, "text"), "part", "text"),
+        refused=distinct(_refused_tool(call) for call in calls),
+        tokens=total_tokens([value_at(step, "tokens") for step in steps], "total"),
+        cost=total(value_at(step, "cost") for step in steps),
     )
     if output.gave_up:
-        retries = [match[1] for line in output.stderr.split("\n") if (match := _RETRY.match(line))]
-        return ev.gave_up(report, "".join(retries[-1:]))
-    if error := ev.last(found, "error").get("error"):
-        said = ev.text(error, "data", "message") or ev.text(error, "name")
-        if not steps and (missing := _NO_MODEL.search(output.stderr)):
-            return ev.failed(report, missing[1], 401)
-        login = ev.text(error, "name") == "ProviderAuthError"
-        return ev.failed(report, said, 401 if login else ev.at(error, "data", "statusCode"))
-    return ev.ended(report, output, started=bool(found))
+        return failures.with_endless_retries(report, _last_request_error(output.stderr))
+
+    error = last_of_type(events, "error").get("error")
+    if not error:
+        return failures.with_exit_code(report, output, agent_started=bool(events))
+
+    no_model = _NO_MODEL.search(output.stderr)
+    if no_model and not steps:
+        # A provider without a login has no models.
+        return failures.with_error(report, no_model[1], failures.UNAUTHORIZED)
+
+    error_name = text_at(error, "name")
+    message = text_at(error, "data", "message") or error_name
+    if error_name == "ProviderAuthError":
+        return failures.with_error(report, message, failures.UNAUTHORIZED)
+    return failures.with_error(report, message, value_at(error, "data", "statusCode"))
 
 
-def _refused(call: Any) -> str:
-    tool = ev.text(call, "tool")
-    if tool == "invalid":
-        missing = "unavailable tool" in ev.text(call, "state", "input", "error")
-        return ev.text(call, "state", "input", "tool") if missing else ""
-    denials = ("The user rejected permission", "The user has specified a rule")
-    return tool if ev.text(call, "state", "error").startswith(denials) else ""
+def _last_request_error(log: str) -> str:
+    for line in reversed(log.split("\n")):
+        if match := _FAILED_REQUEST.match(line):
+            return match[1]
+    return ""
+
+
+def _refused_tool(call: Any) -> str:
+    """The name of the tool if this call was refused, and else the empty one."""
+    tool = text_at(call, "tool")
+    if tool == _STAND_IN_TOOL:
+        # A call with bad arguments lands here too, and that is no refusal.
+        attempt = value_at(call, "state", "input")
+        return text_at(attempt, "tool") if "unavailable tool" in text_at(attempt, "error") else ""
+    if text_at(call, "state", "error").startswith(_DENIALS):
+        return tool
+    return ""

@@ -1,102 +1,103 @@
-"""What the drivers share in building a command line."""
+"""What a node asks of its executor: parameters, permissions, MCP servers and skills' scripts."""
 
-import json
-import os
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from reconcile.model.text import as_list
 from reconcile.run.executors.base import Launch
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_INTERPRETERS = {".py": ("python3", "python", "uv run"), ".sh": ("bash", "sh"), ".js": ("node",)}
+Server = dict[str, Any]  # an entry of .mcp.json's `mcpServers`
+
+_VARIABLE = re.compile(r"\$\{(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")  # ${A} or ${A:-default}
+_INTERPRETERS = {
+    ".py": ("python3", "python", "uv run"),
+    ".sh": ("bash", "sh"),
+    ".js": ("node",),
+}
 
 
 def flags(launch: Launch, *names: str) -> list[str]:
-    """These `agent_params` as `--name=value`, a form in which no value is taken for an option."""
-    return [
-        f"--{name.replace('_', '-')}={value}"
-        for name in names
-        if launch.params.get(name) is not False
-        for value in as_list(launch.params.get(name))
-    ]
+    """Those of these `agent_params` that are set, as flags. A list repeats its flag."""
+    arguments = []
+    for name in names:
+        setting = launch.params.get(name)
+        if setting is False:
+            continue
+        # Joined by `=`, a value that starts with a dash is not taken for another option.
+        arguments += [f"{_flag(name)}={value}" for value in as_list(setting)]
+    return arguments
 
 
 def switches(launch: Launch, *names: str) -> list[str]:
-    """Those of these `agent_params` that are true, as `--name`."""
-    return [f"--{name.replace('_', '-')}" for name in names if launch.params.get(name) is True]
+    """Those of these `agent_params` that are true, as flags without a value."""
+    return [_flag(name) for name in names if launch.params.get(name) is True]
 
 
-def allows(launch: Launch, what: str) -> bool:
-    """Whether the node allows `web` or `shell`."""
-    return bool({what, "all"} & launch.allow)
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
-def user_folder(launch: Launch, variable: str, name: str) -> Path:
-    """Where a CLI keeps the user's settings: the variable's value, else `name` in their home."""
-    home = launch.environment.get("HOME") or os.path.expanduser("~")
-    return Path(launch.environment.get(variable) or os.path.join(home, name))
+def allows(launch: Launch, permission: Literal["web", "shell"]) -> bool:
+    """Whether the node gives this permission, by name or through `all`."""
+    return permission in launch.allow or allows_all(launch)
 
 
-def load(path: Path) -> dict[str, Any]:
-    """The object in a JSON file, which may have comments. Empty if there is none."""
-    try:
-        return parse(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
-        return {}
+def allows_all(launch: Launch) -> bool:
+    """Whether the agent gets every tool, with the user's own hooks and MCP servers."""
+    return "all" in launch.allow
 
 
-def parse(text: str) -> dict[str, Any]:
-    """As `load`, from text."""
-    try:
-        value = json.loads(_STRING_OR_COMMENT.sub(lambda match: match[1] or "", text))
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
+def mcp_servers(launch: Launch) -> dict[str, Server]:
+    """The run's MCP servers by name, with their variables filled in.
+
+    .mcp.json is in Claude's format. Claude fills in the variables itself, and for the other CLIs
+    we do as it does.
+    """
+    return {name: _filled(server, launch.environment) for name, server in launch.mcp.items()}
 
 
-def table(settings: dict[str, Any], key: str) -> dict[str, Any]:
-    """The object under a key. Empty if there is none."""
-    value = settings.get(key)
-    return value if isinstance(value, dict) else {}
+def _filled(value: Any, environment: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _filled(item, environment) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, environment) for item in value]
+    if isinstance(value, str):
+        return _VARIABLE.sub(lambda variable: _value_of(variable, environment), value)
+    return value
 
 
-def save(launch: Launch, name: str, content: str | dict[str, Any]) -> str:
-    """Write a file of the run and return its path. It may hold keys, so only its owner reads it."""
-    path = launch.scratch / name
-    path.touch(mode=0o600)
-    path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
-    return str(path)
-
-
-def servers(launch: Launch) -> dict[str, dict[str, Any]]:
-    """The run's MCP servers, with `${NAME}` and `${NAME:-default}` filled in as Claude does."""
-
-    def variable(match: re.Match[str]) -> str:
-        return launch.environment.get(match[1], match[0] if match[2] is None else match[2])
-
-    def filled(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: filled(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [filled(item) for item in value]
-        return _VARIABLE.sub(variable, value) if isinstance(value, str) else value
-
-    return {name: filled(server) for name, server in launch.mcp.items()}
+def _value_of(variable: re.Match[str], environment: Mapping[str, str]) -> str:
+    if variable["name"] in environment:
+        return environment[variable["name"]]
+    if variable["default"] is not None:
+        return variable["default"]
+    return variable[0]
 
 
 def script_commands(launch: Launch) -> list[str]:
-    """The ways in which an agent may begin a command that runs one of its skills' scripts."""
+    """The ways in which an agent may begin a command that runs one of its skills' scripts.
+
+    The CLIs permit a command by how its text begins, so every likely spelling needs a rule.
+    """
     commands = []
     for script in launch.scripts:
-        paths = [str(launch.workspace / script)]
-        if launch.cwd == launch.workspace:
-            paths += [script, f"./{script}"]
-        for path in paths:
-            for word in (shlex.quote(path), f'"{path}"'):
-                programs = _INTERPRETERS.get(Path(script).suffix, ())
-                commands += [word, *(f"{program} {word}" for program in programs)]
+        interpreters = _INTERPRETERS.get(Path(script).suffix, ())
+        for spelling in _spellings(launch, script):
+            commands.append(spelling)
+            commands += [f"{interpreter} {spelling}" for interpreter in interpreters]
     return commands
+
+
+def _spellings(launch: Launch, script: str) -> list[str]:
+    paths = [str(launch.workspace / script)]
+    # In a git worktree, a relative path would name another file.
+    if launch.cwd == launch.workspace:
+        paths += [script, f"./{script}"]
+
+    spellings = []
+    for path in paths:
+        spellings += [shlex.quote(path), f'"{path}"']
+    return spellings

@@ -1,0 +1,132 @@
+"""Telling an executor's trouble from a failed job.
+
+A failed job uses up an attempt. Trouble (a lapsed login, a limit, a failing provider, no network)
+is not the job's fault: the attempt is given back, and all jobs of that executor wait. The CLIs
+have no common code for it, so it is recognised by the HTTP status and by the wording of the error.
+
+Only the CLI's own error messages may be judged so. If an agent's words were, a note about rate
+limits could stop the executor.
+"""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from reconcile.model.text import one_line
+from reconcile.run.executors.base import Output, Report
+
+UNAUTHORIZED = 401  # a driver passes this status when it knows that the login is missing
+_PAYMENT_REQUIRED = 402
+_FORBIDDEN = 403
+_REQUEST_TIMEOUT = 408
+_TOO_MANY_REQUESTS = 429
+_FIRST_SERVER_ERROR = 500
+
+_HTTP_STATUS = re.compile(
+    r'(?:^|\bstatus:? |\bHTTP |\bError: |"code": ?)'  # where a status stands, unlike a count
+    r"([45]\d\d)"
+    r"(?![\w,.]\d|\w)",  # and not the start of a longer number, as in "401,500 tokens"
+    re.IGNORECASE,
+)
+
+# How the CLIs and their providers word each kind of trouble.
+_LOGIN_WORDS = re.compile(
+    r"not (logged|signed) in|(log|sign) ?in again|/login\b|unauthori[sz]ed|unauthenticated"
+    r"|authentication (failed|required|information)|failed to authenticate|auth method"
+    r"|(invalid|missing|incorrect|no) api.?key|api.?key (is )?(not valid|missing|expired)"
+    r"|token (has )?(expired|been revoked)|invalid_grant|missing environment variable"
+    r"|no model specified|requires a local model provider",
+    re.IGNORECASE,
+)
+_LIMIT_WORDS = re.compile(
+    r"(rate|usage|session|weekly).limit|hit your limit|too many requests|\bquota\b"
+    r"|resource.exhausted|exhausted your|credit balance|out of credits|insufficient balance",
+    re.IGNORECASE,
+)
+_NETWORK_WORDS = re.compile(
+    r"connection (error|failed|refused|reset)|(could not|cannot|unable to) connect|fetch failed"
+    r"|ECONN(REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(NET|HOST)UNREACH|request timed out"
+    r"|error sending request|stream disconnected",
+    re.IGNORECASE,
+)
+_PROVIDER_WORDS = re.compile(
+    r"overloaded|high demand|at capacity|service unavailable|internal server error|bad gateway",
+    re.IGNORECASE,
+)
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+STACK_FRAME = "    at "  # how Node.js begins each line of a stack trace
+
+_CHARACTERS_JUDGED = 2000
+_LINES_JUDGED = 12
+_LINES_QUOTED = 3
+
+
+def with_error(report: Report, message: str, status: Any = None) -> Report:
+    """The report of a run whose CLI gave an error: as trouble, or else as the job's failure.
+
+    `message` must be the CLI's own, never text of the agent, a tool or a note. `status` is the
+    HTTP status, if the CLI gave one apart from the message.
+    """
+    message = one_line(message, _CHARACTERS_JUDGED)
+    if not isinstance(status, int):
+        status = _status_in(message)
+
+    # Limits come first, since a used-up quota can arrive as a 403, or with advice to log in.
+    is_limit = status in (_PAYMENT_REQUIRED, _TOO_MANY_REQUESTS) or _LIMIT_WORDS.search(message)
+    if is_limit and status != UNAUTHORIZED:
+        return _with_trouble(report, f"rate or usage limit: {message}")
+    if status in (UNAUTHORIZED, _FORBIDDEN) or _LOGIN_WORDS.search(message):
+        return _with_trouble(replace(report, needs_login=True), f"not logged in: {message}")
+    if status >= _FIRST_SERVER_ERROR or _PROVIDER_WORDS.search(message):
+        return _with_trouble(report, f"the provider is failing: {message}")
+    if status == _REQUEST_TIMEOUT or _NETWORK_WORDS.search(message):
+        return _with_trouble(report, f"no connection: {message}")
+    return replace(report, error=one_line(message) or "it failed and gave no reason")
+
+
+def _status_in(message: str) -> int:
+    match = _HTTP_STATUS.search(message)
+    return int(match[1]) if match else 0
+
+
+def _with_trouble(report: Report, trouble: str) -> Report:
+    return replace(report, trouble=one_line(trouble))
+
+
+def with_endless_retries(report: Report, message: str, status: Any = None) -> Report:
+    """The report of a run that was ended for retrying. That is trouble, whatever the cause."""
+    judged = with_error(report, message, status)
+    if judged.trouble:
+        return judged
+    trouble = one_line(f"its requests keep failing: {message}")
+    return replace(report, trouble=trouble.rstrip(": "))  # there may be no message
+
+
+def with_exit_code(report: Report, output: Output, *, agent_started: bool) -> Report:
+    """The report of a run that printed no error event, so that its exit code decides."""
+    if output.code == 0:
+        return report
+
+    if agent_started:
+        # By now standard error can quote the agent, so it is never read as trouble.
+        lines = _telling_lines(output.stderr)
+    else:
+        lines = _telling_lines(output.stderr or output.stdout)
+        judged = with_error(report, " ".join(lines[-_LINES_JUDGED:]))
+        if judged.trouble:
+            return judged
+    return replace(report, error=describe_exit(output.code, lines[-_LINES_QUOTED:]))
+
+
+def _telling_lines(printed: str) -> list[str]:
+    lines = _COLOUR_CODE.sub("", printed).splitlines()
+    return [line for line in lines if line.strip() and not line.startswith(STACK_FRAME)]
+
+
+def describe_exit(code: int, last_lines: list[str]) -> str:
+    """Why a process failed, on one line. A negative code is the signal that killed it."""
+    how = f"exit code {code}" if code > 0 else f"killed by signal {-code}"
+    quoted = one_line(" ".join(last_lines))
+    return f"{how}: {quoted}" if quoted else how
