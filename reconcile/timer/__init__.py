@@ -1,4 +1,13 @@
-"""The systemd user timer or launchd agent that starts a vault's tick every minute."""
+"""The systemd user timer or launchd agent that starts a vault's tick every minute.
+
+base.py          what every kind of timer can do, and what it reports
+systemd.py       the kind for Linux; `unit_syntax.py` has the quoting of its files
+launchd.py       the kind for macOS
+program.py       the program that a timer starts
+environment.py   the variables that its ticks get
+unit_files.py    its files: their templates, and writing all of them or none
+tools.py         running systemctl and launchctl
+"""
 
 import sys
 from pathlib import Path
@@ -12,4 +21,6 @@ __all__ = ["Timer", "TimerState", "current"]
 
 def current(vault: Path) -> Timer:
     """The vault's timer on this platform, installed or not. The vault need not exist any more."""
-    return LaunchdTimer(vault) if sys.platform == "darwin" else SystemdTimer(vault)
+    if sys.platform == "darwin":
+        return LaunchdTimer(vault)
+    return SystemdTimer(vault)

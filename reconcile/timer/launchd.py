@@ -1,9 +1,12 @@
-"""A launchd agent."""
+"""A launchd agent, the timer of macOS.
+
+launchd reads a plist only when the job is loaded, and refuses to load a job that is loaded already,
+still stopping or disabled. So a change means: unload, wait, enable, load.
+"""
 
 import os
 import plistlib
 import re
-import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,15 +14,21 @@ from typing import Any
 from xml.parsers.expat import ExpatError
 
 from reconcile.model.errors import FatalError
-from reconcile.timer import base
-from reconcile.timer.base import REINSTALL, Finding, Timer, TimerState
+from reconcile.timer import environment, program, tools, unit_files
+from reconcile.timer.base import REINSTALL, Finding, Timer, TimerState, exit_findings
 
-_DEFAULT_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
+_DEFAULT_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"  # what launchd gives a job that sets none
+_WHERE_KEYS_GO = "in secrets.yaml under `defaults: {env: ...}`"
+
+# macOS lets a program into these only with the user's consent, which a timer cannot ask for.
+# They are in the home folder, unless absolute.
 _ICLOUD = "Library/Mobile Documents"
 _PROTECTED = ("Desktop", "Documents", "Downloads", _ICLOUD, "Library/CloudStorage", "/Volumes")
-_WHERE_KEYS_GO = "in secrets.yaml under `defaults: {env: ...}`"
-_STOP_SECONDS = 25  # above the plist's ExitTimeOut
-_ATTEMPTS = 3
+
+_LAST_EXIT_CODE = re.compile(r"last exit code = (\d+)")  # a line of `launchctl print`
+
+_STOP_SECONDS = 25  # above the plist's ExitTimeOut, after which launchd kills the tick
+_LOAD_ATTEMPTS = 3
 _PAUSE_SECONDS = 0.5
 
 
@@ -35,13 +44,12 @@ class LaunchdTimer(Timer):
         self._target = f"{self._domain}/{self.label}"
 
     def files(self) -> dict[Path, str]:
-        job = plistlib.loads(base.template("launchd/local.reconcile.plist").encode()) | {
-            "Label": self.label,
-            "ProgramArguments": self.command(),
-            "EnvironmentVariables": base.carried_environment(),
-            "StandardOutPath": str(self.log),
-            "StandardErrorPath": str(self.log),
-        }
+        job = plistlib.loads(unit_files.template("launchd/local.reconcile.plist").encode())
+        job["Label"] = self.label
+        job["ProgramArguments"] = program.tick_command(self.vault)
+        job["EnvironmentVariables"] = environment.carried_variables()
+        job["StandardOutPath"] = str(self.log)
+        job["StandardErrorPath"] = str(self.log)
         try:
             return {self.plist: plistlib.dumps(job, sort_keys=False).decode()}
         except ValueError as error:
@@ -50,56 +58,67 @@ class LaunchdTimer(Timer):
 
     def install(self) -> list[str]:
         files = self.files()
+        wanted_job = plistlib.loads(files[self.plist].encode())
         was_loaded = self._is_loaded()
         # Reloading ends a running tick, so it is done only for a change.
-        if not was_loaded or self._job() != plistlib.loads(files[self.plist].encode()):
-            with suppress(OSError):
-                self.log.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with base.written(files):
-                    self._unload()
-                    self._load()
-            except BaseException:
-                if was_loaded and not self._is_loaded():
-                    with suppress(FatalError):
-                        self._load()
-                raise
-        return [
+        if not was_loaded or self._installed_job() != wanted_job:
+            self._write_and_reload(files, was_loaded=was_loaded)
+
+        lines = [
             f"Installed {self.label}: a tick starts every minute while you are logged in.",
             f"What ticks print is in {self.log}.",
-            *(f"Note: {cause}. {remedy}" for cause, remedy in self._folder_findings()),
-            *base.key_advice({}, _WHERE_KEYS_GO),
         ]
+        lines += [finding.as_note() for finding in self._folder_findings(has_access=False)]
+        lines += environment.key_advice({}, _WHERE_KEYS_GO)
+        return lines
+
+    def _write_and_reload(self, files: dict[Path, str], *, was_loaded: bool) -> None:
+        with suppress(OSError):
+            self.log.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with unit_files.written(files):
+                self._unload()
+                self._load()
+        except BaseException:
+            # The old plist is back in place, so the timer that worked can be started again.
+            if was_loaded and not self._is_loaded():
+                with suppress(FatalError):
+                    self._load()
+            raise
 
     def uninstall(self) -> list[str]:
         if not os.path.lexists(self.plist) and not self._is_loaded():
             return [f"No timer is installed for {self.vault}."]
         self._unload()
-        base.remove(self.plist, self.log)
+        unit_files.remove(self.plist, self.log)
         return [f"Removed {self.label} and its log."]
 
     def state(self) -> TimerState:
         if not os.path.exists(self.plist):
             return TimerState()
-        job = self._job()
-        environment = {"HOME": str(Path.home()), "PATH": _DEFAULT_PATH}
-        if isinstance(variables := job.get("EnvironmentVariables"), dict):
-            environment |= {name: v for name, v in variables.items() if isinstance(v, str)}
-        if isinstance(command := job.get("ProgramArguments"), list) and command:
-            findings = base.program_findings(str(command[0]))
-        else:
-            findings = [(f"{self.plist} is damaged or starts nothing", REINSTALL)]
-        answer = _launchctl("print", self._target)
-        if answer.returncode:
-            findings.append(("the timer is installed but not loaded", REINSTALL))
-        last = re.search(r"last exit code = (\d+)", answer.stdout)
-        if last:
-            findings += base.exit_findings(int(last[1]), str(self.log))
-        # A tick that ended well has shown that macOS lets it in.
-        findings += self._folder_findings(has_access=bool(last and last[1] == "0"))
-        return TimerState(True, not answer.returncode, environment["PATH"], environment, findings)
+        job = self._installed_job()
+        findings = self._command_findings(job)
 
-    def _job(self) -> dict[str, Any]:
+        loaded_job = _launchctl("print", self._target)
+        if not loaded_job.ok:
+            findings.append(Finding("the timer is installed but not loaded", REINSTALL))
+        exit_code = _last_exit_code(loaded_job.printed)
+        if exit_code is not None:
+            findings += exit_findings(exit_code, str(self.log))
+        # A tick that ended well has shown that macOS lets it in.
+        findings += self._folder_findings(has_access=exit_code == 0)
+
+        variables = _variables_of(job)
+        return TimerState(
+            installed=True,
+            active=loaded_job.ok,
+            path=variables["PATH"],
+            environment=variables,
+            findings=findings,
+        )
+
+    def _installed_job(self) -> dict[str, Any]:
+        """What the plist says. Empty if it is missing or damaged."""
         try:
             job = plistlib.loads(self.plist.read_bytes())
         except (OSError, ValueError, ExpatError):
@@ -107,7 +126,7 @@ class LaunchdTimer(Timer):
         return job if isinstance(job, dict) else {}
 
     def _is_loaded(self) -> bool:
-        return not _launchctl("print", self._target).returncode
+        return _launchctl("print", self._target).ok
 
     def _unload(self) -> None:
         if not self._is_loaded():
@@ -116,38 +135,63 @@ class LaunchdTimer(Timer):
         deadline = time.monotonic() + _STOP_SECONDS
         while self._is_loaded():
             if time.monotonic() > deadline:
-                cause = f"launchd did not stop it: {base.complaint(answer)}"
+                cause = f"launchd did not stop it: {answer.complaint}"
                 raise FatalError(self.label, cause, f"See `launchctl print {self._target}`.")
             time.sleep(_PAUSE_SECONDS)
 
     def _load(self) -> None:
         _launchctl("enable", self._target)
-        for _ in range(_ATTEMPTS):
+        # For a moment after an unload, launchd can still refuse.
+        for _ in range(_LOAD_ATTEMPTS):
             answer = _launchctl("bootstrap", self._domain, str(self.plist))
-            if not answer.returncode:
+            if answer.ok:
                 return
             time.sleep(_PAUSE_SECONDS)
         remedy = "Nothing was changed. Log in at the Mac's own screen, and run it without sudo."
-        raise FatalError("launchctl bootstrap", base.complaint(answer), remedy)
+        raise FatalError("launchctl bootstrap", answer.complaint, remedy)
 
-    def _folder_findings(self, has_access: bool = False) -> list[Finding]:
+    def _command_findings(self, job: dict[str, Any]) -> list[Finding]:
+        command = job.get("ProgramArguments")
+        if not isinstance(command, list) or not command:
+            return [Finding(f"{self.plist} is damaged or starts nothing", REINSTALL)]
+        return program.findings(str(command[0]))
+
+    def _folder_findings(self, *, has_access: bool) -> list[Finding]:
+        """What may go wrong because of where the vault is."""
         home = Path.home().resolve()
-        folder = next((name for name in _PROTECTED if self.vault.is_relative_to(home / name)), None)
         findings = []
-        if folder and not has_access:
-            cause = f"macOS may keep a timer out of {home / folder}, though Terminal gets in"
-            remedy = (
-                "Move the vault elsewhere, or give Full Disk Access (System Settings, "
-                "Privacy & Security) to the Python that runs reconcile."
-            )
-            findings.append((cause, remedy))
-        if folder == _ICLOUD:
+        for name in _PROTECTED:
+            if not has_access and self.vault.is_relative_to(home / name):
+                cause = f"macOS may keep a timer out of {home / name}, though Terminal gets in"
+                remedy = (
+                    "Move the vault elsewhere, or give Full Disk Access (System Settings, "
+                    "Privacy & Security) to the Python that runs reconcile."
+                )
+                findings.append(Finding(cause, remedy))
+                break  # a home on another disk is in /Volumes as well
+        if self.vault.is_relative_to(home / _ICLOUD):
             cause = (
                 "the vault is in iCloud Drive, and a note that was evicted waits until it is back"
             )
-            findings.append((cause, 'In Finder, choose "Keep Downloaded" for the vault.'))
+            findings.append(Finding(cause, 'In Finder, choose "Keep Downloaded" for the vault.'))
         return findings
 
 
-def _launchctl(*arguments: str) -> subprocess.CompletedProcess[str]:
-    return base.call("launchctl", *arguments)
+def _launchctl(*arguments: str) -> tools.Answer:
+    return tools.call("launchctl", *arguments)
+
+
+def _last_exit_code(description: str) -> int | None:
+    """None if no tick has ended yet."""
+    match = _LAST_EXIT_CODE.search(description)
+    return int(match[1]) if match else None
+
+
+def _variables_of(job: dict[str, Any]) -> dict[str, str]:
+    """The environment that the job's ticks get."""
+    variables = {"HOME": str(Path.home()), "PATH": _DEFAULT_PATH}
+    declared = job.get("EnvironmentVariables")
+    if isinstance(declared, dict):
+        # launchd ignores a value that is not a string.
+        variables |= {name: value for name, value in declared.items() if isinstance(value, str)}
+    return variables

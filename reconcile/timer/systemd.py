@@ -1,13 +1,16 @@
-"""A systemd user timer and its service."""
+"""A systemd user timer and its service, the timer of Linux.
+
+The templates in the repository's `systemd/` folder give the reason for each setting.
+"""
 
 import os
 import re
-import subprocess
+import stat
 from pathlib import Path
 
 from reconcile.model.errors import FatalError
-from reconcile.timer import base, unit_syntax
-from reconcile.timer.base import REINSTALL, Finding, Timer, TimerState
+from reconcile.timer import environment, program, tools, unit_files, unit_syntax
+from reconcile.timer.base import REINSTALL, Finding, Timer, TimerState, exit_findings
 
 _NO_MANAGER = (
     "Use a login session of your own, not su or sudo. "
@@ -15,138 +18,236 @@ _NO_MANAGER = (
 )
 _WHERE_KEYS_GO = "in ~/.config/reconcile/env, or in secrets.yaml under `defaults: {env: ...}`"
 
+# Quotes, backslashes and control characters, which no escape gets into a program's path.
+_UNSTARTABLE = re.compile(r"""["'\\\x00-\x1f\x7f]""")
+# A line as a shell profile would have it.
+_EXPORT_LINE = re.compile(r"^[ \t]*export[ \t]", re.MULTILINE)
+
+# A oneshot service is "activating" for as long as it runs.
+_RUNNING_STATES = ("active", "activating", "deactivating")
+
 
 class SystemdTimer(Timer):
     """`reconcile-KEY.timer` and `reconcile-KEY.service`, among the user's own units."""
 
     def __init__(self, vault: Path) -> None:
         super().__init__(vault)
-        config = os.environ.get("XDG_CONFIG_HOME", "")
-        folder = Path(config if os.path.isabs(config) else Path.home() / ".config", "systemd/user")
+        folder = _units_folder()
         self.service = folder / f"reconcile-{self.key}.service"
-        self.timer = self.service.with_suffix(".timer")
-        self._link = folder / "timers.target.wants" / self.timer.name
+        self.timer = folder / f"reconcile-{self.key}.timer"
+        self._enabling_link = folder / "timers.target.wants" / self.timer.name
         self._journal = f"`journalctl --user -u {self.service.name}`"
 
     def files(self) -> dict[Path, str]:
-        command = self.command()
-        if re.search(r"""["'\\\x00-\x1f\x7f]""", command[0]):
+        command = program.tick_command(self.vault)
+        if _UNSTARTABLE.search(command[0]):
             cause = "systemd starts no program whose path has a quote or a backslash"
             raise FatalError(command[0], cause, "Install reconcile in another folder.")
-        about = f"Reconcile {unit_syntax.label(str(self.vault))}"
-        variables = base.carried_environment().items()
-        service = {
-            "Description": [about],
-            "ExecStart": [unit_syntax.command_line(command)],
-            "Environment": [unit_syntax.quote(f"{name}={value}") for name, value in variables],
-        }
-        timer = {"Description": [f"{about} every minute"]}
-        return {
-            self.service: unit_syntax.fill(base.template("systemd/reconcile.service"), service),
-            self.timer: unit_syntax.fill(base.template("systemd/reconcile.timer"), timer),
-        }
+
+        description = f"Reconcile {unit_syntax.label(str(self.vault))}"
+        assignments = [f"{name}={value}" for name, value in environment.carried_variables().items()]
+        service = unit_syntax.fill(
+            unit_files.template("systemd/reconcile.service"),
+            {
+                "Description": [description],
+                "ExecStart": [unit_syntax.command_line(command)],
+                "Environment": [unit_syntax.quote(assignment) for assignment in assignments],
+            },
+        )
+        timer = unit_syntax.fill(
+            unit_files.template("systemd/reconcile.timer"),
+            {"Description": [f"{description} every minute"]},
+        )
+        return {self.service: service, self.timer: timer}
 
     def install(self) -> list[str]:
         files = self.files()
-        if (answer := _systemctl("show-environment")).returncode:
-            raise FatalError("systemctl --user", base.complaint(answer), _NO_MANAGER)
-        was_enabled = self._link.is_symlink()
-        try:
-            with base.written(files):
-                self._require("daemon-reload")
-                self._require("enable", "--now", self.timer.name)
-        except BaseException:
-            if not was_enabled:
-                _systemctl("stop", self.timer.name)
-                if self._link.is_symlink():
-                    base.remove(self._link)
-            _systemctl("daemon-reload")
-            raise
-        environment, _ = _environment(files[self.service], answer.stdout)
-        return [
+        manager = _ask_manager()
+        if not manager.ok:
+            raise FatalError("systemctl --user", manager.complaint, _NO_MANAGER)
+        self._write_and_enable(files)
+
+        lines = [
             f"Installed {self.timer.name}: a tick starts every minute.",
             f"What ticks print is in {self._journal}.",
-            *(f"Note: {cause}. {remedy}" for cause, remedy in _linger_findings()),
-            *base.key_advice(environment, _WHERE_KEYS_GO),
         ]
+        lines += [finding.as_note() for finding in _linger_findings()]
+        lines += environment.key_advice(_variables_of(files[self.service], manager), _WHERE_KEYS_GO)
+        return lines
+
+    def _write_and_enable(self, files: dict[Path, str]) -> None:
+        was_enabled = self._is_enabled()
+        try:
+            with unit_files.written(files):
+                _require("daemon-reload")
+                _require("enable", "--now", self.timer.name)
+        except BaseException:
+            # The files are as they were. A timer that worked stays, and a new one is taken back.
+            if not was_enabled:
+                _systemctl("stop", self.timer.name)
+                if self._is_enabled():
+                    unit_files.remove(self._enabling_link)
+            _systemctl("daemon-reload")
+            raise
 
     def uninstall(self) -> list[str]:
+        # The timer comes first, or it could start the service again. A tick that is running
+        # outlives its timer, so the service is stopped too.
         units = [unit for unit in (self.timer, self.service) if os.path.lexists(unit)]
-        if not units and not self._link.is_symlink():
+        if not units and not self._is_enabled():
             return [f"No timer is installed for {self.vault}."]
+
         lines = [f"Removed {self.timer.name} and its service."]
-        if (answer := _systemctl("show-environment")).returncode:
+        manager = _ask_manager()
+        if manager.ok:
+            for unit in units:
+                _stop(unit)
+        else:
             lines.append(
-                f"systemd did not answer ({base.complaint(answer)}). "
+                f"systemd did not answer ({manager.complaint}). "
                 f"If the timer still runs: `systemctl --user stop {self.timer.name}`."
             )
-        else:
-            for unit in units:  # a tick that is running outlives its timer
-                if _systemctl("stop", unit.name).returncode and _is_running(unit):
-                    remedy = f"See `systemctl --user status {unit.name}`."
-                    raise FatalError(unit.name, "systemd could not stop it", remedy)
-        base.remove(self._link, *units)
+        unit_files.remove(self._enabling_link, *units)
         _systemctl("daemon-reload")
+        # A unit that has failed stays listed even when its file is gone.
         _systemctl("reset-failed", self.service.name, self.timer.name)
         return lines
 
     def state(self) -> TimerState:
         if not os.path.exists(self.service) and not os.path.exists(self.timer):
             return TimerState()
+        service = self._installed_service()
+        findings = _environment_file_findings(service) + self._command_findings(service)
+
+        manager = _ask_manager()
+        active = manager.ok and _is_running(self.timer)
+        if manager.ok:
+            findings += _linger_findings()
+            findings += self._timer_findings(active=active)
+            findings += self._last_tick_findings()
+        else:
+            findings.append(Finding(f"systemd did not answer: {manager.complaint}", _NO_MANAGER))
+
+        variables = _variables_of(service, manager)
+        return TimerState(
+            installed=True,
+            active=active,
+            path=variables.get("PATH", ""),
+            environment=variables,
+            findings=findings,
+        )
+
+    def _is_enabled(self) -> bool:
+        return self._enabling_link.is_symlink()
+
+    def _installed_service(self) -> str:
+        """The service's text, with what the user has added through `systemctl edit`."""
         drop_ins = sorted(self.service.parent.glob(f"{self.service.name}.d/*.conf"))
-        unit = "\n".join(map(_read, [self.service, *drop_ins]))
-        manager = _systemctl("show-environment")
-        environment, findings = _environment(unit, manager.stdout)
-        if command := unit_syntax.words(" ".join(unit_syntax.values(unit, "ExecStart"))):
-            findings += base.program_findings(command[0])
-        else:
-            findings.append((f"{self.service} is missing or starts nothing", REINSTALL))
-        active = False
-        if manager.returncode:
-            findings.append((f"systemd did not answer: {base.complaint(manager)}", _NO_MANAGER))
-        else:
-            active = _is_running(self.timer)
-            findings += self._manager_findings(active)
-        return TimerState(True, active, environment.get("PATH", ""), environment, findings)
+        return "\n".join(_read(path) for path in (self.service, *drop_ins))
 
-    def _manager_findings(self, active: bool) -> list[Finding]:
-        findings = _linger_findings()
+    def _command_findings(self, service: str) -> list[Finding]:
+        command = _words_of(service, "ExecStart")
+        if not command:
+            return [Finding(f"{self.service} is missing or starts nothing", REINSTALL)]
+        return program.findings(command[0])
+
+    def _timer_findings(self, *, active: bool) -> list[Finding]:
         if not active:
-            findings.append(("the timer is installed but stopped", REINSTALL))
-        elif not self._link.is_symlink():
-            findings.append(("the timer is disabled, so a restart ends it", REINSTALL))
-        last = _show(self.service, "Result,ExecMainStatus")
-        if (result := last.get("Result", "success")) not in ("success", "exit-code"):
+            return [Finding("the timer is installed but stopped", REINSTALL)]
+        if not self._is_enabled():
+            return [Finding("the timer is disabled, so a restart ends it", REINSTALL)]
+        return []
+
+    def _last_tick_findings(self) -> list[Finding]:
+        properties = _properties(self.service, "Result,ExecMainStatus")
+        result = properties.get("Result", "success")
+        if result not in ("success", "exit-code"):
+            # It was killed, as by a signal or for want of memory, and so has no exit code.
             cause = f'the timer\'s last tick ended with "{result}"'
-            return [*findings, (cause, f"See {self._journal}.")]
-        return findings + base.exit_findings(int(last.get("ExecMainStatus") or 0), self._journal)
-
-    def _require(self, *arguments: str) -> None:
-        if (answer := _systemctl(*arguments)).returncode:
-            remedy = "Nothing was changed. `reconcile install --print` shows the units."
-            raise FatalError(f"systemctl --user {arguments[0]}", base.complaint(answer), remedy)
+            return [Finding(cause, f"See {self._journal}.")]
+        return exit_findings(int(properties.get("ExecMainStatus") or 0), self._journal)
 
 
-def _systemctl(*arguments: str) -> subprocess.CompletedProcess[str]:
-    return base.call("systemctl", "--user", *arguments)
+def _units_folder() -> Path:
+    config_home = os.environ.get("XDG_CONFIG_HOME", "")
+    if os.path.isabs(config_home):  # the XDG rules say to ignore a relative one
+        return Path(config_home, "systemd/user")
+    return Path.home() / ".config/systemd/user"
 
 
-def _show(unit: Path, properties: str) -> dict[str, str]:
-    lines = _systemctl("show", f"--property={properties}", unit.name).stdout.splitlines()
-    return dict(line.split("=", 1) for line in lines if "=" in line)
+def _systemctl(*arguments: str) -> tools.Answer:
+    return tools.call("systemctl", "--user", *arguments)
+
+
+def _ask_manager() -> tools.Answer:
+    """Whether the user's systemd can be reached. What it prints is its environment."""
+    return _systemctl("show-environment")
+
+
+def _require(*arguments: str) -> None:
+    """A step of the installation, which must succeed."""
+    answer = _systemctl(*arguments)
+    if not answer.ok:
+        remedy = "Nothing was changed. `reconcile install --print` shows the units."
+        raise FatalError(f"systemctl --user {arguments[0]}", answer.complaint, remedy)
+
+
+def _stop(unit: Path) -> None:
+    answer = _systemctl("stop", unit.name)
+    # Stopping also fails for a unit that was never loaded, which is no obstacle.
+    if not answer.ok and _is_running(unit):
+        remedy = f"See `systemctl --user status {unit.name}`."
+        raise FatalError(unit.name, "systemd could not stop it", remedy)
+
+
+def _properties(unit: Path, names: str) -> dict[str, str]:
+    answer = _systemctl("show", f"--property={names}", unit.name)
+    return unit_syntax.assignments(answer.printed.splitlines())
 
 
 def _is_running(unit: Path) -> bool:
-    # A oneshot service is "activating" for as long as it runs.
-    return _show(unit, "ActiveState").get("ActiveState") in ("active", "activating", "deactivating")
+    return _properties(unit, "ActiveState").get("ActiveState") in _RUNNING_STATES
 
 
 def _linger_findings() -> list[Finding]:
-    answer = base.call("loginctl", "show-user", str(os.getuid()), "--property=Linger")
-    if answer.stdout.strip() != "Linger=no":
+    answer = tools.call("loginctl", "show-user", str(os.getuid()), "--property=Linger")
+    if answer.printed.strip() != "Linger=no":
         return []
     remedy = "To keep it running, run `loginctl enable-linger`."
-    return [("linger is off, so the timer stops when you log out", remedy)]
+    return [Finding("linger is off, so the timer stops when you log out", remedy)]
+
+
+def _variables_of(service: str, manager: tools.Answer) -> dict[str, str]:
+    """The environment that the service's ticks get. As in systemd, a later source wins."""
+    variables = {"HOME": str(Path.home())}
+    variables |= unit_syntax.manager_environment(manager.printed)
+    variables |= unit_syntax.assignments(_words_of(service, "Environment"))
+    for path in _environment_files(service):
+        variables |= unit_syntax.environment_file(_read(path))
+    return variables
+
+
+def _environment_file_findings(service: str) -> list[Finding]:
+    findings = []
+    for path in _environment_files(service):
+        text = _read(path)
+        if not text:
+            continue
+        if _EXPORT_LINE.search(text):
+            cause = f"systemd skips the `export` lines of {path}"
+            findings.append(Finding(cause, "Write NAME=value."))
+        if path.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+            findings.append(Finding(f"other users can read {path}", "Run `chmod 600` on it."))
+    return findings
+
+
+def _environment_files(service: str) -> list[Path]:
+    # A dash before the path means that the file is optional.
+    return [Path(name.removeprefix("-")) for name in unit_syntax.values(service, "EnvironmentFile")]
+
+
+def _words_of(service: str, setting: str) -> list[str]:
+    return unit_syntax.words(" ".join(unit_syntax.values(service, setting)))
 
 
 def _read(path: Path) -> str:
@@ -154,20 +255,3 @@ def _read(path: Path) -> str:
         return path.read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
-
-
-def _environment(unit: str, manager: str) -> tuple[dict[str, str], list[Finding]]:
-    """The manager's variables, then the unit's, then those of its files; the last one wins."""
-    environment = {"HOME": str(Path.home())} | unit_syntax.manager_environment(manager)
-    assignments = unit_syntax.words(" ".join(unit_syntax.values(unit, "Environment")))
-    environment |= dict(word.split("=", 1) for word in assignments if "=" in word)
-    findings = []
-    for name in unit_syntax.values(unit, "EnvironmentFile"):
-        path = Path(name.removeprefix("-"))
-        text = _read(path)
-        environment |= unit_syntax.environment_file(text)
-        if re.search(r"^[ \t]*export[ \t]", text, re.MULTILINE):
-            findings.append((f"systemd skips the `export` lines of {path}", "Write NAME=value."))
-        if text and path.stat().st_mode & 0o044:
-            findings.append((f"other users can read {path}", "Run `chmod 600` on it."))
-    return environment, findings
