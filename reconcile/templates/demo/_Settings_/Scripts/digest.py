@@ -1,4 +1,10 @@
-"""Digest a note: quote its most telling sentences, and link the topic notes that it touches."""
+"""Digest a note: quote its most telling sentences, and link the topic notes that it touches.
+
+It stands in for an AI agent, so that the demo needs no login. It only counts words: a sentence is
+telling if it has many of the words that are frequent in the note.
+
+It runs in the vault's top folder as `digest.py NOTE`, and writes the file RECONCILE_OUTPUT names.
+"""
 
 from __future__ import annotations
 
@@ -13,10 +19,47 @@ from pathlib import Path
 KEY_POINTS = 3
 KEY_TERMS = 6
 LONGEST_QUOTE = 400
-NOT_PROSE = r"^```.*?^```|%%.*?%%|^#+ [^\n]*|!\[\[[^][\n]*\]\]|!\[[^][\n]*\]\([^)[\n]*\)"
-PROPERTIES = re.compile(r"\A---[ \t]*\n(?=[\w\"' -]+:|---).*?^---[ \t]*$", re.S | re.M)
+
+# The block between two `---` lines at the top, if it opens with a key or is empty. A note may
+# also just begin with a rule.
+PROPERTIES = re.compile(r"\A---[ \t]*\n(?=[\w\"' -]+:|---).*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
+NOT_PROSE = re.compile(
+    r"^```.*?^```"  # code
+    r"|%%.*?%%"  # a comment
+    r"|^#+ [^\n]*"  # a heading
+    r"|!\[\[[^][\n]*\]\]"  # ![[an embedded file]]
+    r"|!\[[^][\n]*\]\([^)[\n]*\)",  # ![a picture](address)
+    re.DOTALL | re.MULTILINE,
+)
+LINK = re.compile(
+    r"\[\[(?:[^][|\n]*\|)?(?P<wiki_text>[^][\n]*)\]\]"  # [[text]] or [[target|text]]
+    r"|\[(?P<markdown_text>[^][\n]*)\]\([^)[\n]*\)"  # [text](address)
+)
+ADDRESS_OR_EMPHASIS = re.compile(r"https?://\S+|\*\*|==")
+# An empty line, or the mark that opens a list item or a quotation.
+BLOCK_BREAK = re.compile(r"\n\s*\n|^[ \t]*(?:[-*+>]|\d+\.) +", re.MULTILINE)
+# After a full stop or the like. Hindi has its own, and no space follows a Chinese or Japanese one.
+SENTENCE_BREAK = re.compile(r"(?<=[.!?\u0964])\s+|(?<=[\u3002\uff01\uff1f])")
+
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words
-WORD = re.compile(rf"[{UNSPACED}]{{2}}|(?:(?![{UNSPACED}])[^\W\d_]|[\u0900-\u0963]){{2,}}")
+DEVANAGARI = "\u0900-\u0963"  # Python does not count its vowel signs as letters
+WORD = re.compile(
+    rf"[{UNSPACED}]{{2}}"  # two such characters pass for a word
+    rf"|(?:(?![{UNSPACED}])[^\W\d_]|[{DEVANAGARI}]){{2,}}"  # elsewhere, two letters or more
+)
+PLURAL_S = re.compile(r"(?<=\w\w[^s])s$")  # as in "habits", but not in "gas" or "class"
+
+# All that stands under a heading "Keywords", up to the next heading.
+KEYWORDS_SECTION = re.compile(
+    r"^#+ Keywords[ \t]*$(.*?)(?=^#+ |\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE
+)
+BULLET = re.compile(r"^[-*] +(.+)", re.MULTILINE)  # the text of a list item
+
+# What would end or redirect each kind of link.
+BREAKS_WIKI_LINK = re.compile(r"[][#^|]|%%")
+BREAKS_LINK_ADDRESS = re.compile(r"[][#^|%() ]")
+BREAKS_LINK_TEXT = re.compile(r"[][%]")
+
 COMMON = """
     about after again all also an and any are as at be because been before between both but by can
     could did do does each even every few for from get had has have he her here his how if in into
@@ -33,7 +76,8 @@ def read(path: Path) -> str:
     data = path.read_bytes()
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
-    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", text)  # an accent can be stored in two ways
     return PROPERTIES.sub("", text, count=1)
 
 
@@ -44,82 +88,111 @@ def words(text: str) -> list[str]:
 
 def stem(word: str) -> str:
     """One form for `Habit` and `habits`."""
-    return re.sub(r"(?<=\w\w[^s])s$", "", word.casefold())
+    return PLURAL_S.sub("", word.casefold())
 
 
-def keywords(topic: Path) -> list[str]:
-    """The list under a topic note's `Keywords` heading."""
-    section = re.search(r"^#+ Keywords[ \t]*$(.*?)(?=^#+ |\Z)", read(topic), re.S | re.M | re.I)
-    return re.findall(r"^[-*] +(.+)", section[1], re.M) if section else []
-
-
-def link(path: Path) -> str:
-    """A link to a note. Some names cannot stand in a wiki link, and get a Markdown link."""
-    target = path.as_posix()
-    if not re.search(r"[][#^|]|%%", target):
-        return f"[[{target.removesuffix('.md')}|{path.stem}]]"
-    target = re.sub(r"[][#^|%() ]", lambda match: f"%{ord(match[0]):02X}", target)
-    return f"[{re.sub(r'[][%]', '', path.stem)}]({target})"
+def stems(text: str) -> list[str]:
+    """The stem of each word that carries meaning."""
+    return [stem(word) for word in words(text)]
 
 
 def sentences(body: str) -> list[str]:
-    """The note's prose, without code, comments, headings, pictures and link targets."""
-    text = re.sub(NOT_PROSE, "", body, flags=re.S | re.M)
-    text = re.sub(r"\[\[(?:[^][|\n]*\|)?([^][\n]*)\]\]|\[([^][\n]*)\]\([^)[\n]*\)", r"\1\2", text)
-    text = re.sub(r"https?://\S+|\*\*|==", "", text)
-    blocks = re.split(r"\n\s*\n|^[ \t]*(?:[-*+>]|\d+\.) +", text, flags=re.M)
-    ends = r"(?<=[.!?\u0964])\s+|(?<=[\u3002\uff01\uff1f])"
-    found = (" ".join(part.split()) for block in blocks for part in re.split(ends, block))
+    """The note's prose, each sentence once, without code, comments, headings and pictures."""
+    text = NOT_PROSE.sub("", body)
+    text = LINK.sub(r"\g<wiki_text>\g<markdown_text>", text)
+    text = ADDRESS_OR_EMPHASIS.sub("", text)
+
+    found = []
+    for block in BLOCK_BREAK.split(text):
+        for sentence in SENTENCE_BREAK.split(block):
+            found.append(" ".join(sentence.split()))
     return [sentence for sentence in dict.fromkeys(found) if words(sentence)]
 
 
-def key_points(prose: list[str], counts: Counter[str]) -> list[str]:
+def key_points(prose: list[str], frequency: Counter[str]) -> list[str]:
     """The sentences richest in the note's frequent words, in their own order."""
 
     def weight(sentence: str) -> float:
-        stems = {stem(word) for word in words(sentence)}
-        return sum(counts[word] for word in stems) / (len(stems) + 5)
+        distinct = set(stems(sentence))
+        # Without the 5, a sentence of one frequent word would beat all others.
+        return sum(frequency[word] for word in distinct) / (len(distinct) + 5)
 
-    best = set(sorted(prose, key=weight, reverse=True)[:KEY_POINTS])
+    best = sorted(prose, key=weight, reverse=True)[:KEY_POINTS]
     return [shortened(sentence) for sentence in prose if sentence in best]
 
 
 def shortened(sentence: str) -> str:
     """The sentence, cut if it is too long to quote."""
-    return sentence if len(sentence) <= LONGEST_QUOTE else f"{sentence[:LONGEST_QUOTE]} [...]"
+    if len(sentence) <= LONGEST_QUOTE:
+        return sentence
+    return f"{sentence[:LONGEST_QUOTE]} [...]"
+
+
+def key_terms(text: str, frequency: Counter[str]) -> list[str]:
+    """The most frequent words, each in the form in which it first appears."""
+    first_form: dict[str, str] = {}
+    for word in words(text):
+        first_form.setdefault(stem(word), word.lower())
+    return [first_form[term] for term, _ in frequency.most_common(KEY_TERMS)]
 
 
 def topics(text: str) -> list[str]:
     """Each note in Topics/ whose name, or a phrase under its `Keywords`, is in the text."""
-    stems = f" {' '.join(map(stem, words(text)))} "
+    # With a space on both sides of every stem, a search finds only whole words.
+    stemmed_text = f" {' '.join(stems(text))} "
+
+    def is_mentioned(phrase: str) -> bool:
+        stemmed_phrase = " ".join(stems(phrase))
+        if not stemmed_phrase:
+            return False
+        if f" {stemmed_phrase} " in stemmed_text:
+            return True
+        # In many other languages we cannot tell where a word ends, so any occurrence counts.
+        return not phrase.isascii() and phrase in text
+
     found = []
     for topic in sorted(Path("Topics").rglob("*.md")):
-        shared = [
-            phrase
-            for phrase in [topic.stem, *keywords(topic)]
-            if (wanted := " ".join(map(stem, words(phrase))))
-            and (f" {wanted} " in stems or (not phrase.isascii() and phrase in text))
-        ]
-        if shared:
-            found.append(f"{link(topic)}: {', '.join(shared).lower()}")
+        mentioned = [phrase for phrase in [topic.stem, *keywords(topic)] if is_mentioned(phrase)]
+        if mentioned:
+            found.append(f"{link(topic)}: {', '.join(mentioned).lower()}")
     return found
+
+
+def keywords(topic: Path) -> list[str]:
+    """The list under a topic note's `Keywords` heading."""
+    section = KEYWORDS_SECTION.search(read(topic))
+    return BULLET.findall(section[1]) if section else []
+
+
+def link(path: Path) -> str:
+    """A link to a note. Some names cannot stand in a wiki link, and get a Markdown link."""
+    target = path.as_posix()
+    if not BREAKS_WIKI_LINK.search(target):
+        return f"[[{target.removesuffix('.md')}|{path.stem}]]"
+    text = BREAKS_LINK_TEXT.sub("", path.stem)
+    address = BREAKS_LINK_ADDRESS.sub(lambda match: f"%{ord(match[0]):02X}", target)
+    return f"[{text}]({address})"
 
 
 def main(note: Path) -> None:
     """Write the digest."""
     prose = sentences(read(note))
     text = " ".join(prose)
-    counts = Counter(map(stem, words(text)))
-    spelling = {stem(word): word.lower() for word in reversed(words(text))}
+    frequency = Counter(stems(text))
     sections = {
-        "Key points": key_points(prose, counts),
+        "Key points": key_points(prose, frequency),
         "Topics": topics(f"{note.stem}. {text}"),
-        "Key terms": [spelling[term] for term, _ in counts.most_common(KEY_TERMS)],
+        "Key terms": key_terms(text, frequency),
     }
-    lines = [f"Digest of {link(note)}." + ("" if prose else " It has no prose to quote.")]
+
+    opening = f"Digest of {link(note)}."
+    if not prose:
+        opening += " It has no prose to quote."
+    lines = [opening]
     for heading, items in sections.items():
         if items:
-            lines += ["", f"## {heading}", "", *(f"- {item}" for item in items)]
+            lines += ["", f"## {heading}", ""]
+            lines += [f"- {item}" for item in items]
     Path(os.environ["RECONCILE_OUTPUT"]).write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
