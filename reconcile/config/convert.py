@@ -1,13 +1,21 @@
-"""From what was written to the types of `keys`, with an error that says where and why."""
+"""From what was written to the types of `keys`, with an error that says where and why.
 
-import shlex
+The spellings of a section are normalised first, and msgspec then checks its types and ranges. When
+msgspec refuses a value, it names a path such as `$.workers[1].label`. We follow that path to the
+key's line, and say what is wrong in words for someone who writes YAML.
+"""
+
+import re
 from functools import cache
 from typing import Any, TypeVar
 
+import msgspec
 from msgspec import inspect
 
+from reconcile.config import normalise
 from reconcile.config.errors import ConfigError
 from reconcile.config.keys import Keys
+from reconcile.config.normalise import Unusable
 from reconcile.config.section import Section
 from reconcile.config.types import SECRETS_FILE
 from reconcile.config.unknown_keys import warn_of_unknown
@@ -16,23 +24,21 @@ from reconcile.model.text import as_text, one_line
 
 K = TypeVar("K", bound=Keys)
 
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_SYNONYMS = {"new_files": "new_file", "updated_files": "updated_file", "med": "medium"}
-_SEPARATORS = {"input_pattern": "|", "trigger_exclude_pattern": "|"} | dict.fromkeys(
-    ("trigger_wait_for", "allow", "keywords", "may_request", "mcp_servers", "executor_choices"), ","
-)
+# msgspec gives the path only in its message, after this.
+_BEFORE_THE_PATH = " - at `$"
+# One step of such a path: `.key`, `[1]`, or `[...]` for some value of a free-form mapping.
+_STEP = re.compile(r"\.(?P<key>\w+)|\[(?P<index>\d+)\]|\[\.\.\.\]")
+_LONGEST_VALUE_SHOWN = 60
 
 
-class _Misfit(Exception):
-    pass
-
-
-@cache
-def field_types(keys: type[Keys]) -> dict[str, inspect.Type]:
-    """Each key's type."""
-    info = inspect.type_info(keys)
-    assert isinstance(info, inspect.StructType)
-    return {field.name: field.type for field in info.fields}
+def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
+    """The section as its type. Raises ConfigError at the first value that does not fit."""
+    values = _normalise_section(keys, section, warnings)
+    try:
+        return msgspec.convert(values, keys)
+    except msgspec.ValidationError as error:
+        path = str(error).rpartition(_BEFORE_THE_PATH)[2]
+        raise _error_at(path, values) from None
 
 
 def subsection(parent: Section, key: str) -> Section:
@@ -46,98 +52,139 @@ def subsection(parent: Section, key: str) -> Section:
     return value
 
 
-def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
-    """The section as its type. Raises ConfigError at the first value that does not fit."""
-    section = section.tidied()
-    known = field_types(keys)
-    warn_of_unknown(keys, section, warnings)
-    values = {}
-    for key, value in section.items():
-        try:
-            if key in known:
-                values[key] = _fit(known[key], key, value, warnings)
-        except _Misfit as misfit:
-            shown = f'"{one_line(as_text(value), 60)}"'
-            shown = "its value" if section.where(key).file == SECRETS_FILE else shown
-            cause = f"{key}: {shown} {misfit.args[0]}"
-            raise ConfigError(section, key, cause, misfit.args[1]) from None
-    return keys(**values)
+@cache
+def field_types(keys: type[Keys]) -> dict[str, inspect.Type]:
+    """Each key's type, with its description."""
+    info = inspect.type_info(keys)
+    assert isinstance(info, inspect.StructType)
+    return {field.name: field.type for field in info.fields}
 
 
-def _fit(wanted: inspect.Type, key: str, value: Any, warnings: list[Problem]) -> Any:
+def _bare_type(wanted: inspect.Type) -> inspect.Type:
+    """The type without its description, and without `| None`, which only a default uses."""
+    if isinstance(wanted, inspect.Metadata):
+        return _bare_type(wanted.type)
+    if isinstance(wanted, inspect.UnionType):
+        return _bare_type(wanted.types[0])
+    return wanted
+
+
+# Normalising.
+
+
+class _Normalised(dict[str, Any]):
+    """A section's values for msgspec, and what an error needs to know of where they came from."""
+
+    def __init__(self, written: Section, types: dict[str, inspect.Type]) -> None:
+        super().__init__()
+        self.written = written
+        self.types = types
+
+
+def _normalise_section(keys: type[Keys], section: Section, warnings: list[Problem]) -> _Normalised:
+    written = section.tidied()
+    warn_of_unknown(keys, written, warnings)
+
+    values = _Normalised(written, field_types(keys))
+    for key, value in written.items():
+        if key not in values.types:
+            continue
+        wanted = _bare_type(values.types[key])
+        if value is False and isinstance(wanted, inspect.StructType):
+            # `review: false` turns off a review that `defaults` asks for.
+            values[key] = None
+        else:
+            values[key] = _normalise(wanted, key, value, warnings)
+    return values
+
+
+def _normalise(wanted: inspect.Type, key: str, value: Any, warnings: list[Problem]) -> Any:
     match wanted:
-        case inspect.Metadata():
-            return _fit(wanted.type, key, value, warnings)
-        case inspect.UnionType():
-            off = value is False and isinstance(wanted.types[0], inspect.StructType)
-            return None if off else _fit(wanted.types[0], key, value, warnings)
-        case inspect.VarTupleType():
-            return tuple(_fit(wanted.item_type, key, v, warnings) for v in _items(key, value))
-        case inspect.StructType() if isinstance(value, Section) or value is True:
-            assert issubclass(wanted.cls, Keys)
-            return wanted.cls() if value is True else convert(wanted.cls, value, warnings)
-        case inspect.DictType() if isinstance(value, Section):
-            return {k: _fit(wanted.value_type, key, v, warnings) for k, v in value.items()}
-        case inspect.StructType() | inspect.DictType():
-            raise _Misfit("is not a mapping", "Write `key: value` lines, indented below it.")
         case inspect.AnyType():
-            return _bare(value)
+            return normalise.without_places(value)
+
+        case inspect.VarTupleType():
+            items = normalise.items(key, value)
+            if isinstance(items, Unusable):
+                return items
+            return [_normalise(wanted.item_type, key, item, warnings) for item in items]
+
+        case inspect.StructType() if value is True:
+            # `review: true` asks for one with all the defaults.
+            return {}
+
+        case inspect.StructType() if isinstance(value, Section):
+            assert issubclass(wanted.cls, Keys)
+            return _normalise_section(wanted.cls, value, warnings)
+
+        case inspect.DictType() if isinstance(value, Section):
+            return {
+                name: _normalise(wanted.value_type, key, item, warnings)
+                for name, item in value.items()
+            }
+
+        case inspect.StructType() | inspect.DictType():
+            # It is no mapping, which msgspec will find.
+            return value
+
+        case _:
+            return normalise.scalar(wanted, value)
+
+
+# Explaining.
+
+
+def _error_at(path: str, root: _Normalised) -> ConfigError:
+    """The error for the value at msgspec's path. It points at the last key on the way there."""
+    section = root
+    key = ""
+    wanted: Any = None
+    value: Any = root
+    for step in _STEP.finditer(path):
+        if step["key"]:
+            section = value
+            key = step["key"]
+            wanted = _bare_type(section.types[key])
+            value = section[key]
+        elif step["index"]:
+            wanted = wanted.item_type
+            value = value[int(step["index"])]
+        else:
+            # msgspec does not say which value. Only a mapping of texts can refuse one.
+            wanted = wanted.value_type
+            value = next(item for item in value.values() if not isinstance(item, str))
+
+    why = _why_refused(wanted, value)
+    cause = f"{key}: {_shown(section.written, key)} {why.cause}"
+    return ConfigError(section.written, key, cause, why.remedy)
+
+
+def _shown(section: Section, key: str) -> str:
+    if section.where(key).file == SECRETS_FILE:
+        return "its value"
+    return f'"{one_line(as_text(section[key]), _LONGEST_VALUE_SHOWN)}"'
+
+
+def _why_refused(wanted: inspect.Type, value: Any) -> Unusable:
+    if isinstance(value, Unusable):
+        return value
+    if isinstance(wanted, inspect.StructType | inspect.DictType):
+        return Unusable("is not a mapping", "Write `key: value` lines, indented below it.")
     if isinstance(value, list | dict):
-        raise _Misfit("is not a single value", "Give one value, or quote this value.")
-    return _fit_scalar(wanted, as_text(value))
+        return Unusable("is not a single value", "Give one value, or quote this value.")
+    if isinstance(wanted, inspect.BoolType):
+        return Unusable("is neither true nor false", "Write true or false.")
+    if isinstance(wanted, inspect.LiteralType):
+        return Unusable("is not a known value", suggest(value, map(str, wanted.values)))
+
+    # Any single value makes a text, so only numbers are left.
+    assert isinstance(wanted, inspect.IntType | inspect.FloatType)
+    cause = "is not a number" if isinstance(value, str) else "is out of range"
+    return Unusable(cause, _remedy_for_number(wanted))
 
 
-def _fit_scalar(wanted: inspect.Type, text: str) -> Any:
-    word = text.strip().lower().replace("-", "_")
-    match wanted:
-        case inspect.BoolType():
-            if word not in _TRUTH:
-                raise _Misfit("is neither true nor false", "Write true or false.")
-            return _TRUTH[word]
-        case inspect.LiteralType():
-            word = "none" if _TRUTH.get(word) is False else _SYNONYMS.get(word, word)
-            if word not in wanted.values:
-                raise _Misfit("is not a known value", suggest(word, map(str, wanted.values)))
-            return word
-        case inspect.IntType() | inspect.FloatType():
-            return _number(wanted, text)
-    if "\0" in text:
-        raise _Misfit("holds a NUL character", "Take it out.")
-    return text
-
-
-def _number(wanted: inspect.IntType | inspect.FloatType, text: str) -> float:
-    whole = isinstance(wanted, inspect.IntType)
-    least = f"of {wanted.ge:g} or more" if wanted.gt is None else f"above {wanted.gt:g}"
-    remedy = f"Write a {'whole ' * whole}number {least}, with no unit."
-    try:
-        number = float(text)
-    except ValueError:
-        raise _Misfit("is not a number", remedy) from None
-    in_range = (wanted.ge or 0) <= number <= (wanted.le or 0) and number != wanted.gt
-    if not in_range or (whole and not number.is_integer()):
-        raise _Misfit("is out of range", remedy)
-    return int(number) if whole else number
-
-
-def _items(key: str, value: Any) -> list[Any]:
-    if key in ("command", "args") and isinstance(value, str):
-        try:
-            return shlex.split(value)
-        except ValueError as error:
-            raise _Misfit(f"cannot be split ({error})", "Write it as a list.") from None
-    items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
-    if key in ("command", "args"):  # YAML reads an unquoted {input} as a mapping
-        return ["{input}" if item == {"input": None} else item for item in items]
-    if key in ("private", "ignore") and isinstance(value, str) and "," in value:
-        return [value, *filter(str.strip, value.split(","))]  # a name with a comma, or a list
-    if key in _SEPARATORS and not any(isinstance(item, list | dict) for item in items):
-        parts = (part.strip() for item in items for part in as_text(item).split(_SEPARATORS[key]))
-        return [part for part in parts if part]
-    return [item for item in items if item != ""]
-
-
-def _bare(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _bare(item) for key, item in value.items()}
-    return [_bare(item) for item in value] if isinstance(value, list) else value
+def _remedy_for_number(wanted: inspect.IntType | inspect.FloatType) -> str:
+    noun = "whole number" if isinstance(wanted, inspect.IntType) else "number"
+    if wanted.gt is not None:
+        return f"Write a {noun} above {wanted.gt:g}, with no unit."
+    return f"Write a {noun} of {wanted.ge:g} or more, with no unit."
