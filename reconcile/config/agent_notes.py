@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from frontmatter.default_handlers import YAMLHandler
 from msgspec import Struct
 
 from reconcile.config import yaml_source
@@ -10,7 +11,17 @@ from reconcile.config.reader import Reader
 from reconcile.config.section import Section
 from reconcile.model.selector import is_debris
 
-_HEADER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+# The rules around the frontmatter have exactly three dashes, as in Obsidian, and at least one line
+# between them. The library's own would also take `----`, and swallow blank lines, which would shift
+# the line numbers in errors.
+_RULE = re.compile(
+    r"""
+      \A ---[ \t]* \n                 # the first line
+    | (?!\A) \n ---[ \t]* (?:\n|\Z)   # a later one
+    """,
+    re.VERBOSE,
+)
+_FRONTMATTER = YAMLHandler(fm_boundary=_RULE)
 
 
 class AgentNote(Struct, frozen=True):
@@ -32,11 +43,18 @@ def paths_in(reader: Reader, folder: str) -> list[str]:
 
 def parse(path: str, text: str) -> AgentNote | None:
     """The node, or None for a note without frontmatter, such as a README. Raises FatalError."""
-    header = _HEADER.match(text)
-    if header is None:
+    if not _FRONTMATTER.detect(text):
         return None
-    keys = yaml_source.parse(path, header[1], first_line=2).tidied()
+    try:
+        header, body = _FRONTMATTER.split(text)
+    except ValueError:
+        # The note opens with a rule, and has no second one.
+        return None
+
+    # The library's `load` would forget the line of each key. The header's last line break went
+    # with the rule, and a value written with `|` ends in it.
+    keys = yaml_source.parse(path, header + "\n", first_line=2).tidied()
     if "name" not in keys and "title" not in keys:
         file_name = posixpath.basename(path)
         keys.put("name", file_name[: -len(".md")], keys.place)
-    return AgentNote(keys, prompt=text[header.end() :].strip())
+    return AgentNote(keys, prompt=body.strip())

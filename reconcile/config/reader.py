@@ -132,6 +132,8 @@ class Reader:
 
     def body(self, path: str) -> str:
         """A note without its frontmatter; empty if it is not there. Raises FatalError."""
+        # Not python-frontmatter, which drops prose between two rules, and fails on a header with
+        # one odd value. The body's digest is stored, so what counts as the body must not change.
         return parse(self.text(path) or "").body.strip()
 
     def _read(self, path: str) -> str | None:
