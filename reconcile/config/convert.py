@@ -160,9 +160,17 @@ def _error_at(path: str, root: _Normalised) -> ConfigError:
 
 
 def _shown(section: Section, key: str) -> str:
-    if section.where(key).file == SECRETS_FILE:
+    if _holds_a_secret(section, key):
         return "its value"
     return f'"{one_line(as_text(section[key]), _LONGEST_VALUE_SHOWN)}"'
+
+
+def _holds_a_secret(section: Section, key: str) -> bool:
+    if section.where(key).file == SECRETS_FILE:
+        return True
+    # A mapping such as a node's `env` may have been merged with one from there.
+    value = section[key]
+    return isinstance(value, Section) and any(_holds_a_secret(value, name) for name in value)
 
 
 def _why_refused(wanted: inspect.Type, value: Any) -> Unusable:

@@ -10,7 +10,7 @@ from reconcile.config.format_1_fingerprint import format_1_fingerprint
 from reconcile.config.keys import NodeKeys, Worker
 from reconcile.config.reader import Reader
 from reconcile.config.section import Section
-from reconcile.config.types import Config, Node
+from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.model.text import short_hash
 from reconcile.vault.names import safe_name
 
@@ -117,7 +117,11 @@ def _check_id(node_id: str, section: Section) -> None:
 def _check_env(node: Node, section: Section) -> None:
     misfits = [name for name in node.env if not name or "=" in name]
     if misfits and misfits[0]:
-        raise ConfigError(section, "env", f'env: "{misfits[0]}" is no variable name', "Rename it.")
+        name = misfits[0]
+        if section["env"].where(name).file == SECRETS_FILE:
+            # `{KEY=value}` was written for `{KEY: value}`, so the name holds the secret.
+            name = name.partition("=")[0] + "=..."
+        raise ConfigError(section, "env", f'env: "{name}" is no variable name', "Rename it.")
 
 
 def _as_node(worker: Worker, node: Node) -> Node:
