@@ -115,9 +115,9 @@ def _check_id(node_id: str, section: Section) -> None:
 
 
 def _check_env(node: Node, section: Section) -> None:
-    misfits = [name for name in node.env if not name or "=" in name]
-    if misfits and misfits[0]:
-        name = misfits[0]
+    for name in node.env:
+        if "=" not in name:
+            continue
         if section["env"].where(name).file == SECRETS_FILE:
             # `{KEY=value}` was written for `{KEY: value}`, so the name holds the secret.
             name = name.partition("=")[0] + "=..."

@@ -87,10 +87,10 @@ def _check_marker(section: Section, pattern: str) -> None:
 
 
 def _check_conditions(section: Section, key: str, conditions: Mapping[str, Any]) -> None:
-    misfits = [name for name, condition in conditions.items() if not _is_condition(condition)]
-    if misfits and misfits[0]:
-        cause = f'{key}: the condition on "{misfits[0]}" has no meaning'
-        raise ConfigError(section, key, cause, "Write a value, a list, null or {not: value}.")
+    for name, condition in conditions.items():
+        if not _is_condition(condition):
+            cause = f'{key}: the condition on "{name}" has no meaning'
+            raise ConfigError(section, key, cause, "Write a value, a list, null or {not: value}.")
 
 
 def _is_condition(value: Any) -> bool:

@@ -24,3 +24,15 @@ def test_an_error_does_not_show_what_the_node_took_from_secrets(lab, node_keys, 
     error = only_error(lab, node_keys, secrets)
     assert "env: " in error
     assert "hunter2" not in error
+
+
+@pytest.mark.parametrize(
+    ("node_keys", "cause"),
+    [
+        ("when: {'': {is: b}}", 'the condition on "" has no meaning'),
+        ("approval_when: {'': {is: b}}", 'the condition on "" has no meaning'),
+        ("env: {'': a, B=c: d}", '"B=c" is no variable name'),
+    ],
+)
+def test_an_empty_name_hides_no_fault(lab, node_keys, cause):
+    assert cause in only_error(lab, node_keys)
