@@ -1,4 +1,4 @@
-"""The other ways to write a node's keys: those of AI4PKM's config and of its agent notes."""
+"""The other ways to write a node: with the keys of agent notes, or with its id in its name."""
 
 import posixpath
 import re

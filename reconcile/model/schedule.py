@@ -17,7 +17,7 @@ _ALIASES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-# `daily@07:00`, as AI4PKM's agent notes write it.
+# `daily@07:00`, with or without spaces around the @.
 _DAILY_AT = re.compile(r"daily ?@ ?(?P<hour>\d\d?):(?P<minute>\d\d)")
 # croniter reads `r` as a random value, and `h` as a hashed one.
 _RANDOM_FIELD = re.compile(r"\b[rh]\b")
