@@ -14,9 +14,9 @@ from reconcile.model.text import short_hash
 from reconcile.system import is_placeholder
 from reconcile.tasks import read as tasks
 from reconcile.vault import markers
-from reconcile.vault.encoding import TEXT_LIMIT, is_text, plain
+from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, printable, unix_lines
 from reconcile.vault.files import file_digest
-from reconcile.vault.note import content_digest, parse, skim
+from reconcile.vault.note import content_digest, digest, parse, skim
 
 NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
 _EMPTY = "it is empty"
@@ -40,7 +40,10 @@ class Reading:
         )
 
     def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
-        """Read the file into `file`, and return its text, if it has any. Raises Unavailable."""
+        """Read the file into `file`. Returns its text, if any, with stray bytes still in it.
+
+        Raises Unavailable.
+        """
         if is_placeholder(status):
             raise Unavailable(NOT_DOWNLOADED)  # to open it would wait for the download
         if not stat.S_ISREG(status.st_mode):
@@ -64,7 +67,14 @@ class Reading:
         return ""
 
     def _fill_from_text(self, file: File, path: str, data: bytes) -> str:
-        text = plain(data)
+        # A short cut for valid UTF-8, without which a first scan takes a sixth longer.
+        try:
+            exact = unix_lines(data.decode().removeprefix("\ufeff"))
+            text = exact
+        except UnicodeDecodeError:
+            exact = unix_lines(decode(data).text)
+            text = printable(exact)
+
         properties, body, flaw = skim(path, text)
         if flaw:
             # Flaws are rare, so `skim` does not carry their cause.
@@ -74,13 +84,16 @@ class Reading:
             file.not_ready = _EMPTY
             return ""
 
-        file.digest = content_digest(properties, body, self._ignored)
+        if text == exact:
+            file.digest = content_digest(properties, body, self._ignored)
+        else:
+            file.digest = digest(path, data, self._ignored)  # it spells stray bytes its own way
         source = properties.get("source") or properties.get("Source")
         if isinstance(source, str) and source.startswith(("http://", "https://")):
             file.source = source
         if self._wanted_keys:
             file.properties = self._wanted_of(properties) or None
-        return text
+        return exact
 
     def _wanted_of(self, properties: dict[str, Any]) -> dict[str, Any]:
         wanted = {}
@@ -113,7 +126,7 @@ class Reading:
 
 def fill_task(file: File, text: str) -> None:
     """Add what the file says as a task note. Nothing asks about its other properties."""
-    file.task = tasks.read(parse(text))
+    file.task = tasks.read(parse(printable(text)))
     file.properties = None
 
 

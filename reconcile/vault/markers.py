@@ -21,7 +21,7 @@ from msgspec import Struct
 
 from reconcile.model.subjects import marker_key
 from reconcile.vault.code import BLANK, hide_code
-from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, plain, printable, unix_lines
+from reconcile.vault.encoding import TEXT_LIMIT, decode, hashable, is_text, printable, unix_lines
 
 if TYPE_CHECKING:
     import regex
@@ -44,7 +44,10 @@ class Found(Struct, frozen=True):
 
 
 def find(text: str, pattern: str) -> list[Found]:
-    """Every marker, in order. Raises TimeoutError if the pattern takes over TIME_LIMIT."""
+    """Every marker, in order. Raises TimeoutError if the pattern takes over TIME_LIMIT.
+
+    A key is made from the marker's own bytes, so give the text of `decode` and not of `plain`.
+    """
     if not _is_about_comments(pattern):
         spans = _matching_lines(hide_code(text), _TimedPattern(pattern))
     elif _COMMENT_MARK in text:
@@ -55,10 +58,11 @@ def find(text: str, pattern: str) -> list[Found]:
     found = []
     occurrences = Counter[str]()
     for start, end in spans:
-        marker = printable(unix_lines(text[start:end])).strip()
-        key = marker_key(marker, occurrences[marker])
-        occurrences[marker] += 1
-        found.append(Found(text=marker, key=key, start=start, end=end))
+        written = unix_lines(text[start:end])
+        hashed = hashable(written).strip()
+        key = marker_key(hashed, occurrences[hashed])
+        occurrences[hashed] += 1
+        found.append(Found(text=printable(written).strip(), key=key, start=start, end=end))
     return found
 
 
@@ -66,8 +70,9 @@ def keys_in(path: str, data: bytes | None, patterns: Iterable[str]) -> set[str]:
     """The keys of a file's markers, for any of the patterns. None at all if one takes too long."""
     if not data or not is_text(path) or len(data) > TEXT_LIMIT:
         return set()
+    text = unix_lines(decode(data).text)
     try:
-        return {marker.key for pattern in patterns for marker in find(plain(data), pattern)}
+        return {marker.key for pattern in patterns for marker in find(text, pattern)}
     except TimeoutError:
         return set()
 

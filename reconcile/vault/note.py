@@ -14,7 +14,16 @@ from typing import Any
 import msgspec
 
 from reconcile.vault import quick
-from reconcile.vault.encoding import TEXT_LIMIT, is_note, is_text, plain, printable, unix_lines
+from reconcile.vault.encoding import (
+    TEXT_LIMIT,
+    decode,
+    hashable,
+    is_note,
+    is_text,
+    plain,
+    printable,
+    unix_lines,
+)
 from reconcile.vault.values import DEPTH_LIMIT as DEPTH_LIMIT
 from reconcile.vault.values import LOADER as LOADER
 from reconcile.vault.values import NotYaml, TooDeep, read_value
@@ -210,7 +219,8 @@ def digest(path: str, data: bytes, ignored: frozenset[str]) -> str:
     """
     if not is_text(path) or len(data) > TEXT_LIMIT:
         return hashlib.sha256(data).hexdigest()[:DIGEST_LENGTH]
-    properties, body, _ = skim(path, plain(data))
+    text = hashable(unix_lines(decode(data).text))
+    properties, body, _ = skim(path, text)
     return content_digest(properties, body, ignored)
 
 
