@@ -4,14 +4,16 @@ Every scalar stays text (`17:30`, `no`, `010`), and an empty one is "". People t
 hand, so what YAML would refuse or misread is taken as they meant it: `[[A note]]` is a link and no
 nested list, and `Part 1: the start` is a title.
 
-Values go into a note's digest, which is stored. To read one differently reruns jobs.
+So a value that means just what it shows is taken as typed, and any other goes to YAML. The first
+step is more than a short cut: YAML would also refuse `[a,,b]`, join unevenly indented list items,
+and fold the odd characters that web clippings bring. Values go into a note's digest, which is
+stored, so to read one differently reruns jobs.
 """
 
 import re
 from typing import Any
 
 import yaml
-from frontmatter.default_handlers import YAMLHandler
 
 from reconcile.vault.encoding import printable
 
@@ -105,7 +107,7 @@ def _from_yaml(source: str) -> Any:
     document = f"k:{spaced}"
     try:
         _check_size(document)
-        return _tidy(YAMLHandler().load(document, Loader=LOADER)["k"])
+        return _tidy(yaml.load(document, LOADER)["k"])
     except (yaml.YAMLError, KeyError, TypeError):
         raise NotYaml from None
 

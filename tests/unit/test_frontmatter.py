@@ -24,6 +24,10 @@ HEADERS = [
     ("tags:\n  - a\n  - b:c\nnext:", {"tags": ["a", "b:c"], "next": ""}),
     ("tags:\n  - a\n  - b # c", {"tags": ["a", "b"]}),
     ("tags:\n  - a\n  - b: c", {"tags": ["a", {"b": "c"}]}),
+    ("tags:\n  - a\n    - b\n- [[C]]", {"tags": ["a", "b", "[[C]]"]}),
+    ("tags: [a,,b]", {"tags": ["a", "b"]}),
+    ('title: "It\x92s\u2028 here"', {"title": "It\x92s\u2028 here"}),
+    ("text: |\n\tone\n\ttwo", {"text": "one\ntwo\n"}),
     ("tags: [a, b]\nnone: null", {"tags": ["a", "b"], "none": ""}),
 ]
 
