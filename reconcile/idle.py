@@ -16,6 +16,7 @@ import os
 import sys
 
 from reconcile import __version__
+from reconcile.places import write_cache_file
 
 STAMP = "idle-stamp"
 HEARTBEAT = "last-tick"
@@ -93,7 +94,7 @@ def write_stamp(
     """Leave word that nothing is to be done before `until`, except to repeat `errors`."""
     until = min(until, since + LONGEST_IDLE)
     stamp = (_surroundings(), since, until, paths, listings, errors)
-    _store(os.path.join(cache, STAMP), marshal.dumps(stamp))
+    write_cache_file(os.path.join(cache, STAMP), marshal.dumps(stamp))
 
 
 def skip(cache: str, now: float, awake: float) -> str | None:
@@ -151,7 +152,7 @@ def beat(cache: str, now: float, awake: float) -> list[Nap]:
     if slept:
         naps.append((now, slept))
         naps = naps[-_NAPS_KEPT:]
-    _store(os.path.join(cache, HEARTBEAT), marshal.dumps((now, awake, naps)))
+    write_cache_file(os.path.join(cache, HEARTBEAT), marshal.dumps((now, awake, naps)))
     return naps
 
 
@@ -168,10 +169,3 @@ def _seconds_slept(*, last_tick: float, last_awake: float, now: float, awake: fl
 def _read(path: str) -> bytes:
     with open(path, "rb") as file:
         return file.read()
-
-
-def _store(path: str, data: bytes) -> None:
-    temporary = f"{path}.{os.getpid()}"
-    with open(temporary, "wb") as file:
-        file.write(data)
-    os.replace(temporary, path)

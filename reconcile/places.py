@@ -1,4 +1,4 @@
-"""Where a vault and its cache folder are.
+"""Where a vault and its cache folder are, and how a file in the cache is written.
 
 The idle tick runs this, so only quick standard modules may be imported here: not even `pathlib`.
 """
@@ -58,3 +58,21 @@ def cache_folder(vault: str) -> str:
 def _user_cache() -> str:
     default = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
     return os.environ.get("XDG_CACHE_HOME") or default
+
+
+def write_cache_file(path: str, data: bytes) -> None:
+    """Replace a file of the cache in one step. Any process may, not only the lock holder.
+
+    Unlike a write to the vault, it does not wait for the disk: whoever reads the cache must take a
+    damaged file for a missing one.
+    """
+    draft = f"{path}.{os.getpid()}"
+    try:
+        with open(draft, "wb") as file:
+            file.write(data)
+        os.replace(draft, path)
+    except OSError:
+        # No later process would use this name again, so on a full disk drafts would pile up.
+        if os.path.exists(draft):
+            os.unlink(draft)
+        raise

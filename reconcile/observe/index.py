@@ -1,13 +1,13 @@
 """What earlier scans read, kept in the cache. Losing it costs only time."""
 
 import contextlib
-import os
 from pathlib import Path
 
 import msgspec
 
 from reconcile import __version__
 from reconcile.model.snapshot import File
+from reconcile.places import write_cache_file
 
 # A `File` and its parts are stored as arrays, without field names, so an index of another layout
 # could load with its values in the wrong fields. Raise this number whenever their fields change,
@@ -47,11 +47,7 @@ def load(cache: Path) -> Index:
 
 def save(cache: Path, index: Index) -> None:
     """Store the index, if the disk will have it. Anyone may, not only the lock holder."""
-    draft = cache / f"{_FILE_NAME}.{os.getpid()}"
-    try:
+    data = msgspec.msgpack.encode(_Stored(FORMAT, __version__, index))
+    with contextlib.suppress(OSError):
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft.write_bytes(msgspec.msgpack.encode(_Stored(FORMAT, __version__, index)))
-        os.replace(draft, cache / _FILE_NAME)
-    except OSError:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+        write_cache_file(str(cache / _FILE_NAME), data)
