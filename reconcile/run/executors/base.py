@@ -62,7 +62,10 @@ class Driver(Protocol):
     """A module of this package."""
 
     def invoke(self, launch: Launch) -> Invocation:
-        """The command line. May write files into `launch.scratch`."""
+        """The command line. May write files into `launch.scratch`.
+
+        Raises FatalError if settings that the run depends on cannot be understood.
+        """
 
     def read(self, output: Output) -> Report:
         """Make sense of the output. Never raises, whatever was printed."""

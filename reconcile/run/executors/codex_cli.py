@@ -6,7 +6,6 @@ is loaded as usual, and each `--config` flag overrides one of its keys.
 """
 
 import json
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -120,10 +119,7 @@ def _worktree_index_folder(worktree: Path) -> Path | None:
 
 def _users_server_names(launch: Launch) -> list[str]:
     folder = settings.user_folder(launch, variable="CODEX_HOME", in_home=".codex")
-    try:
-        config = tomllib.loads((folder / "config.toml").read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return []
+    config = settings.load_toml(folder / "config.toml")
     return list(settings.section(config, "mcp_servers"))
 
 

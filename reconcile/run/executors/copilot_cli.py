@@ -4,6 +4,7 @@ It remembers what the user has approved before. Its deny-rules win over that, so
 not have is denied, and not merely left out.
 """
 
+import json
 from pathlib import Path
 
 from reconcile.run.executors import failures, options, settings
@@ -79,9 +80,14 @@ def _tool_flags(launch: Launch) -> list[str]:
 def _server_flags(launch: Launch) -> list[str]:
     """Allow the node's MCP servers. No flag turns off all others, so each is looked up."""
     folder = settings.user_folder(launch, variable="COPILOT_HOME", in_home=".copilot")
+    of_user = settings.load_json(folder / "mcp-config.json")
+    # In a workspace it is a copy, and the file to mend is the vault's.
+    shown_as = ".mcp.json" if launch.cwd == launch.workspace else ""
+    of_project = settings.load_json(launch.cwd / ".mcp.json", shown_as=shown_as)
+
     flags = []
-    for path in (folder / "mcp-config.json", launch.cwd / ".mcp.json"):
-        known = settings.section(settings.load_json(path), "mcpServers")
+    for config in (of_user, of_project):
+        known = settings.section(config, "mcpServers")
         flags += [f"--disable-mcp-server={name}" for name in known if name not in launch.mcp]
     flags += [f"--allow-tool={name}" for name in launch.mcp]
     return flags
@@ -120,6 +126,10 @@ def _refused_tools(events: list[Event]) -> tuple[str, ...]:
 
 
 def _tokens(usage_file: Path) -> int | None:
-    models = items_at(settings.load_json(usage_file), "modelMetrics")
+    try:
+        written = json.loads(usage_file.read_bytes())
+    except (OSError, ValueError, RecursionError):  # Copilot was ended before it had written it
+        return None
+    models = items_at(written, "modelMetrics")
     usages = [value_at(model, "usage") for model in models]
     return total_tokens(usages, "inputTokens", "outputTokens")

@@ -60,7 +60,8 @@ def invoke(launch: Launch) -> Invocation:
         *options.flags(launch, "model", "variant"),
     ]
     # The user may have put their provider into the same variable.
-    config = settings.parse_json(launch.environment.get(_CONFIG_VARIABLE, ""))
+    inherited = launch.environment.get(_CONFIG_VARIABLE, "")
+    config = settings.parse_json(inherited, place=_CONFIG_VARIABLE)
     servers = {name: _server(server) for name, server in options.mcp_servers(launch).items()}
     config["mcp"] = settings.section(config, "mcp") | servers
 
