@@ -5,10 +5,12 @@ sandbox, which limits where commands write and whether they have a network. The 
 is loaded as usual, and each `--config` flag overrides one of its keys.
 """
 
-import json
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
+from reconcile.model.errors import FatalError
 from reconcile.run.executors import failures, options, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
@@ -151,10 +153,19 @@ def _convert_server(server: Server, launch: Launch, env: dict[str, str]) -> Sett
 
 
 def _toml(value: Any) -> str:
-    if not isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
-    pairs = [f"{_toml(key)}={_toml(item)}" for key, item in value.items()]
-    return "{" + ",".join(pairs) + "}"
+    """A value as it stands after the `=` in TOML, which is what `--config` takes."""
+    if isinstance(value, dict):
+        # tomli-w would write a [section]. Dotted keys will not do either: Codex cuts a flag's key
+        # at every dot, also inside the name of a server.
+        pairs = [f"{_toml(key)} = {_toml(item)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
+    try:
+        document = tomli_w.dumps({"value": value})
+    except TypeError:
+        # TOML has all of JSON's types but one, and only a server's entry comes from JSON.
+        cause = "a server's command, args or url has a null, which Codex cannot be given"
+        raise FatalError(".mcp.json", cause, "Remove the null.") from None
+    return document.removeprefix("value = ").removesuffix("\n")
 
 
 def read(output: Output) -> Report:

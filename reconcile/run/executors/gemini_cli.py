@@ -5,10 +5,11 @@ home of its own, with links to the user's login and other files, and an amended 
 settings. A policy file takes the shell and the web away.
 """
 
-import json
 import os
 from pathlib import Path
 from typing import Any
+
+import tomli_w
 
 from reconcile.run.executors import failures, options, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
@@ -66,7 +67,7 @@ def invoke(launch: Launch) -> Invocation:
 def _confine(launch: Launch, user_home: Path) -> list[str]:
     """Write the run's policy, and return the flags that hold Gemini to it."""
     run_policy = launch.scratch / "policy.toml"
-    settings.save_text(run_policy, _toml(_policy_rules(launch)))
+    settings.save_text(run_policy, tomli_w.dumps({"rule": _policy_rules(launch)}))
 
     flags = ["--approval-mode=auto_edit"]
     # `--policy` takes the place of the user's own policies, so those are named too.
@@ -107,16 +108,6 @@ def _policy_rules(launch: Launch) -> list[Settings]:
 
 def _rule(*, allow: bool, priority: int = _PRIORITY, **conditions: Any) -> Settings:
     return {**conditions, "decision": "allow" if allow else "deny", "priority": priority}
-
-
-def _toml(rules: list[Settings]) -> str:
-    tables = []
-    for rule in rules:
-        lines = [
-            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()
-        ]
-        tables.append("[[rule]]\n" + "".join(lines))
-    return "\n".join(tables)
 
 
 def _make_home(launch: Launch, user_home: Path) -> Path:
