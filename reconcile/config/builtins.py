@@ -20,6 +20,8 @@ class Builtin(Struct, frozen=True, kw_only=True):
     honours: frozenset[Ability]  # a node that asks for anything else gets a warning
     login: str  # what a person does when its login has lapsed
     unconfined: str = ""  # what its permission mode cannot prevent
+    folder_variables: tuple[str, ...] = ()  # these move its login; a timer is given them
+    key_variables: tuple[str, ...] = ()  # these hold its API keys; a timer is not given them
 
 
 _EVERYTHING: frozenset[Ability] = frozenset({"web", "shell", "mcp_servers", "scripts"})
@@ -29,17 +31,22 @@ BUILTINS = {
         binary="claude",
         honours=_EVERYTHING,
         login="Run `claude` and log in with /login.",
+        folder_variables=("CLAUDE_CONFIG_DIR",),
+        key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
     ),
     "gemini_cli": Builtin(
         binary="gemini",
         honours=_EVERYTHING,
         login="Run `gemini` and sign in, or set GEMINI_API_KEY.",
+        key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     ),
     "codex_cli": Builtin(
         binary="codex",
         honours=_EVERYTHING,
         login="Run `codex login`.",
         unconfined="it always has a sandboxed shell, which can read files outside its workspace",
+        folder_variables=("CODEX_HOME",),
+        key_variables=("CODEX_API_KEY", "OPENAI_API_KEY"),
     ),
     "continue_cli": Builtin(
         binary="cn",
@@ -48,11 +55,13 @@ BUILTINS = {
         unconfined=(
             "it can read and write outside its workspace, and use the MCP servers of its own config"
         ),
+        key_variables=("CONTINUE_API_KEY",),
     ),
     "copilot_cli": Builtin(
         binary="copilot",
         honours=frozenset({"web", "shell", "mcp_servers"}),
         login="Run `copilot login`.",
+        key_variables=("COPILOT_GITHUB_TOKEN",),
     ),
     "opencode": Builtin(
         binary="opencode",
@@ -65,5 +74,6 @@ BUILTINS = {
         honours=frozenset(),
         login="Run `cursor-agent login`.",
         unconfined="its permission mode is unverified",
+        key_variables=("CURSOR_API_KEY",),
     ),
 }

@@ -8,26 +8,16 @@ others can read those files.
 import os
 from collections.abc import Mapping
 
+from reconcile.config.builtins import BUILTINS
+
 _FOLDER_VARIABLES = (
     "RECONCILE_CACHE_DIR",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
+    *(name for cli in BUILTINS.values() for name in cli.folder_variables),
 )
-_KEY_VARIABLES = (
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "CODEX_API_KEY",
-    "CONTINUE_API_KEY",
-    "COPILOT_GITHUB_TOKEN",
-    "CURSOR_API_KEY",
-    "GEMINI_API_KEY",
-    "GOOGLE_API_KEY",
-    "OPENAI_API_KEY",
-)
+_KEY_VARIABLES = sorted({name for cli in BUILTINS.values() for name in cli.key_variables})
 
 
 def carried_variables() -> dict[str, str]:
