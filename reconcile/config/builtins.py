@@ -38,6 +38,7 @@ BUILTINS = {
         binary="gemini",
         honours=_EVERYTHING,
         login="Run `gemini` and sign in, or set GEMINI_API_KEY.",
+        folder_variables=("GEMINI_CLI_HOME",),
         key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     ),
     "codex_cli": Builtin(
@@ -61,6 +62,7 @@ BUILTINS = {
         binary="copilot",
         honours=frozenset({"web", "shell", "mcp_servers"}),
         login="Run `copilot login`.",
+        folder_variables=("COPILOT_HOME",),
         key_variables=("COPILOT_GITHUB_TOKEN",),
     ),
     "opencode": Builtin(
