@@ -37,7 +37,7 @@ SECTIONS = {
 }
 
 # Every command has these, so docs/commands.md explains them once, above its table.
-SHARED_OPTIONS = ("vault", "as_json")
+SHARED_OPTIONS = ("vault", "as_json", "debug")
 
 # A rule that loads a font from the web. The braces are doubled, since it is in a format string.
 _FONT_RULE = re.compile(r"@font-face \{\{.*?\}\}", re.DOTALL)

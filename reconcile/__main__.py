@@ -22,6 +22,7 @@ _TIMER_FLAG = "--timer"
 
 def main() -> None:
     """Run the command line, and exit with its code."""
+    began = time.monotonic()
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() != "utf-8":
         _restart_in_utf8_mode(arguments)
@@ -33,9 +34,9 @@ def main() -> None:
     # A pass makes many objects and hardly any cycles, so frequent collections would find nothing.
     gc.set_threshold(200_000, 20, 20)
     if given_vault is None:
-        _run_command_line()
+        _run_command_line(began=began)
     else:
-        _run_plain_tick(given_vault, timer=_TIMER_FLAG in arguments)
+        _run_plain_tick(given_vault, timer=_TIMER_FLAG in arguments, began=began)
 
 
 def _restart_in_utf8_mode(arguments: list[str]) -> None:
@@ -70,17 +71,20 @@ def _exit_if_idle(given_vault: str) -> None:
     sys.exit(2 if errors else 0)
 
 
-def _run_plain_tick(given_vault: str, *, timer: bool) -> None:
+def _run_plain_tick(given_vault: str, *, timer: bool, began: float) -> None:
     from reconcile.cli import boundary, tick
 
-    boundary.run(lambda terminal: tick.plain_tick(terminal, vault=given_vault, timer=timer))
+    boundary.run(
+        lambda terminal: tick.plain_tick(terminal, vault=given_vault, timer=timer),
+        began=began,
+    )
 
 
-def _run_command_line() -> None:
+def _run_command_line(*, began: float) -> None:
     from reconcile.cli import boundary
     from reconcile.cli.app import app
 
-    boundary.run(lambda terminal: app(prog_name="reconcile", obj=terminal))
+    boundary.run(lambda terminal: app(prog_name="reconcile", obj=terminal), began=began)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,9 @@ import typer
 
 from reconcile import __version__
 from reconcile.cli import config, control, doctor, history, inspect, install, setup, status, tick
-from reconcile.cli.arguments import JsonOption, VaultOption, complete_node
+from reconcile.cli.arguments import DebugOption, JsonOption, VaultOption, complete_node
 from reconcile.cli.dry_run import show_plan
-from reconcile.cli.registry import register
+from reconcile.cli.registry import log_command, register
 from reconcile.cli.terminal import Terminal
 from reconcile.model.errors import FatalError
 from reconcile.tick.loop import Options
@@ -55,7 +55,6 @@ OnlyOption = Annotated[
     typer.Option(metavar="NODE", help="Start only this node's jobs.", autocompletion=complete_node),
 ]
 ConcurrencyOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Runs at once.")]
-DebugOption = Annotated[bool, typer.Option("--debug", "-d", help="Say more.")]
 VersionOption = Annotated[bool, typer.Option("--version", help="Print the version.")]
 
 
@@ -87,8 +86,9 @@ def root(
     terminal: Terminal = context.obj
     terminal.given_vault = vault or ai4pkm_vault
     terminal.json = as_json
-    terminal.debug = debug
     terminal.dry_run = dry_run
+    if debug:
+        terminal.start_debugging()
 
     if at and not dry_run:
         raise FatalError("--at", "a real tick happens now", "Add --dry-run.")
@@ -100,10 +100,13 @@ def root(
         return  # typer calls the subcommand next
 
     if ai4pkm_node:
+        log_command("run")
         raise typer.Exit(control.run(terminal, ai4pkm_node))
     if ai4pkm_status:
+        log_command("status")
         raise typer.Exit(status.status(terminal))
     if ai4pkm_config:
+        log_command("config")
         raise typer.Exit(config.config(terminal))
     if ai4pkm_daemon:
         note = "This makes one tick. `reconcile install` starts one every minute."
@@ -111,5 +114,7 @@ def root(
 
     options = Options(ci=ci, timer=timer, only=tuple(only or ()), max_concurrent=max_concurrent)
     if dry_run:
+        log_command("dry run")
         raise typer.Exit(show_plan(terminal, options, at))
+    log_command("tick")
     raise typer.Exit(tick.one_tick(terminal, options))

@@ -34,6 +34,9 @@ VaultOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+DebugOption = Annotated[
+    bool, typer.Option("--debug", "-d", help="Log each step on standard error.")
+]
 NodeArgument = Annotated[str, typer.Argument(metavar="NODE", autocompletion=complete_node)]
 RunArgument = Annotated[
     str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")

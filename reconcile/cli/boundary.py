@@ -1,37 +1,30 @@
 """The one place where an exception becomes a message and an exit code."""
 
-import io
-import os
+import logging
 import sys
+import time
 from collections.abc import Callable
-from typing import NoReturn, TextIO
+from typing import NoReturn
 
-from reconcile.cli import exit_codes
+from reconcile.cli import debug_log, exit_codes
+from reconcile.cli.streams import discard_writes, tolerant
 from reconcile.cli.terminal import Terminal
 from reconcile.model.errors import FatalError, Problem, Refused
 from reconcile.vault.files import is_disk_failure
 
 Program = Callable[[Terminal], int]
 
-_STDOUT_DESCRIPTOR = 1
+_log = logging.getLogger(__name__)
 
 
-def run(program: Program) -> NoReturn:
-    """Run the program, and exit with its code."""
-    sys.stdout = _tolerant(sys.stdout)
-    sys.stderr = _tolerant(sys.stderr)
-    sys.exit(_exit_code_of(program, Terminal()))
-
-
-def _tolerant(stream: TextIO | None) -> TextIO:
-    """The stream, set up so that no text fails to print."""
-    if stream is None:
-        # The process was started with this stream closed.
-        return io.StringIO()
-    if isinstance(stream, io.TextIOWrapper):
-        # A file's name may hold bytes that are no text in any encoding.
-        stream.reconfigure(errors="backslashreplace")
-    return stream
+def run(program: Program, *, began: float) -> NoReturn:
+    """Run the program, and exit with its code. `began` is a time on the monotonic clock."""
+    sys.stdout = tolerant(sys.stdout)
+    sys.stderr = tolerant(sys.stderr)
+    debug_log.keep_silent()
+    code = _exit_code_of(program, Terminal())
+    _log.debug("exit code %d after %.2f s", code, time.monotonic() - began)
+    sys.exit(code)
 
 
 def _exit_code_of(program: Program, terminal: Terminal) -> int:
@@ -42,7 +35,7 @@ def _exit_code_of(program: Program, terminal: Terminal) -> int:
         return exit_codes.INTERRUPTED
     except BrokenPipeError:
         # The reader has seen enough, as in `reconcile log | head`.
-        _discard_output()
+        discard_writes(sys.stdout)
         return exit_codes.OK
     except Refused as refusal:
         _report(terminal, str(refusal))
@@ -77,7 +70,7 @@ def _report(terminal: Terminal, message: str) -> None:
         sys.stdout.flush()
     except OSError:
         # Standard output may be the very thing that failed.
-        _discard_output()
+        discard_writes(sys.stdout)
 
 
 def _as_problem(error: OSError) -> Problem:
@@ -86,8 +79,3 @@ def _as_problem(error: OSError) -> Problem:
     else:
         remedy = "Check that it is there, and its permissions."
     return Problem(str(error.filename or "disk"), error.strerror or str(error), remedy)
-
-
-def _discard_output() -> None:
-    """Point standard output at nothing. Python would flush it again at exit, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), _STDOUT_DESCRIPTOR)

@@ -39,7 +39,8 @@ class Progress:
             # A closed pipe must not end the tick, whose other agents are still at work.
             with contextlib.suppress(OSError):
                 self._terminal.say(_describe(run))
-        if self._terminal.is_interactive:
+        # The spinner would take over standard error, and wrap the debug log's lines.
+        if self._terminal.is_interactive and not self._terminal.debug:
             self._update_spinner()
 
     def _update_spinner(self) -> None:

@@ -6,12 +6,13 @@ wrapper, whose signature is the function's own plus the options that every subco
 """
 
 import inspect
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import typer
 
-from reconcile.cli.arguments import JsonOption, VaultOption
+from reconcile.cli.arguments import DebugOption, JsonOption, VaultOption
 from reconcile.cli.terminal import Terminal
 from reconcile.model.errors import FatalError
 
@@ -23,19 +24,37 @@ _CONTEXT = inspect.Parameter("context", _KEYWORD, annotation=typer.Context)
 _SHARED_OPTIONS = (
     inspect.Parameter("vault", _KEYWORD, default=None, annotation=VaultOption),
     inspect.Parameter("as_json", _KEYWORD, default=False, annotation=JsonOption),
+    inspect.Parameter("debug", _KEYWORD, default=False, annotation=DebugOption),
 )
+
+_log = logging.getLogger(__name__)
+
+
+def log_command(name: str) -> None:
+    """Say what is about to be done. Its arguments stay out: no secret is known yet to hide."""
+    _log.debug("command: %s", name)
 
 
 def register(app: typer.Typer, subcommand: Subcommand) -> None:
     """Add `subcommand(terminal, ...)` under its own name. Its docstring is its help."""
     name = subcommand.__name__
 
-    def wrapper(context: typer.Context, vault: str | None, as_json: bool, **arguments: Any) -> None:
+    def wrapper(
+        context: typer.Context,
+        vault: str | None,
+        as_json: bool,
+        debug: bool,
+        **arguments: Any,
+    ) -> None:
         terminal: Terminal = context.obj
         if vault:
             terminal.given_vault = vault
         if as_json:
             terminal.json = True
+        if debug:
+            terminal.start_debugging()
+        log_command(name)
+
         if terminal.dry_run and "dry_run" not in arguments:
             # `reconcile --dry-run undo RUN` must not undo the run in earnest.
             cause = f"`{name}` has no dry run"

@@ -1,6 +1,7 @@
 """One invocation's shared options, and where its words go."""
 
 import json
+import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 import msgspec
 
 from reconcile import places
+from reconcile.cli.debug_log import DebugLog
 from reconcile.cli.escapes import harmless
 from reconcile.model.errors import FatalError, Problem
 from reconcile.vault.files import Vault
@@ -18,6 +20,8 @@ JSON_VERSION = 1
 
 _MISNAMED_CONFIG = "orchestrator.yml"
 _STDIN_DESCRIPTOR = 0
+
+_log = logging.getLogger(__name__)
 
 
 class Terminal:
@@ -29,6 +33,7 @@ class Terminal:
         self.debug = False
         self.dry_run = False  # given before any subcommand
         self.has_printed_result = False
+        self._debug_log = DebugLog()
 
     @property
     def is_interactive(self) -> bool:
@@ -38,7 +43,16 @@ class Terminal:
     @cached_property
     def vault(self) -> Vault:
         """The vault to work on. Raises FatalError if there is none."""
-        return Vault(_find_root(self.given_vault))
+        vault = Vault(_find_root(self.given_vault))
+        self._debug_log.hide_secrets_of(vault)
+        _log.debug("vault %s, cache %s", vault.root, vault.cache)
+        return vault
+
+    def start_debugging(self) -> None:
+        """Act on `--debug`, which may be given both before and after a subcommand."""
+        if not self.debug:
+            self.debug = True
+            self._debug_log.start()
 
     def say(self, text: str = "") -> None:
         """Print a line for a person."""

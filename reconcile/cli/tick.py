@@ -1,7 +1,6 @@
 """`reconcile` with no subcommand: one tick."""
 
 import signal
-import time
 
 from reconcile.cli import ci, exit_codes
 from reconcile.cli.jobs import jobs_json, show_jobs
@@ -25,7 +24,6 @@ def plain_tick(terminal: Terminal, *, vault: str, timer: bool) -> int:
 def one_tick(terminal: Terminal, options: Options) -> int:
     """Do what is owed, and print a line for each run."""
     vault = terminal.vault
-    began = time.monotonic()
     if options.only:
         # The tick would take a misspelt node for one that owes nothing.
         resolve_only(read_config(vault), options.only)
@@ -36,7 +34,7 @@ def one_tick(terminal: Terminal, options: Options) -> int:
     if options.ci and not summary.skipped:
         summary.warnings += ci.folders_ignored_by_git(vault, read_config(vault))
         ci.write_step_summary(summary)
-    _report(terminal, summary, began, in_full=terminal.debug or options.ci)
+    _report(terminal, summary, in_full=terminal.debug or options.ci)
 
     if summary.errors:
         return exit_codes.ERROR
@@ -72,7 +70,7 @@ def _met_trouble(summary: TickSummary) -> bool:
     return any(planned.gate is Gate.BACKOFF for planned in summary.jobs)
 
 
-def _report(terminal: Terminal, summary: TickSummary, began: float, *, in_full: bool) -> None:
+def _report(terminal: Terminal, summary: TickSummary, *, in_full: bool) -> None:
     """Say what is left. A tick that did nothing is silent, or a timer would fill its log."""
     has_reader = in_full or terminal.is_interactive
     has_news = in_full or summary.worked
@@ -82,10 +80,6 @@ def _report(terminal: Terminal, summary: TickSummary, began: float, *, in_full: 
     elif has_reader and has_news and summary.jobs:
         terminal.say("Still owed:")
         show_jobs(terminal, summary.jobs)
-    if terminal.debug:
-        vault = terminal.vault
-        seconds = time.monotonic() - began
-        terminal.remarks("debug", [f"{vault.root}, cache {vault.cache}, {seconds:.2f} s"])
     if has_news:
         terminal.remarks("warning", summary.warnings)
     terminal.remarks("error", summary.errors)

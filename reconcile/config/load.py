@@ -27,7 +27,7 @@ def load(reader: Reader) -> Config:
     text = reader.text(CONFIG_FILE)
     if text is None:
         raise _no_config_error(reader)
-    secrets = yaml_source.parse(SECRETS_FILE, reader.text(SECRETS_FILE) or "")
+    secrets = _parse_secrets(reader)
     root = yaml_source.parse(CONFIG_FILE, text).tidied()
     root.merge(secrets.tidied())
 
@@ -42,6 +42,15 @@ def load(reader: Reader) -> Config:
     # A slip in `defaults` has been met again in every node.
     config.warnings = list(dict.fromkeys(config.warnings))
     return config
+
+
+def read_secrets(reader: Reader) -> tuple[str, ...]:
+    """`Config.secrets`, even if the rest of the config is faulty. Raises FatalError."""
+    return _secret_values(_parse_secrets(reader))
+
+
+def _parse_secrets(reader: Reader) -> Section:
+    return yaml_source.parse(SECRETS_FILE, reader.text(SECRETS_FILE) or "")
 
 
 def _no_config_error(reader: Reader) -> FatalError:
