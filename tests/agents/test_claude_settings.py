@@ -4,74 +4,74 @@ import pytest
 
 from tests.agents.clis import CLAUDE, call, put
 from tests.agents.model_stub import ModelStub
-from tests.agents.rig import DONE, OUTPUT, Rig
+from tests.agents.summariser import DONE, OUTPUT, set_up, tick
 
 pytestmark = pytest.mark.agents
 
 WRITE = CLAUDE.write(OUTPUT, "The moon.\n") + DONE
 
 
-def test_the_instructions_and_skills_of_the_vault_reach_claude(rig: Rig) -> None:
-    put(rig.vault / "CLAUDE.md", "Write in the style of a ship's log.")
+def test_the_instructions_and_skills_of_the_vault_reach_claude(lab, stub):
+    put(lab.root / "CLAUDE.md", "Write in the style of a ship's log.")
     skill = "---\nname: tides\ndescription: Reads tide tables.\n---\nStart from the neap tide."
-    put(rig.vault / ".claude/skills/tides/SKILL.md", skill)
-    rig.configure(CLAUDE)
-    rig.stub.script = call("Skill", skill="tides") + WRITE
-    rig.tick()
-    assert "Write in the style of a ship's log." in rig.stub.seen
-    assert "Start from the neap tide." in rig.stub.seen
+    put(lab.root / ".claude/skills/tides/SKILL.md", skill)
+    set_up(lab, CLAUDE)
+    stub.script = call("Skill", skill="tides") + WRITE
+    tick(lab)
+    assert "Write in the style of a ship's log." in stub.seen
+    assert "Start from the neap tide." in stub.seen
 
 
-def test_the_users_provider_model_and_key_helper_reach_claude(rig: Rig) -> None:
-    del rig.environment["ANTHROPIC_API_KEY"]
+def test_the_users_provider_model_and_key_helper_reach_claude(lab, stub):
+    del lab.environment["ANTHROPIC_API_KEY"]
     with ModelStub(WRITE) as provider:
         settings = {
             "env": {"ANTHROPIC_BASE_URL": provider.url},
             "model": "my-own-model",
             "apiKeyHelper": "echo dummy",
         }
-        put(rig.home / ".claude/settings.json", settings)
-        rig.configure(CLAUDE, agent_params=None)
-        rig.tick()
-    assert rig.task()["status"] == "COMPLETED"
+        put(lab.home / "home/.claude/settings.json", settings)
+        set_up(lab, CLAUDE, agent_params=None)
+        tick(lab)
+    assert lab.task_status() == "COMPLETED"
     assert provider.requests[-1].body["model"] == "my-own-model"
-    assert rig.stub.requests == []
+    assert stub.requests == []
 
 
-def test_a_declared_executor_uses_its_own_provider_and_not_the_users(rig: Rig) -> None:
-    put(rig.home / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": rig.stub.url}})
+def test_a_declared_executor_uses_its_own_provider_and_not_the_users(lab, stub):
+    put(lab.home / "home/.claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": stub.url}})
     with ModelStub(WRITE) as provider:
         declared = {"base": "claude_code", "env": {"ANTHROPIC_BASE_URL": provider.url}}
-        rig.configure(CLAUDE, {"executors": {"claude-ds": declared}}, executor="claude-ds")
-        rig.tick()
-    assert rig.read(OUTPUT) == "The moon.\n"
-    assert rig.stub.requests == []
+        set_up(lab, CLAUDE, {"executors": {"claude-ds": declared}}, executor="claude-ds")
+        tick(lab)
+    assert lab.read(OUTPUT) == "The moon.\n"
+    assert stub.requests == []
 
 
-def test_allow_rules_do_not_widen_a_run_and_no_hook_runs(rig: Rig) -> None:
-    outside, hooked = rig.root / "outside.md", rig.root / "hooked"
+def test_allow_rules_do_not_widen_a_run_and_no_hook_runs(lab, stub):
+    outside, hooked = lab.home / "outside.md", lab.home / "hooked"
     settings = {
         "permissions": {
             "allow": ["Write", "Edit", "Bash"],
-            "additionalDirectories": [str(rig.root)],
+            "additionalDirectories": [str(lab.home)],
         },
         "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {hooked}"}]}]},
     }
-    for folder in (rig.home, rig.vault):
+    for folder in (lab.home / "home", lab.root):
         put(folder / ".claude/settings.json", settings)
-    rig.configure(CLAUDE)
-    rig.stub.script = CLAUDE.write(str(outside), "No.") + CLAUDE.shell(f"touch {outside}") + WRITE
-    rig.tick()
-    assert rig.task()["status"] == "COMPLETED"
+    set_up(lab, CLAUDE)
+    stub.script = CLAUDE.write(str(outside), "No.") + CLAUDE.shell(f"touch {outside}") + WRITE
+    tick(lab)
+    assert lab.task_status() == "COMPLETED"
     assert not outside.exists()
     assert not hooked.exists()
 
 
-def test_the_users_deny_rules_still_hold(rig: Rig) -> None:
-    put(rig.home / ".claude/settings.json", {"permissions": {"deny": ["Read(**/diary.md)"]}})
-    put(rig.vault / "diary.md", "DEAR-DIARY")
-    rig.configure(CLAUDE)
-    rig.stub.script = call("Read", file_path="diary.md") + WRITE
-    rig.tick()
-    assert rig.task()["status"] == "COMPLETED"
-    assert "DEAR-DIARY" not in rig.stub.seen
+def test_the_users_deny_rules_still_hold(lab, stub):
+    put(lab.home / "home/.claude/settings.json", {"permissions": {"deny": ["Read(**/diary.md)"]}})
+    put(lab.root / "diary.md", "DEAR-DIARY")
+    set_up(lab, CLAUDE)
+    stub.script = call("Read", file_path="diary.md") + WRITE
+    tick(lab)
+    assert lab.task_status() == "COMPLETED"
+    assert "DEAR-DIARY" not in stub.seen

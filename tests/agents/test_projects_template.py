@@ -1,16 +1,13 @@
 """The `projects` template with a real git repository, and the real claude against the stub."""
 
 import re
-import subprocess
-from pathlib import Path
 
-import frontmatter
 import pytest
 
 from tests.agents.clis import CLAUDE
-from tests.agents.model_stub import Json, Request
-from tests.agents.rig import DONE, RECONCILE, Rig
-from tests.scenarios.test_note_values import git, make_repository, subjects
+from tests.agents.summariser import DONE, tick
+from tests.support.lab import git
+from tests.support.repositories import make_repository, subjects
 
 pytestmark = pytest.mark.agents
 
@@ -25,7 +22,7 @@ SECTIONS = {
 }
 
 
-def play(request: Request) -> list[Json]:
+def play(request):
     """What a model that follows the prompt would do, from the prompt alone."""
     asked = re.search(rf"^({'|'.join(SECTIONS)}) .*?issue (SHOP-\d)", request.text, re.M)
     if not asked:
@@ -46,51 +43,49 @@ def play(request: Request) -> list[Json]:
     return steps + DONE
 
 
-def run(rig: Rig, node: str, **variables: str) -> None:
-    made = rig.tick("run", node, *(f"--var={name}={value}" for name, value in variables.items()))
+def run(lab, node, **variables):
+    made = tick(lab, "run", node, *(f"--var={name}={value}" for name, value in variables.items()))
     assert [run["status"] for run in made["runs"]] == ["COMPLETED"]
 
 
-def configure(rig: Rig, old: str, new: str) -> None:
-    (rig.vault / "orchestrator.yaml").write_text(rig.read("orchestrator.yaml").replace(old, new))
-
-
 @pytest.fixture
-def repository(rig: Rig) -> Path:
-    command = [str(RECONCILE), "init", str(rig.vault), "--template", "projects"]
-    subprocess.run(command, env=rig.environment, check=True, capture_output=True)
-    configure(rig, "\ndefaults:\n", "\ndefaults:\n  settle_seconds: 0\n")
-    repository: Path = make_repository(rig.home / "shop")
-    run(rig, "PROJECT", project="shop", repo_path="~/shop")
-    run(rig, "ISSUE", title="Mend a typo", autonomy="full")
+def repository(lab):
+    lab.cli("init", lab.root, "--template", "projects")
+    lab.edit("orchestrator.yaml", "\ndefaults:\n", "\ndefaults:\n  settle_seconds: 0\n")
+    repository = make_repository(lab.home / "home/shop")
+    run(lab, "PROJECT", project="shop", repo_path="~/shop")
+    run(lab, "ISSUE", title="Mend a typo", autonomy="full")
     return repository
 
 
-def test_a_simple_and_a_complex_issue_are_resolved_side_by_side(rig: Rig, repository: Path) -> None:
-    rig.stub.script = play
-    run(rig, "ISSUE", title="Add a cart", autonomy="full")
-    tick = rig.tick()
+def test_a_simple_and_a_complex_issue_are_resolved_side_by_side(lab, stub, repository):
+    stub.script = play
+    run(lab, "ISSUE", title="Add a cart", autonomy="full")
+    result = tick(lab)
 
-    assert {run["status"] for run in tick["runs"]} == {"COMPLETED"} and tick["jobs"] == []
+    assert {run["status"] for run in result["runs"]} == {"COMPLETED"} and result["jobs"] == []
     for name, planned in (("SHOP-1 Mend a typo", False), ("SHOP-2 Add a cart", True)):
         issue, branch = name[:6], f"worktree-{name[:6]}"
-        note = frontmatter.loads(rig.read(f"Projects/shop/RESOLVED ISSUES/{name}.md"))
+        path = f"Projects/shop/RESOLVED ISSUES/{name}.md"
+        note = lab.properties(path)
         assert note["status"] == "resolved"
         assert subjects(repository, branch) == [f"{issue}: work"]
         assert git(repository, "diff", "--name-only", "main", branch) == f"{issue}.txt"
         assert note["commits"] == [git(repository, "log", "-1", "--format=%h %s", branch)]
         for stage in SECTIONS:
-            assert (f"{stage} is done." in note.content) == (planned or stage != "Plan")
+            assert (f"{stage} is done." in lab.read(path)) == (planned or stage != "Plan")
     assert git(repository, "log", "--format=%s") == "Begin"
     assert git(repository, "status", "--porcelain") == ""
-    assert not (rig.home / "shop.worktrees").exists()
-    assert not list(rig.vault.glob("Projects/shop/TASKS/*"))
-    assert rig.tick()["runs"] == []
+    assert not (lab.home / "home/shop.worktrees").exists()
+    assert not list(lab.root.glob("Projects/shop/TASKS/*"))
+    assert tick(lab)["runs"] == []
 
 
-def test_a_stalled_stage_blocks_the_issue(rig: Rig, repository: Path) -> None:
-    rig.stub.script = [{"text": "Too late.", "delay": 20}]
-    configure(rig, "max_retries: 1", "max_retries: 0\n      stall_minutes: 0.05")
-    rig.tick()
-    note = frontmatter.loads(rig.read("Projects/shop/ISSUES/SHOP-1 Mend a typo.md"))
+def test_a_stalled_stage_blocks_the_issue(lab, stub, repository):
+    stub.script = [{"text": "Too late.", "delay": 20}]
+    config = lab.read("orchestrator.yaml")
+    impatient = "max_retries: 0\n      stall_minutes: 0.05"
+    lab.write("orchestrator.yaml", config.replace("max_retries: 1", impatient))
+    tick(lab)
+    note = lab.properties("Projects/shop/ISSUES/SHOP-1 Mend a typo.md")
     assert note["status"] == "blocked" and "stalled" in str(note["blocked_reason"])

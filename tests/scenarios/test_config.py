@@ -7,7 +7,6 @@ import subprocess
 import pytest
 
 from reconcile.model.errors import FatalError
-from reconcile.survey import read_config
 from tests.support.lab import SCRIPTS, copier
 
 CLEAN = """\
@@ -29,7 +28,7 @@ def loaded(lab, text=CLEAN, prompt=PROMPT, name="Enrich (EIC).md"):
         old.unlink()
     lab.write(f"_Settings_/Prompts/{name}", prompt)
     lab.write("orchestrator.yaml", text)
-    return read_config(lab.vault)
+    return lab.config()
 
 
 def essence(config):

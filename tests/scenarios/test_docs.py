@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from reconcile.survey import read_config
-
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
@@ -23,7 +21,7 @@ GENERATOR = runpy.run_path(str(ROOT / "docs/generate.py"))
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_every_config_example_loads_without_a_word(lab, example):
     lab.write("orchestrator.yaml", EXAMPLES[example])
-    config = read_config(lab.vault)
+    config = lab.config()
     assert config.errors == config.warnings == []
     assert len(config.nodes) >= EXAMPLES[example].count("- name:")
 
@@ -32,7 +30,7 @@ def test_the_example_of_a_node_as_a_note_loads(lab):
     [note] = re.findall(r"```markdown\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)
     lab.write("orchestrator.yaml", "")
     lab.write("_Settings_/Agents/Review.md", note)
-    assert read_config(lab.vault).nodes["WKR"].cron == "0 18 * * 5"
+    assert lab.config().nodes["WKR"].cron == "0 18 * * 5"
 
 
 @pytest.mark.parametrize(("page", "name"), GENERATOR["PARTS"])

@@ -13,8 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reconcile import idle
-from tests.conftest import opened_lab
-from tests.support.lab import copier, node
+from tests.support.lab import copier, node, opened_lab
 
 
 def set_up(lab):

@@ -1,39 +1,14 @@
 """What a node takes from its input and the notes around it: worktrees, variables, links."""
 
 import shutil
-import subprocess
 
 import pytest
 
-from tests.support.lab import node, script
+from tests.support.lab import git, node, script
+from tests.support.notes import note
+from tests.support.repositories import make_repository, subjects
 
 COMMIT = 'echo "$RECONCILE_RUN" >> work.txt; git add .; git commit -qm "Work by $RECONCILE_NODE"'
-
-
-def git(folder, *arguments):
-    environment = {"PATH": "/usr/bin:/bin:/usr/local/bin", "GIT_CONFIG_NOSYSTEM": "1"}
-    command = ["git", "-C", folder, *arguments]
-    return subprocess.check_output(command, env=environment, encoding="utf-8").strip()
-
-
-def make_repository(folder):
-    folder.mkdir(parents=True)
-    git(folder, "init", "-q", "-b", "main")
-    git(folder, "config", "user.name", "Test")
-    git(folder, "config", "user.email", "test@example.invalid")
-    (folder / "README").write_text("A project.\n")
-    git(folder, "add", ".")
-    git(folder, "commit", "-qm", "Begin")
-    return folder
-
-
-def subjects(repository, branch):
-    return git(repository, "log", "--reverse", "--format=%s", f"main..{branch}").splitlines()
-
-
-def note(body="Text.", **properties):
-    lines = "".join(f"{key}: {value}\n" for key, value in properties.items())
-    return f"---\n{lines}---\n{body}\n"
 
 
 def editor(name="A", body="true", **keys):

@@ -1,15 +1,15 @@
 """The `projects` template, from `reconcile init` onwards, with a shell script as the agent."""
 
 import os
-from unittest import mock
 
 import psutil
 import pytest
 import yaml
 
-from reconcile.tick import settle
-from tests.scenarios.test_note_values import git, make_repository, note, subjects
-from tests.support.lab import script, until
+from tests.support.faults import tick_that_dies_while_applying
+from tests.support.lab import git, script, until
+from tests.support.notes import note
+from tests.support.repositories import make_repository, subjects
 
 STAGES = ["EVALUATE", "PLAN", "IMPLEMENT", "REVIEW", "FINALIZE"]
 SIMPLE = [stage for stage in STAGES if stage != "PLAN"]
@@ -61,12 +61,6 @@ def stages(lab):
 
 def misbehave(lab, stage, body):
     (lab.home / stage).write_text(body)
-
-
-def answer(lab, stage, box, comment=""):
-    task = lab.task(stage)
-    lab.edit(task, "Comment:", f"Comment: {comment}")
-    lab.edit(task, f"[ ] {box}", f"[x] {box}")
 
 
 def test_a_new_vault_has_no_complaint_and_owes_nothing(lab):
@@ -186,17 +180,8 @@ def test_a_tick_killed_in_a_stage_resumes_at_that_stage(shop, repository, stage)
 def test_resolving_survives_a_crash_between_any_two_of_its_writes(shop, written):
     issue(shop, flow="finalize", orchestrator_autonomy="hitl")
     shop.tick()
-    answer(shop, "FINALIZE", "Approve")
-    apply, writes = settle.apply, []
-
-    def crash(*arguments):
-        if len(writes) == written:
-            raise SystemExit
-        writes.append(apply(*arguments))
-        return writes[-1]
-
-    with mock.patch.object(settle, "apply", crash), pytest.raises(SystemExit):
-        shop.tick()
+    shop.tick_box("Approve", part="FINALIZE")
+    tick_that_dies_while_applying(shop, files_written=written)
     assert stages(shop) == ["FINALIZE"]
     assert shop.properties(RESOLVED)["status"] == "resolved"
     assert shop.names(f"{PROJECT}/ISSUES") == shop.names(f"{PROJECT}/TASKS") == []
@@ -207,10 +192,10 @@ def test_a_hitl_issue_waits_across_ticks_and_goes_on_with_the_comment(shop):
     assert stages(shop) == ["EVALUATE"]
     shop.wait(86400)
     assert stages(shop) == []
-    answer(shop, "IMPLEMENT", "Approve", "Keep the old name.")
+    shop.tick_box("Approve", "Keep the old name.", part="IMPLEMENT")
     assert stages(shop) == ["IMPLEMENT", "REVIEW"] and stages(shop) == []
     assert "Keep the old name." in shop.prompt("IMPLEMENT")
-    answer(shop, "FINALIZE", "Approve", "Mention the rename.")
+    shop.tick_box("Approve", "Mention the rename.", part="FINALIZE")
     assert stages(shop) == ["FINALIZE"] and "Mention the rename." in shop.prompt("FINALIZE")
     assert shop.properties(RESOLVED)["status"] == "resolved"
 
@@ -218,7 +203,7 @@ def test_a_hitl_issue_waits_across_ticks_and_goes_on_with_the_comment(shop):
 def test_a_rejected_stage_does_not_run_until_the_issue_is_taken_again(shop):
     issue(shop, flow="implement", orchestrator_autonomy="hitl")
     shop.tick()
-    answer(shop, "IMPLEMENT", "Reject")
+    shop.tick_box("Reject", part="IMPLEMENT")
     assert stages(shop) == [] and shop.owed() == []
     shop.edit(OPEN, "agent: reconcile\n", "")
     assert stages(shop) == [] and [entry.gate for entry in shop.owed()] == ["person"]
@@ -228,7 +213,7 @@ def test_a_yes_does_not_cover_a_later_plan(shop):
     misbehave(shop, "IMPLEMENT", "exit 1")
     issue(shop, flow="implement", orchestrator_autonomy="hitl")
     shop.tick()
-    answer(shop, "IMPLEMENT", "Approve")
+    shop.tick_box("Approve", part="IMPLEMENT")
     shop.tick()
     shop.wait(61)
     shop.tick()

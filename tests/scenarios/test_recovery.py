@@ -4,9 +4,8 @@ from itertools import count
 
 import pytest
 
-from tests.conftest import opened_lab
 from tests.support.faults import faulty_tick
-from tests.support.lab import COPY, copier, node, script
+from tests.support.lab import COPY, copier, node, opened_lab, script
 
 SHARES = 4  # the writes are dealt out, so that the tests can run side by side
 NOTE = "---\nstatus: new\n---\nfirst\n%% #ai go %%\nlast\n"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.scenarios.test_stored_state import nodes_run_by_a_tick, open_sample
 from tests.support.lab import copier, node, script
+from tests.support.stored import nodes_run_by_a_tick, open_sample
 
 FAILING = {"executor": "mine", "prompt": "Do it.", "input_path": "In", "max_retries": 0}
 BROKEN = {"mine": {"command": script("exit 1")}}

@@ -3,7 +3,6 @@
 import pytest
 from freezegun import freeze_time
 
-from reconcile.tick.loop import Options, tick
 from tests.support.lab import COPY, copier, node
 
 DAY = 86400
@@ -36,7 +35,7 @@ def test_a_tick_goes_by_the_system_clock(lab):
     lab.configure(daily())
     for moment in ("2027-01-05T00:59:00Z", "2027-01-05T01:00:00Z", "2027-01-05T01:01:00Z"):
         with freeze_time(moment, tick=True):
-            tick(lab.vault, Options())
+            lab.tick_by_the_system_clock()
     assert lab.all_runs() == ["D:2027-01-05"]
 
 

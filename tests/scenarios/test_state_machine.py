@@ -12,10 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from reconcile.manifest.compaction import compact
 from reconcile.manifest.file import Manifest
-from reconcile.plan import explain
-from tests.conftest import opened_lab
 from tests.support.faults import faulty_tick
-from tests.support.lab import COPY, copier, node
+from tests.support.lab import COPY, copier, node, opened_lab
 
 BUDGET = 12
 FAILS = 'test -e "$LAB/broken" && exit 1; '
@@ -126,10 +124,8 @@ class Vault(RuleBasedStateMachine):
         self.unseen, self.crashed = {}, False
         before = lab.everything()
         assert lab.tick() == [] and lab.everything() == before
-        view = lab.view()
-        assert view.plan.spend[""].runs <= BUDGET
-        for path in self.notes:
-            verdicts = explain.about_path(view.config, view.snapshot, view.plan, path)
+        assert lab.view().plan.spend[""].runs <= BUDGET
+        for verdicts in lab.verdicts(self.notes):
             assert {v.node for v in verdicts if v.reason} == {"NEW", "MOD", "SUM"}
 
     @rule()

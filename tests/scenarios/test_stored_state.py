@@ -1,26 +1,8 @@
 """What a release stored opens whole, and an upgrade starts no run."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
-STORED = Path(__file__).parents[1] / "stored"
-
-
-def open_sample(lab, name):
-    shutil.copytree(STORED / name, lab.root, dirs_exist_ok=True)
-    (lab.root / "state").rename(lab.root / ".reconcile")
-    if (lab.root / "mcp.json").exists():
-        lab.move("mcp.json", ".mcp.json")
-    lab.at("2026-12-01T12:30Z")
-
-
-def nodes_run_by_a_tick(lab):
-    """Asks the tick itself: the samples' commands do not report to the lab as test agents do."""
-    lab.tick()
-    assert lab.summary.errors == []
-    return sorted(run.node for run in lab.summary.runs)
+from tests.support.stored import STORED, nodes_run_by_a_tick, open_sample
 
 
 def states(lab):

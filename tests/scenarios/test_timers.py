@@ -8,7 +8,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,32 +71,32 @@ class Machine:
     home: Path
     bin: Path
 
-    def set(self, **changes: object) -> None:
+    def set(self, **changes):
         file = self.bin / "state.json"
         state = json.loads(file.read_text()) if file.exists() else {}
         file.write_text(json.dumps(state | changes))
 
-    def get(self, name: str) -> list[str]:
+    def get(self, name):
         return list(json.loads((self.bin / "state.json").read_text())[name])
 
-    def files(self) -> dict[Path, bytes | None]:
+    def files(self):
         paths = (path for path in self.home.rglob("*") if not path.is_dir())
         return {path: None if path.is_symlink() else path.read_bytes() for path in paths}
 
 
-def executable(path: Path, text: str) -> Path:
+def executable(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     path.chmod(0o755)
     return path
 
 
-def causes(subject: Timer) -> str:
+def causes(subject):
     return "\n".join(cause for cause, _ in subject.state().findings)
 
 
 @pytest.fixture
-def machine(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Machine:
+def machine(tmp_path, monkeypatch):
     machine = Machine(tmp_path.resolve() / "home", tmp_path.resolve() / "50% $bin")
     machine.home.mkdir()
     for tool in ("systemctl", "loginctl", "launchctl"):
@@ -114,18 +113,18 @@ def machine(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Machine:
 
 
 @pytest.fixture(params=[SystemdTimer, LaunchdTimer])
-def either(request: pytest.FixtureRequest, machine: Machine) -> Timer:
+def either(request, machine):
     subject: Timer = request.param(machine.home / AWKWARD)
     return subject
 
 
-def test_the_platform_picks_the_timer(machine: Machine, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_the_platform_picks_the_timer(machine, monkeypatch):
     for platform, kind in (("darwin", LaunchdTimer), ("linux", SystemdTimer)):
         monkeypatch.setattr(sys, "platform", platform)
         assert isinstance(timer.current(machine.home), kind)
 
 
-def test_install_writes_what_print_shows_and_starts_it(either: Timer, machine: Machine) -> None:
+def test_install_writes_what_print_shows_and_starts_it(either, machine):
     shown = either.files()
     assert not machine.files() and not either.state().installed
     either.install()
@@ -135,14 +134,14 @@ def test_install_writes_what_print_shows_and_starts_it(either: Timer, machine: M
     assert state.path == str(machine.bin)
 
 
-def test_uninstall_leaves_nothing(either: Timer, machine: Machine) -> None:
+def test_uninstall_leaves_nothing(either, machine):
     either.install()
     either.uninstall()
     assert not machine.files() and not machine.get("running")
     assert "No timer" in either.uninstall()[0]
 
 
-def test_vaults_of_the_same_name_have_their_own_timers(either: Timer, machine: Machine) -> None:
+def test_vaults_of_the_same_name_have_their_own_timers(either, machine):
     other = type(either)(machine.home / "work" / AWKWARD)
     either.install()
     other.install()
@@ -150,18 +149,14 @@ def test_vaults_of_the_same_name_have_their_own_timers(either: Timer, machine: M
     assert other.state().active and not either.state().installed
 
 
-def test_a_key_stays_out_of_the_unit_and_the_user_is_told(
-    either: Timer, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_a_key_stays_out_of_the_unit_and_the_user_is_told(either, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "hush-hush")
     said = "\n".join(either.install())
     assert "ANTHROPIC_API_KEY" in said and "secrets.yaml" in said
     assert "hush-hush" not in said + "".join(either.files().values())
 
 
-def test_ticks_get_the_path_and_cache_of_the_shell_that_installed(
-    either: Timer, machine: Machine, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_ticks_get_the_path_and_cache_of_the_shell_that_installed(either, machine, monkeypatch):
     monkeypatch.chdir(machine.home)
     monkeypatch.setenv("PATH", f'{machine.bin}:.::{machine.bin}:/opt/a "b" %h\\c')
     monkeypatch.setenv("RECONCILE_CACHE_DIR", "relative")
@@ -174,16 +169,14 @@ def test_ticks_get_the_path_and_cache_of_the_shell_that_installed(
     assert state.environment["XDG_CACHE_HOME"] == str(machine.home / "100% $cache")
 
 
-def test_a_failed_install_leaves_nothing(either: Timer, machine: Machine) -> None:
+def test_a_failed_install_leaves_nothing(either, machine):
     machine.set(fail=["enable", *["bootstrap"] * 3])
     with pytest.raises(FatalError, match="went wrong"):
         either.install()
     assert not machine.files() and not machine.get("running")
 
 
-def test_a_failed_reinstall_keeps_the_timer_that_worked(
-    either: Timer, machine: Machine, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_a_failed_reinstall_keeps_the_timer_that_worked(either, machine, monkeypatch):
     either.install()
     before = machine.files()
     monkeypatch.setenv("PATH", f"{machine.bin}:/opt/new")
@@ -193,13 +186,13 @@ def test_a_failed_reinstall_keeps_the_timer_that_worked(
     assert machine.files() == before and either.state().active
 
 
-def test_installing_again_does_not_stop_a_running_tick(either: Timer, machine: Machine) -> None:
+def test_installing_again_does_not_stop_a_running_tick(either, machine):
     either.install()
     either.install()
     assert not [call for call in machine.get("calls") if call.startswith(("stop", "bootout"))]
 
 
-def test_a_missing_service_manager_is_named(either: Timer, machine: Machine) -> None:
+def test_a_missing_service_manager_is_named(either, machine):
     (machine.bin / "systemctl").unlink()
     (machine.bin / "launchctl").unlink()
     with pytest.raises(FatalError, match="ctl is not on PATH"):
@@ -207,14 +200,14 @@ def test_a_missing_service_manager_is_named(either: Timer, machine: Machine) -> 
     assert not machine.files()
 
 
-def test_a_folder_that_cannot_be_made_is_named(either: Timer, machine: Machine) -> None:
+def test_a_folder_that_cannot_be_made_is_named(either, machine):
     (machine.home / ".config").touch()
     (machine.home / "Library").touch()
     with pytest.raises(FatalError, match="cannot be written"):
         either.install()
 
 
-def test_a_lost_program_or_interpreter_is_found(either: Timer, machine: Machine) -> None:
+def test_a_lost_program_or_interpreter_is_found(either, machine):
     either.install()
     executable(machine.bin / "reconcile", f"#!{machine.home}/old/python\n")
     assert "old/python is gone" in causes(either)
@@ -222,7 +215,7 @@ def test_a_lost_program_or_interpreter_is_found(either: Timer, machine: Machine)
     assert f"{machine.bin}/reconcile, which is gone" in causes(either)
 
 
-def test_a_stopped_timer_and_a_failed_tick_are_found(either: Timer, machine: Machine) -> None:
+def test_a_stopped_timer_and_a_failed_tick_are_found(either, machine):
     either.install()
     machine.set(exit=2)
     assert "exited with 2" in causes(either)
@@ -230,7 +223,7 @@ def test_a_stopped_timer_and_a_failed_tick_are_found(either: Timer, machine: Mac
     assert not either.state().active and "installed but" in causes(either)
 
 
-def test_a_damaged_unit_is_found_and_install_mends_it(either: Timer) -> None:
+def test_a_damaged_unit_is_found_and_install_mends_it(either):
     either.install()
     next(iter(either.files())).write_bytes(b"<?xml \xff")
     assert "starts nothing" in causes(either)
@@ -238,7 +231,7 @@ def test_a_damaged_unit_is_found_and_install_mends_it(either: Timer) -> None:
     assert not causes(either)
 
 
-def verify(units: list[Path], machine: Machine) -> tuple[int, str]:
+def verify(units, machine):
     if not ANALYZE:
         pytest.skip("systemd-analyze is not installed")
     runtime = machine.home / "run"
@@ -252,13 +245,13 @@ def verify(units: list[Path], machine: Machine) -> tuple[int, str]:
     return done.returncode, "".join(s for s in done.stderr.splitlines() if "reconcile" in s)
 
 
-def test_the_units_are_valid_as_shipped(machine: Machine) -> None:
+def test_the_units_are_valid_as_shipped(machine):
     executable(machine.home / ".local/bin/reconcile", "#!/bin/sh\n")
     assert verify(sorted((CHECKOUT / "systemd").iterdir()), machine) == (0, "")
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_any_vault_name_stays_one_argument_of_a_valid_unit(machine: Machine, name: str) -> None:
+def test_any_vault_name_stays_one_argument_of_a_valid_unit(machine, name):
     subject = SystemdTimer(machine.home / name)
     subject.install()
     unit = subject.service.read_text()
@@ -269,7 +262,7 @@ def test_any_vault_name_stays_one_argument_of_a_valid_unit(machine: Machine, nam
     assert verify(list(subject.files()), machine) == (0, "")
 
 
-def test_linger_is_advised_only_when_it_is_off(machine: Machine) -> None:
+def test_linger_is_advised_only_when_it_is_off(machine):
     subject = SystemdTimer(machine.home)
     assert "linger" not in "".join(subject.install())
     machine.set(linger="no")
@@ -277,7 +270,7 @@ def test_linger_is_advised_only_when_it_is_off(machine: Machine) -> None:
     assert "linger is off" in causes(subject)
 
 
-def test_uninstall_stops_the_timer_and_then_its_tick(machine: Machine) -> None:
+def test_uninstall_stops_the_timer_and_then_its_tick(machine):
     subject = SystemdTimer(machine.home)
     subject.install()
     subject.uninstall()
@@ -285,7 +278,7 @@ def test_uninstall_stops_the_timer_and_then_its_tick(machine: Machine) -> None:
     assert stops == [f"stop {subject.timer.name}", f"stop {subject.service.name}"]
 
 
-def test_ticks_get_the_variables_of_the_manager_and_the_env_file(machine: Machine) -> None:
+def test_ticks_get_the_variables_of_the_manager_and_the_env_file(machine):
     subject = SystemdTimer(machine.home)
     subject.install()
     keys = machine.home / ".config/reconcile/env"
@@ -298,7 +291,7 @@ def test_ticks_get_the_variables_of_the_manager_and_the_env_file(machine: Machin
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_plist_holds_literal_paths(machine: Machine, name: str) -> None:
+def test_the_plist_holds_literal_paths(machine, name):
     [(path, text)] = LaunchdTimer(machine.home / name).files().items()
     job = plistlib.loads(text.encode())
     program, vault = str(machine.bin / "reconcile"), str(machine.home / name)
@@ -308,9 +301,7 @@ def test_the_plist_holds_literal_paths(machine: Machine, name: str) -> None:
     assert "/Users/YOU" not in text
 
 
-def test_a_changed_plist_is_reloaded_even_if_launchd_refuses_at_first(
-    machine: Machine, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_a_changed_plist_is_reloaded_even_if_launchd_refuses_at_first(machine, monkeypatch):
     subject = LaunchdTimer(machine.home / "Vault")
     subject.install()
     monkeypatch.setenv("PATH", f"{machine.bin}:/opt/new")
@@ -320,7 +311,7 @@ def test_a_changed_plist_is_reloaded_even_if_launchd_refuses_at_first(
     assert verbs == ["bootout", "enable", "bootstrap", "bootstrap"]
 
 
-def test_a_protected_folder_is_a_finding_until_a_tick_has_got_in(machine: Machine) -> None:
+def test_a_protected_folder_is_a_finding_until_a_tick_has_got_in(machine):
     subject = LaunchdTimer(machine.home / "Documents/Vault")
     assert "Full Disk Access" in "".join(subject.install())
     assert "Documents" in causes(subject)
@@ -328,7 +319,7 @@ def test_a_protected_folder_is_a_finding_until_a_tick_has_got_in(machine: Machin
     assert not causes(subject)
 
 
-def test_a_vault_in_icloud_gets_advice_on_evicted_notes(machine: Machine) -> None:
+def test_a_vault_in_icloud_gets_advice_on_evicted_notes(machine):
     vault = machine.home / "Library/Mobile Documents/iCloud~md~obsidian/Documents/Vault"
     assert "Keep Downloaded" in "".join(LaunchdTimer(vault).install())
 
@@ -374,7 +365,7 @@ systemctl --user list-units --all --no-legend 'reconcile*' > "$HOME/units"
 """
 
 
-def isolated(home: Path, *command: str, seconds: int) -> subprocess.CompletedProcess[str]:
+def isolated(home, *command, seconds):
     """Run as a uid that owns only `home`, in namespaces of its own, with no network."""
     wrapper = [
         *("timeout", "-k", "2", str(seconds)),
@@ -389,7 +380,7 @@ def isolated(home: Path, *command: str, seconds: int) -> subprocess.CompletedPro
 
 
 @pytest.fixture
-def guest_home() -> Iterator[Path]:
+def guest_home():
     """A home with its own copy of the program, since the uid may not be able to read ours."""
     if os.geteuid() != 0:
         pytest.skip("only root can become an unused uid")
@@ -418,7 +409,7 @@ def guest_home() -> Iterator[Path]:
 
 
 @pytest.mark.systemd
-def test_a_real_timer_processes_a_note_and_uninstall_leaves_nothing(guest_home: Path) -> None:
+def test_a_real_timer_processes_a_note_and_uninstall_leaves_nothing(guest_home):
     vault = guest_home / AWKWARD
     (vault / "In").mkdir(parents=True)
     (vault / "orchestrator.yaml").write_text(CONFIG)
