@@ -55,7 +55,9 @@ def call(tool: str, **args: object) -> list[Json]:
 
 
 class Claude(Cli):
-    executor, binary, model = "claude_code", "claude", "sonnet"
+    executor = "claude_code"
+    binary = "claude"
+    model = "sonnet"
     program = "@anthropic-ai/claude-code-*/claude"
 
     def set_up(self, home: Path, url: str) -> dict[str, str]:
@@ -90,7 +92,9 @@ class Claude(Cli):
 
 
 class Codex(Cli):
-    executor, binary, model = "codex_cli", "codex", "gpt-5.5"
+    executor = "codex_cli"
+    binary = "codex"
+    model = "gpt-5.5"
     program = "@openai/codex/bin/codex.js"
 
     def set_up(self, home: Path, url: str) -> dict[str, str]:
@@ -124,7 +128,9 @@ class Codex(Cli):
 
 
 class Gemini(Cli):
-    executor, binary, model = "gemini_cli", "gemini", "gemini-2.5-pro"
+    executor = "gemini_cli"
+    binary = "gemini"
+    model = "gemini-2.5-pro"
     program = "@google/gemini-cli/bundle/gemini.js"
 
     def set_up(self, home: Path, url: str) -> dict[str, str]:
@@ -161,7 +167,9 @@ class Gemini(Cli):
 
 
 class Continue(Cli):
-    executor, binary, model = "continue_cli", "cn", ""
+    executor = "continue_cli"
+    binary = "cn"
+    model = ""
     program = "@continuedev/cli/dist/cn.js"
 
     def set_up(self, home: Path, url: str) -> dict[str, str]:
@@ -187,7 +195,9 @@ class Continue(Cli):
 
 
 class Copilot(Cli):
-    executor, binary, model = "copilot_cli", "copilot", "gpt-4.1"
+    executor = "copilot_cli"
+    binary = "copilot"
+    model = "gpt-4.1"
     program = "@github/copilot/npm-loader.js"
 
     def set_up(self, home: Path, url: str) -> dict[str, str]:
@@ -214,7 +224,9 @@ class Copilot(Cli):
 
 
 class Opencode(Cli):
-    executor, binary, model = "opencode", "opencode", "stub/m"
+    executor = "opencode"
+    binary = "opencode"
+    model = "stub/m"
     program = "opencode-*-*/bin/opencode"
 
     def set_up(self, home: Path, url: str) -> dict[str, str]:
@@ -242,8 +254,12 @@ class Opencode(Cli):
         return call(f"{server}_{tool}")
 
 
-CLAUDE, CODEX, GEMINI = Claude(), Codex(), Gemini()
-CONTINUE, COPILOT, OPENCODE = Continue(), Copilot(), Opencode()
+CLAUDE = Claude()
+CODEX = Codex()
+GEMINI = Gemini()
+CONTINUE = Continue()
+COPILOT = Copilot()
+OPENCODE = Opencode()
 ALL = (CLAUDE, CODEX, GEMINI, CONTINUE, COPILOT, OPENCODE)
 
 

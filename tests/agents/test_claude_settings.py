@@ -49,7 +49,8 @@ def test_a_declared_executor_uses_its_own_provider_and_not_the_users(lab, stub):
 
 
 def test_allow_rules_do_not_widen_a_run_and_no_hook_runs(lab, stub):
-    outside, hooked = lab.home / "outside.md", lab.home / "hooked"
+    outside = lab.home / "outside.md"
+    hooked = lab.home / "hooked"
     settings = {
         "permissions": {
             "allow": ["Write", "Edit", "Bash"],

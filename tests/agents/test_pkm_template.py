@@ -77,7 +77,8 @@ def pkm(lab, stub):
 def test_a_new_vault_has_no_complaint_and_owes_nothing(pkm):
     tick = pkm.json()
     assert [tick[part] for part in ("runs", "jobs", "warnings", "errors")] == [[], [], [], []]
-    assert (pkm.root / "Ingest/Clippings").is_dir() and not list(pkm.root.rglob(".keep"))
+    assert (pkm.root / "Ingest/Clippings").is_dir()
+    assert not list(pkm.root.rglob(".keep"))
 
 
 def test_a_clipping_a_transcript_and_photos_become_a_roundup_and_a_thread(pkm, stub):
@@ -103,7 +104,8 @@ def test_a_clipping_a_transcript_and_photos_become_a_roundup_and_a_thread(pkm, s
     for node in order:
         assert (pkm.root / OUTPUTS[node]).read_text() == f"Written by {node}.\n"
     told = prompts(pkm, stub)
-    assert transcript in told["PLL"] and "often misheard" in told["PLL"]
+    assert transcript in told["PLL"]
+    assert "often misheard" in told["PLL"]
     assert all(photo in told["PPP"] for photo in photos)
     assert all(OUTPUTS[node] in told["GDR"] for node in ("EIC", "PLL", "PPP", "GES"))
     assert OUTPUTS["GDR"] in told["CTP"]

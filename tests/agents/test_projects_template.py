@@ -63,9 +63,11 @@ def test_a_simple_and_a_complex_issue_are_resolved_side_by_side(lab, stub, repos
     run(lab, "ISSUE", title="Add a cart", autonomy="full")
     result = tick(lab)
 
-    assert {run["status"] for run in result["runs"]} == {"COMPLETED"} and result["jobs"] == []
+    assert {run["status"] for run in result["runs"]} == {"COMPLETED"}
+    assert result["jobs"] == []
     for name, planned in (("SHOP-1 Mend a typo", False), ("SHOP-2 Add a cart", True)):
-        issue, branch = name[:6], f"worktree-{name[:6]}"
+        issue = name[:6]
+        branch = f"worktree-{name[:6]}"
         path = f"Projects/shop/RESOLVED ISSUES/{name}.md"
         note = lab.properties(path)
         assert note["status"] == "resolved"
@@ -88,4 +90,5 @@ def test_a_stalled_stage_blocks_the_issue(lab, stub, repository):
     lab.write("orchestrator.yaml", config.replace("max_retries: 1", impatient))
     tick(lab)
     note = lab.properties("Projects/shop/ISSUES/SHOP-1 Mend a typo.md")
-    assert note["status"] == "blocked" and "stalled" in str(note["blocked_reason"])
+    assert note["status"] == "blocked"
+    assert "stalled" in str(note["blocked_reason"])

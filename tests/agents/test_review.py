@@ -9,7 +9,8 @@ from tests.agents.summariser import DONE, OUTPUT, set_up, tick
 pytestmark = pytest.mark.agents
 
 NOTES = "It leaves out the sun."
-DRAFT, REVISED = "Tides: the moon alone.\n", "Tides: the moon and the sun.\n"
+DRAFT = "Tides: the moon alone.\n"
+REVISED = "Tides: the moon and the sun.\n"
 
 
 def is_claude(request):
@@ -53,6 +54,7 @@ def test_revised_and_approved_work_lands_once(lab, stub, reviewer):
 
     note.write_text(approved, encoding="utf-8")  # as a sync service might bring it back
     result = tick(lab)
-    assert (result["runs"], result["jobs"]) == ([], [])
+    assert result["runs"] == []
+    assert result["jobs"] == []
     assert [path.read_text() for path in (lab.root / "Out").iterdir()] == [REVISED]
     assert len(stub.requests) == asked

@@ -1,13 +1,14 @@
 """`--ci`, on fresh clones."""
 
-from tests.support.lab import BLOCK, COPY, copier, git, until
+from tests.support.lab import BLOCK, COPY, copier, git
 
 
 def test_three_ci_runs_on_fresh_clones_repeat_no_finished_work(lab):
     flaky = copier("B", 'test -z "$BROKEN" && ' + COPY, output_path="More", settle_seconds=600)
     lab.configure(copier(settle_seconds=600), flaky, runs_on="ci")
     git(lab.root, "init")
-    summary, runs = lab.home / "summary.md", []
+    summary = lab.home / "summary.md"
+    runs = []
     for number, broken in enumerate(("", "yes", "")):
         lab.write(f"In/{number}.md", f"text {number}\n")
         git(lab.root, "add", "-A")
@@ -37,7 +38,8 @@ def test_ci_waits_for_the_lock(lab):
     lab.configure(copier(body=BLOCK + COPY), copier("B"))
     lab.write("In/a.md", "text\n")
     first = lab.start("--only", "A")
-    until((lab.home / "began").exists)
+    lab.until_blocked()
     second = lab.start("--ci")
-    (lab.home / "go").touch()
-    assert "COMPLETED A" in first.communicate()[0] and "COMPLETED B" in second.communicate()[0]
+    lab.unblock()
+    assert "COMPLETED A" in first.communicate()[0]
+    assert "COMPLETED B" in second.communicate()[0]

@@ -46,7 +46,8 @@ def test_the_demo_shows_its_work_and_the_line_to_change(shown):
 
 
 def test_each_clipping_gets_a_digest_and_cards_and_one_roundup_has_them_all(first):
-    digests, cards = notes_in(first, "AI/Digests"), notes_in(first, "AI/Cards")
+    digests = notes_in(first, "AI/Digests")
+    cards = notes_in(first, "AI/Cards")
     assert set(digests) == {f"{name} - Digest" for name in notes_in(first, "Ingest/Clippings")}
     assert "[[Topics/Learning|Learning]]" in digests["Spaced repetition - Digest"]
     assert [text.count("[!question]") for text in cards.values()] == [3, 3, 3]
@@ -64,9 +65,11 @@ def test_a_new_note_goes_through_all_three_nodes_in_one_tick(demo):
     demo.write("Ingest/Clippings/Bread.md", NOTE.encode())
     assert [run["node"] for run in demo.json()["runs"]] == ["DIG", "CRD", "RND"]
     digest = notes_in(demo, "AI/Digests")["Bread - Digest"]
-    assert "- Wet dough makes open bread." in digest and "[[Topics/Cooking|" in digest
+    assert "- Wet dough makes open bread." in digest
+    assert "[[Topics/Cooking|" in digest
     roundups = "".join(notes_in(demo, "AI/Roundups").values())
-    assert "Bread - Digest" in roundups and "Spaced repetition - Digest" in roundups
+    assert "Bread - Digest" in roundups
+    assert "Spaced repetition - Digest" in roundups
 
 
 def test_a_note_gets_the_same_digest_however_it_was_saved(demo):
@@ -77,7 +80,8 @@ def test_a_note_gets_the_same_digest_however_it_was_saved(demo):
     demo.json()
     digests = notes_in(demo, "AI/Digests")
     [body] = {digests[f"{name} - Digest"].partition("\n")[2] for name in saved}
-    assert "Rest the dough overnight." in body and "tags" not in body
+    assert "Rest the dough overnight." in body
+    assert "tags" not in body
 
 
 def test_notes_in_other_languages_or_without_prose_are_digested(demo):

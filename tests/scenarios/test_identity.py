@@ -85,7 +85,8 @@ HARMLESS = {
 @pytest.mark.parametrize("change", HARMLESS)
 def test_no_run_follows(done, change):
     HARMLESS[change](done)
-    assert done.tick() == [] and done.owed() == []
+    assert done.tick() == []
+    assert done.owed() == []
     [path] = [p for p in (done.root / "In").rglob("*.md") if "conflict" not in p.name]
     path.write_text("A real edit\n")
     assert done.tick() == [f"MOD:{path.relative_to(done.root)}"]
@@ -95,15 +96,18 @@ def test_a_same_size_edit_with_its_mtime_restored_runs_once(done):
     status = (done.root / "In/a.md").stat()
     done.edit("In/a.md", "Body", "Text")
     os.utime(done.root / "In/a.md", ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert done.tick() == ["MOD:In/a.md"] and done.tick() == []
+    assert done.tick() == ["MOD:In/a.md"]
+    assert done.tick() == []
 
 
 def test_an_edit_made_during_a_run_gets_exactly_one_more_run(lab):
     typing = 'grep -q typed "$VAULT/In/a.md" || echo typed >> "$VAULT/In/a.md"; '
     lab.configure(copier(body=typing + COPY, input_type="updated_file"))
     lab.write("In/a.md", "text\n")
-    assert len(lab.tick()) == 2 and lab.tick() == []
-    assert lab.names("Out") == ["a - A.md"] and lab.read("Out/a - A.md") == "text\ntyped\n"
+    assert len(lab.tick()) == 2
+    assert lab.tick() == []
+    assert lab.names("Out") == ["a - A.md"]
+    assert lab.read("Out/a - A.md") == "text\ntyped\n"
 
 
 def test_a_copy_is_a_new_file(done):
@@ -130,7 +134,8 @@ def test_a_clipping_renamed_and_edited_is_known_by_its_source(lab):
 
 def test_a_deleted_file_runs_once_and_other_content_under_its_name_is_new(done):
     done.move("In/a.md", ".trash/a.md")
-    assert done.tick() == ["DEL:In/a.md"] and done.tick() == []
+    assert done.tick() == ["DEL:In/a.md"]
+    assert done.tick() == []
     done.write("In/a.md", "something else\n")
     assert sorted(done.tick()) == ["MOD:In/a.md", "NEW:In/a.md"]
 
@@ -144,11 +149,11 @@ def test_a_file_that_comes_back_unchanged_owes_nothing(done):
 
 def test_when_most_files_vanish_at_once_their_deleted_jobs_are_held(lab):
     lab.configure(node("DEL", "true", input_path="In", input_type="deleted_file"))
-    for number in range(12):
-        lab.write(f"In/sub/{number}.md", f"text {number}\n")
+    lab.fill(12, "In/sub")
     lab.tick()
     shutil.rmtree(lab.root / "In/sub")
-    assert lab.tick() == [] and [entry.state for entry in lab.owed()] == ["held"] * 12
+    assert lab.tick() == []
+    assert lab.states() == ["held"] * 12
 
 
 def test_a_folder_that_cannot_be_listed_is_unknown_not_empty(done, monkeypatch):
@@ -161,14 +166,16 @@ def test_a_folder_that_cannot_be_listed_is_unknown_not_empty(done, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "open", refuse)
-        assert done.tick() == [] and "cannot be listed" in str(done.summary.warnings[0])
+        assert done.tick() == []
+        assert "cannot be listed" in str(done.summary.warnings[0])
     assert done.tick() == []
 
 
 def test_an_empty_note_waits_for_its_text(lab):
     lab.configure(copier())
     lab.write("In/Untitled.md", "\n")
-    assert lab.tick() == [] and lab.owed()[0].reason == "it is empty"
+    assert lab.tick() == []
+    assert lab.owed()[0].reason == "it is empty"
     lab.write("In/Untitled.md", "text\n")
     assert lab.tick() == ["A:In/Untitled.md"]
 
@@ -178,7 +185,8 @@ def test_a_rename_during_a_run_is_followed(lab):
     lab.configure(node("A", body, input_path="In", output_type="update_file"))
     lab.write("In/a.md", "text\n")
     assert lab.tick() == ["A:In/a.md"]
-    assert lab.read("Kept/b.md") == "text\nmore\n" and lab.names("In") == []
+    assert lab.read("Kept/b.md") == "text\nmore\n"
+    assert lab.names("In") == []
 
 
 def test_decomposed_and_very_long_names_work_like_others(lab):
@@ -186,7 +194,9 @@ def test_decomposed_and_very_long_names_work_like_others(lab):
     folder, name = (unicodedata.normalize("NFD", text) for text in ("받은함", "메모.md"))
     lab.write(f"{folder}/{name}", "text\n")
     lab.write(f"{folder}/{'가' * 84}.md", "long\n")
-    assert len(lab.tick()) == 2 and len(lab.names("Out")) == len(lab.tasks()) == 2
+    assert len(lab.tick()) == 2
+    assert len(lab.names("Out")) == 2
+    assert len(lab.tasks()) == 2
     lab.move(f"{folder}/{name}", f"{folder}/메모.md")
     assert lab.tick() == []
 
@@ -203,7 +213,8 @@ def test_a_manifest_replaced_during_a_run_costs_no_second_run(lab):
     body = '(cd "$VAULT/.reconcile"; head -n 1 manifest.jsonl > m; mv m manifest.jsonl); '
     lab.configure(copier(body=body + COPY))
     lab.write("In/a.md", "text\n")
-    assert lab.tick() == ["A:In/a.md"] and lab.tick() == []
+    assert lab.tick() == ["A:In/a.md"]
+    assert lab.tick() == []
     assert lab.names("Out") == ["a - A.md"]
 
 
@@ -221,7 +232,8 @@ def test_min_interval_spaces_the_runs_on_one_file(lab):
     lab.write("In/a.md", "one\n")
     lab.tick()
     lab.write("In/a.md", "two\n")
-    assert lab.tick() == [] and lab.owed()[0].gate == "interval"
+    assert lab.tick() == []
+    assert lab.owed()[0].gate == "interval"
     lab.wait(1801)
     assert len(lab.tick()) == 1
 

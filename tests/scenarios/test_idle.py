@@ -48,7 +48,8 @@ def skips(lab):
 
 def same_size_edit(lab):
     path = lab.root / "In/x/Notes/a.md"
-    status, text = path.stat(), path.read_text()
+    status = path.stat()
+    text = path.read_text()
     path.write_text(text[:-2] + chr(ord(text[-2]) + 1) + "\n")
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
@@ -123,7 +124,8 @@ def test_whenever_the_idle_path_skips_a_full_pass_does_nothing(steps):
             (NEWS | NO_NEWS)[name](lab)
             if skips(lab):
                 before = lab.everything()
-                assert lab.tick() == [] and lab.everything() == before
+                assert lab.tick() == []
+                assert lab.everything() == before
             if then_rest:
                 rest(lab)
 
@@ -151,5 +153,6 @@ def test_an_idle_tick_imports_no_third_party_package_and_repeats_config_errors(l
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr) == (2, said)
+    assert done.returncode == 2
+    assert done.stderr == said
     assert set(done.stdout.split()) - sys.stdlib_module_names == {"reconcile"}

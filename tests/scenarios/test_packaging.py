@@ -4,13 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support.lab import git
+from tests.support.lab import CHECKOUT, git
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 pytestmark = pytest.mark.install
 
 
@@ -22,7 +20,8 @@ def call(*command, **options):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_works_when_installed_from(source, tmp_path):
-    copy, tools = tmp_path / "source", tmp_path / "venv/bin"
+    copy = tmp_path / "source"
+    tools = tmp_path / "venv/bin"
     shutil.copytree(
         CHECKOUT,
         copy,
@@ -40,7 +39,8 @@ def test_the_demo_works_when_installed_from(source, tmp_path):
     shutil.rmtree(copy)
     options = {"cwd": tmp_path, "env": {"HOME": str(tmp_path), "PATH": f"{tools}:{os.defpath}"}}
     said = call("reconcile", "demo", **options)
-    assert said.count("COMPLETED") == 7 and "Nothing is owed" in said
+    assert said.count("COMPLETED") == 7
+    assert "Nothing is owed" in said
     assert "--timer" in call(
         "reconcile", "--vault", "reconcile-demo", "install", "--print", **options
     )

@@ -42,7 +42,8 @@ def check(lab):
         ["Old.md"],
     ]
     assert [lab.properties(path)["status"] for path in lab.tasks()] == ["COMPLETED"] * 2
-    assert lab.owed() == [] and not list((lab.root / ".reconcile/staged").iterdir())
+    assert lab.owed() == []
+    assert not list((lab.root / ".reconcile/staged").iterdir())
 
 
 @pytest.mark.parametrize("share", range(SHARES))
@@ -78,7 +79,8 @@ def test_recovery_holds_a_file_that_changed_while_the_tick_was_dead(tmp_path):
             ):
                 lab.write("In/a.md", "mine\ntext\n")
                 lab.tick()
-                assert len(lab.all_runs()) == 1 and lab.read("In/a.md") == "mine\ntext\n"
+                assert len(lab.all_runs()) == 1
+                assert lab.read("In/a.md") == "mine\ntext\n"
                 assert "could not be written: In/a.md" in lab.owed()[0].reason
                 return
 
@@ -89,4 +91,5 @@ def test_a_lost_staged_set_makes_its_job_run_again(lab):
     lab.tick()
     (lab.root / ".reconcile/staged").rename(lab.home / "lost")
     lab.command("approve", lab.owed()[0].run)
-    assert len(lab.tick()) == 1 and lab.owed()[0].gate == "person"
+    assert len(lab.tick()) == 1
+    assert lab.owed()[0].gate == "person"

@@ -14,7 +14,7 @@ def failed(lab):
     lab.configure({"name": "A", **FAILING}, executors=BROKEN)
     lab.write("In/a.md", "text\n")
     assert lab.tick() == ["A:In/a.md"]
-    assert [owed.state for owed in lab.owed()] == ["failed"]
+    assert lab.states() == ["failed"]
     return lab
 
 
@@ -76,7 +76,7 @@ def test_mending_a_missing_program_ends_its_executors_rest(lab):
     lab.configure({"name": "A", **FAILING}, executors={"mine": {"command": ["no-such-program"]}})
     lab.write("In/a.md", "text\n")
     lab.tick()
-    assert [owed.gate for owed in lab.owed()] == ["backoff"]
+    assert lab.gates() == ["backoff"]
     lab.configure({"name": "A", **FAILING}, executors={"mine": {"command": script("true")}})
     assert lab.tick() == ["A:In/a.md"]
 

@@ -1,16 +1,10 @@
-"""Slots, batches and fan-in."""
+"""Slots and batches."""
 
 import pytest
 from freezegun import freeze_time
 
-from tests.support.lab import COPY, copier, node
-
-DAY = 86400
-LIST = 'cat "$RECONCILE_CONTEXT" > "$RECONCILE_OUTPUT"'
-
-
-def daily(**keys):
-    return node("D", LIST, **{"cron": "0 1 * * *", "output_path": "Days", **keys})
+from tests.support.lab import COPY, DAY, copier, node
+from tests.support.nodes import daily
 
 
 @pytest.mark.parametrize(
@@ -84,7 +78,8 @@ def test_skipped_slots_are_listed_and_backfill_runs_them(lab):
     assert len(lab.tick()) == 1
     skipped = lab.json("status")["nodes"][0]["skipped_slots"]
     lab.cli("backfill", "D", "--since", skipped[0][:10], "--yes")
-    assert len(skipped) == 2 and lab.tick() == [f"D:{slot[:10]}" for slot in skipped]
+    assert len(skipped) == 2
+    assert lab.tick() == [f"D:{slot[:10]}" for slot in skipped]
 
 
 def test_under_the_timer_a_late_slot_waits_for_sync_after_a_wake(lab):
@@ -121,51 +116,6 @@ def test_a_node_with_cron_and_an_input_path_fires_on_both(lab):
     assert len(lab.tick()) == 1
 
 
-def test_fan_in_alone_runs_once_for_each_burst_and_is_told_the_outputs(lab):
-    lab.configure(copier(), node("F", LIST, trigger_wait_for="A", output_path="Sum"))
-    assert lab.tick() == []
-    for names in ("ab", "c"):
-        for name in names:
-            lab.write(f"In/{name}.md", name)
-        assert [run[0] for run in lab.tick()] == [*"A" * len(names), "F"]
-        assert [n for n in "abc" if f"Out/{n} - A.md" in lab.prompt("F")] == list(names)
-    assert lab.tick() == []
-
-
-def test_fan_in_waits_for_a_retry_and_goes_ahead_after_its_awake_time(lab):
-    lab.configure(
-        copier(body="exit 1", max_retries=9), daily(trigger_wait_for="A", wait_timeout_minutes=3)
-    )
-    lab.at("2027-01-05T00:59:00Z")
-    lab.tick()
-    lab.wait(65)
-    lab.write("In/a.md", "text\n")
-    assert lab.tick() == ["A:In/a.md"]
-    assert lab.owed()[0].reason == "waits for A: 1 job awaits a retry at 01:01"
-    lab.wait(3600, asleep=True)
-    assert lab.tick() == ["A:In/a.md"]
-    lab.wait(185)
-    assert lab.tick() == ["D:2027-01-05"] and "Missing: In/a.md is waiting" in lab.prompt("D")
-
-
-def test_a_failed_upstream_job_does_not_block(lab):
-    lab.configure(copier(body="exit 1", max_retries=0), daily(trigger_wait_for="A"))
-    lab.tick()
-    lab.wait(DAY)
-    lab.write("In/a.md", "text\n")
-    assert [run[0] for run in lab.tick()] == ["A", "D"]
-
-
-def test_workers_each_have_an_output_and_a_fan_in_node_gets_them_all(lab):
-    workers = [{"executor": "fake", "label": label} for label in ("X", "Y")]
-    lab.configure(
-        copier(ai=True, workers=workers), node("F", LIST, trigger_wait_for="A", output_path="Sum")
-    )
-    lab.write("In/a.md", "text\n")
-    assert len(lab.tick()) == 3 and lab.names("Out") == ["a - A-X.md", "a - A-Y.md"]
-    assert "Out/a - A-X.md" in lab.prompt("F") and "Out/a - A-Y.md" in lab.prompt("F")
-
-
 def test_a_late_slot_over_its_budget_blocks_no_other_and_keeps_its_turn(lab):
     lab.configure(
         daily(ai=True, catch_up="all", max_runs_per_day=1), node("S", "true", cron="0 2 * * *")
@@ -185,15 +135,8 @@ def test_two_slots_of_a_batch_on_one_day_have_two_outputs(lab):
         lab.write(f"In/{name}.md", name)
         lab.tick()
         lab.wait(3600)
-    assert len(lab.all_runs()) == len(lab.names("Days")) == 2
-
-
-def test_a_fan_in_job_that_failed_waits_for_the_next_burst_to_end(lab):
-    lab.configure(copier(max_parallel=1), node("F", "exit 1", trigger_wait_for="A", max_retries=0))
-    for names in ("a", "bcd"):
-        for name in names:
-            lab.write(f"In/{name}.md", name)
-        assert [run[0] for run in lab.tick()] == [*"A" * len(names), "F"]
+    assert len(lab.all_runs()) == 2
+    assert len(lab.names("Days")) == 2
 
 
 def test_a_tick_for_one_node_does_not_wait_for_anothers_late_slot(lab):

@@ -148,7 +148,9 @@ def test_trouble_is_told_from_a_failed_job(kind: str, said: str, trouble: str) -
 def test_what_an_agent_says_is_never_trouble(kind: str, code: int, tmp_path: Path) -> None:
     printed = success(kind, ALARMING)
     report = read(kind, printed, "Error executing tool: no file 401 Unauthorized.md", code)
-    assert (report.message, report.trouble, bool(report.error)) == (ALARMING, "", bool(code))
+    assert report.message == ALARMING
+    assert report.trouble == ""
+    assert bool(report.error) == bool(code)
     if pattern := invoke(kind, tmp_path).give_up:
         assert [line for line in printed.split("\n") if re.search(pattern, line)] == []
 

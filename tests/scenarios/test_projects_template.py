@@ -7,14 +7,15 @@ import pytest
 import yaml
 
 from tests.support.faults import tick_that_dies_while_applying
-from tests.support.lab import git, script, until
+from tests.support.lab import DAY, git, script
 from tests.support.notes import note
 from tests.support.repositories import make_repository, subjects
 
 STAGES = ["EVALUATE", "PLAN", "IMPLEMENT", "REVIEW", "FINALIZE"]
 SIMPLE = [stage for stage in STAGES if stage != "PLAN"]
 PROJECT = "Projects/shop"
-OPEN, RESOLVED = f"{PROJECT}/ISSUES/OP-1.md", f"{PROJECT}/RESOLVED ISSUES/OP-1.md"
+OPEN = f"{PROJECT}/ISSUES/OP-1.md"
+RESOLVED = f"{PROJECT}/RESOLVED ISSUES/OP-1.md"
 # A file in the lab that is named after a stage is run first, to make that stage misbehave.
 AGENT = r"""
 issue="$RECONCILE_WORKSPACE/$RECONCILE_INPUT"
@@ -106,7 +107,8 @@ def test_a_new_issue_gets_the_id_above_the_highest_in_both_folders(shop):
     path = f"{PROJECT}/ISSUES/OP-13 Cart add a b 1.md"
     wanted = {"id": "OP-13", "title": title, "status": "open", "depends_on": ["OP-9", "OP-12"]}
     assert wanted.items() <= shop.properties(path).items()
-    assert "## Scope\n\nKeep the items.\n" in shop.read(path) and shop.tick() == []
+    assert "## Scope\n\nKeep the items.\n" in shop.read(path)
+    assert shop.tick() == []
 
 
 @pytest.mark.parametrize(("body", "expected"), [("Easy.", SIMPLE), ("Hard.", STAGES)])
@@ -116,7 +118,8 @@ def test_an_issue_goes_from_open_to_resolved_in_one_tick(shop, repository, body,
     issue(shop, body=body, launch_vars="[checks=make check]")
     assert stages(shop) == expected
     properties = shop.properties(RESOLVED)
-    assert (properties["status"], str(properties["resolved"])) == ("resolved", "2031-03-04")
+    assert properties["status"] == "resolved"
+    assert str(properties["resolved"]) == "2031-03-04"
     assert properties["commits"] == [
         git(repository, "log", "-1", "--format=%h %s", "worktree-OP-1")
     ]
@@ -126,7 +129,8 @@ def test_an_issue_goes_from_open_to_resolved_in_one_tick(shop, repository, body,
     assert [file.name for file in (shop.root / ".trash").rglob("*.md")] == ["OP-1.1 work.md"]
     assert git(repository, "log", "--format=%s") == "Begin"
     assert os.listdir(repository.parent) == ["shop"]
-    assert shop.tick() == [] and shop.owed() == []
+    assert shop.tick() == []
+    assert shop.owed() == []
 
 
 def test_a_projects_policy_and_variables_reach_the_prompts(shop):
@@ -135,7 +139,8 @@ def test_a_projects_policy_and_variables_reach_the_prompts(shop):
     issue(shop)
     for stage in stages(shop):
         prompt = shop.prompt(stage)
-        assert "Use tabs." in prompt and "The checks are: make check." in prompt
+        assert "Use tabs." in prompt
+        assert "The checks are: make check." in prompt
         assert "{{" not in prompt
     assert "Merge nothing and push nothing." in shop.prompt("FINALIZE")
 
@@ -153,7 +158,8 @@ def test_a_note_from_windows_keeps_its_line_ends(shop):
     shop.write(OPEN, "\ufeff" + shop.read(OPEN).replace("\n", "\r\n"))
     shop.tick()
     text = shop.read(OPEN)
-    assert text.startswith("\ufeff") and "flow: implement\r\n" in text
+    assert text.startswith("\ufeff")
+    assert "flow: implement\r\n" in text
     assert text.count("\n") == text.count("\r\n")
 
 
@@ -162,7 +168,7 @@ def test_a_tick_killed_in_a_stage_resumes_at_that_stage(shop, repository, stage)
     misbehave(shop, stage, ': > "$LAB/began"; exec sleep 60')  # forks nothing to miss
     issue(shop, body="Hard.")
     tick = shop.start()
-    until((shop.home / "began").exists, 60)
+    shop.until_blocked()
     processes = [psutil.Process(tick.pid), *psutil.Process(tick.pid).children(recursive=True)]
     for process in processes:
         process.suspend()
@@ -184,19 +190,22 @@ def test_resolving_survives_a_crash_between_any_two_of_its_writes(shop, written)
     tick_that_dies_while_applying(shop, files_written=written)
     assert stages(shop) == ["FINALIZE"]
     assert shop.properties(RESOLVED)["status"] == "resolved"
-    assert shop.names(f"{PROJECT}/ISSUES") == shop.names(f"{PROJECT}/TASKS") == []
+    assert shop.names(f"{PROJECT}/ISSUES") == []
+    assert shop.names(f"{PROJECT}/TASKS") == []
 
 
 def test_a_hitl_issue_waits_across_ticks_and_goes_on_with_the_comment(shop):
     issue(shop, orchestrator_autonomy="hitl")
     assert stages(shop) == ["EVALUATE"]
-    shop.wait(86400)
+    shop.wait(DAY)
     assert stages(shop) == []
     shop.tick_box("Approve", "Keep the old name.", part="IMPLEMENT")
-    assert stages(shop) == ["IMPLEMENT", "REVIEW"] and stages(shop) == []
+    assert stages(shop) == ["IMPLEMENT", "REVIEW"]
+    assert stages(shop) == []
     assert "Keep the old name." in shop.prompt("IMPLEMENT")
     shop.tick_box("Approve", "Mention the rename.", part="FINALIZE")
-    assert stages(shop) == ["FINALIZE"] and "Mention the rename." in shop.prompt("FINALIZE")
+    assert stages(shop) == ["FINALIZE"]
+    assert "Mention the rename." in shop.prompt("FINALIZE")
     assert shop.properties(RESOLVED)["status"] == "resolved"
 
 
@@ -204,9 +213,11 @@ def test_a_rejected_stage_does_not_run_until_the_issue_is_taken_again(shop):
     issue(shop, flow="implement", orchestrator_autonomy="hitl")
     shop.tick()
     shop.tick_box("Reject", part="IMPLEMENT")
-    assert stages(shop) == [] and shop.owed() == []
+    assert stages(shop) == []
+    assert shop.owed() == []
     shop.edit(OPEN, "agent: reconcile\n", "")
-    assert stages(shop) == [] and [entry.gate for entry in shop.owed()] == ["person"]
+    assert stages(shop) == []
+    assert shop.gates() == ["person"]
 
 
 def test_a_yes_does_not_cover_a_later_plan(shop):
@@ -220,14 +231,18 @@ def test_a_yes_does_not_cover_a_later_plan(shop):
     shop.edit(OPEN, "flow: implement", "flow: plan")
     shop.edit(OPEN, "status: blocked", "status: open")
     assert stages(shop) == ["PLAN"]
-    assert [(entry.job.node, entry.gate) for entry in shop.owed()] == [("IMPLEMENT", "person")]
+    assert [(planned.job.node, planned.gate) for planned in shop.owed()] == [
+        ("IMPLEMENT", "person")
+    ]
 
 
 def test_an_agent_cannot_edit_its_way_past_the_persons_yes(shop):
     misbehave(shop, "EVALUATE", "put orchestrator_autonomy full; put flow finalize")
     issue(shop, orchestrator_autonomy="hitl")
     assert stages(shop) == ["EVALUATE"]
-    assert [(entry.job.node, entry.gate) for entry in shop.owed()] == [("IMPLEMENT", "person")]
+    assert [(planned.job.node, planned.gate) for planned in shop.owed()] == [
+        ("IMPLEMENT", "person")
+    ]
 
 
 def test_review_sends_an_issue_back_twice_then_it_is_blocked_until_reopened(shop):
@@ -235,12 +250,15 @@ def test_review_sends_an_issue_back_twice_then_it_is_blocked_until_reopened(shop
     issue(shop)
     assert stages(shop) == ["EVALUATE", *["IMPLEMENT", "REVIEW"] * 3]
     properties = shop.properties(OPEN)
-    assert properties["status"] == "blocked" and "max_revisions" in properties["blocked_reason"]
-    assert len(properties["commits"]) == 3 and stages(shop) == []
+    assert properties["status"] == "blocked"
+    assert "max_revisions" in properties["blocked_reason"]
+    assert len(properties["commits"]) == 3
+    assert stages(shop) == []
     misbehave(shop, "REVIEW", "")
     shop.edit(OPEN, "status: blocked", "status: open")
     assert stages(shop) == ["REVIEW", "FINALIZE"]
-    assert "blocked_reason" not in shop.properties(RESOLVED) and shop.owed() == []
+    assert "blocked_reason" not in shop.properties(RESOLVED)
+    assert shop.owed() == []
 
 
 def test_the_loop_ends_even_if_an_agent_resets_the_count(shop):
@@ -267,7 +285,8 @@ def test_a_failed_stage_blocks_the_issue_and_reopening_resumes_there(shop, stage
     shop.wait(61)
     shop.tick()
     properties = shop.properties(OPEN)
-    assert properties["status"] == "blocked" and reason in properties["blocked_reason"]
+    assert properties["status"] == "blocked"
+    assert reason in properties["blocked_reason"]
     misbehave(shop, stage, "")
     shop.edit(OPEN, "status: blocked", "status: open")
     assert stages(shop) == SIMPLE[SIMPLE.index(stage) :]
@@ -279,10 +298,12 @@ def test_a_blocked_issue_is_listed_and_a_retry_runs_only_its_stage(shop):
     shop.tick()
     shop.wait(61)
     shop.tick()
-    [entry] = shop.owed()
-    assert (entry.job.node, entry.state) == ("IMPLEMENT", "failed")
+    [planned] = shop.owed()
+    assert planned.job.node == "IMPLEMENT"
+    assert planned.state == "failed"
     misbehave(shop, "IMPLEMENT", "")
-    assert shop.command("retry", entry.run).ok and stages(shop) == ["IMPLEMENT"]
+    assert shop.command("retry", planned.run).ok
+    assert stages(shop) == ["IMPLEMENT"]
     shop.edit(OPEN, "status: blocked", "status: open")
     assert stages(shop) == ["REVIEW", "FINALIZE"]
 
@@ -290,7 +311,8 @@ def test_a_blocked_issue_is_listed_and_a_retry_runs_only_its_stage(shop):
 @pytest.mark.parametrize(("key", "value"), [("id", ""), ("flow", "deploy")])
 def test_an_issue_that_cannot_be_started_is_blocked_before_it_costs_anything(shop, key, value):
     issue(shop, **{key: value})
-    assert stages(shop) == [] and key in shop.properties(OPEN)["blocked_reason"]
+    assert stages(shop) == []
+    assert key in shop.properties(OPEN)["blocked_reason"]
 
 
 def test_issues_that_are_claimed_closed_or_not_handed_over_are_left_alone(shop):
@@ -300,13 +322,15 @@ def test_issues_that_are_claimed_closed_or_not_handed_over_are_left_alone(shop):
     issue(shop, "OP-4", status="wontfix")
     issue(shop, "OP-5", status="blocked")
     before = shop.everything()
-    assert shop.tick() == [] and before.items() <= shop.everything().items()
+    assert shop.tick() == []
+    assert before.items() <= shop.everything().items()
 
 
 def test_an_issue_waits_until_what_it_depends_on_is_closed(shop):
     issue(shop, "OP-1", orchestrator_autonomy="none")
     issue(shop, "OP-2", depends_on="[OP-1]")
     shop.write(f"{PROJECT}/RESOLVED ISSUES/OP-12.md", note(id="OP-12", status="resolved"))
-    assert shop.tick() == [] and shop.properties(f"{PROJECT}/ISSUES/OP-2.md")["status"] == "open"
+    assert shop.tick() == []
+    assert shop.properties(f"{PROJECT}/ISSUES/OP-2.md")["status"] == "open"
     shop.edit(OPEN, "none", "full")
     assert [run[-7:-3] for run in shop.tick()] == ["OP-1"] * 4 + ["OP-2"] * 4

@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from reconcile.manifest.compaction import compact
 from reconcile.manifest.file import Manifest
 from tests.support.faults import faulty_tick
-from tests.support.lab import COPY, copier, node, opened_lab
+from tests.support.lab import COPY, DAY, copier, node, opened_lab
 
 BUDGET = 12
 FAILS = 'test -e "$LAB/broken" && exit 1; '
@@ -42,7 +42,8 @@ class Vault(RuleBasedStateMachine):
         lab.at("2030-01-01T12:00Z")
         (lab.home / "paid").touch()
         lab.tick()
-        self.notes, self.number = {}, 0
+        self.notes = {}
+        self.number = 0
         self.unseen = {}  # what has happened to a path since a tick last looked
         self.crashed = self.may_repeat = False
 
@@ -77,9 +78,11 @@ class Vault(RuleBasedStateMachine):
     @precondition(lambda self: self.notes)
     @rule(pick=picks)
     def rename(self, pick):
-        path, target = self.pick(pick, "rename"), f"In/{self.fresh('moved')}.md"
+        path = self.pick(pick, "rename")
+        target = f"In/{self.fresh('moved')}.md"
         self.lab.move(path, target)
-        self.notes[target], self.unseen[target] = self.notes.pop(path), "rename"
+        self.notes[target] = self.notes.pop(path)
+        self.unseen[target] = "rename"
 
     @precondition(lambda self: self.notes)
     @rule(pick=picks)
@@ -88,7 +91,7 @@ class Vault(RuleBasedStateMachine):
         (self.lab.root / path).unlink()
         del self.notes[path]
 
-    @rule(seconds=st.sampled_from([-7200, 61, 301, 3 * 86400]), asleep=st.booleans())
+    @rule(seconds=st.sampled_from([-7200, 61, 301, 3 * DAY]), asleep=st.booleans())
     def jump(self, seconds, asleep):
         self.lab.wait(seconds, asleep)
 
@@ -121,9 +124,11 @@ class Vault(RuleBasedStateMachine):
     def tick(self):
         lab = self.lab
         lab.tick()
-        self.unseen, self.crashed = {}, False
+        self.unseen = {}
+        self.crashed = False
         before = lab.everything()
-        assert lab.tick() == [] and lab.everything() == before
+        assert lab.tick() == []
+        assert lab.everything() == before
         assert lab.view().plan.spend[""].runs <= BUDGET
         for verdicts in lab.verdicts(self.notes):
             assert {v.node for v in verdicts if v.reason} == {"NEW", "MOD", "SUM"}
@@ -132,7 +137,7 @@ class Vault(RuleBasedStateMachine):
     def everything_is_done_in_the_end(self):
         self.set_agents(False)
         for _ in range(3):
-            self.lab.wait(86400)
+            self.lab.wait(DAY)
             self.lab.command("retry")
             self.tick()
         paid = (self.lab.home / "paid").read_text().splitlines()

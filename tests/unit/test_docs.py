@@ -3,31 +3,34 @@
 import re
 import runpy
 import textwrap
-from pathlib import Path
 
 import pytest
 import yaml
 
-ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.support.lab import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 EXAMPLES = {
     f"{page.name}-{number}": textwrap.dedent(text)
     for page in PAGES
     for number, text in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL))
 }
-GENERATOR = runpy.run_path(str(ROOT / "docs/generate.py"))
+GENERATOR = runpy.run_path(str(CHECKOUT / "docs/generate.py"))
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_every_config_example_loads_without_a_word(lab, example):
     lab.write("orchestrator.yaml", EXAMPLES[example])
     config = lab.config()
-    assert config.errors == config.warnings == []
+    assert config.errors == []
+    assert config.warnings == []
     assert len(config.nodes) >= EXAMPLES[example].count("- name:")
 
 
 def test_the_example_of_a_node_as_a_note_loads(lab):
-    [note] = re.findall(r"```markdown\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)
+    [note] = re.findall(
+        r"```markdown\n(.*?)```", (CHECKOUT / "docs/config.md").read_text(), re.DOTALL
+    )
     lab.write("orchestrator.yaml", "")
     lab.write("_Settings_/Agents/Review.md", note)
     assert lab.config().nodes["WKR"].cron == "0 18 * * 5"
@@ -35,7 +38,7 @@ def test_the_example_of_a_node_as_a_note_loads(lab):
 
 @pytest.mark.parametrize(("page", "name"), GENERATOR["PARTS"])
 def test_generated_parts_are_current(page, name):
-    assert (ROOT / page).read_text() == GENERATOR["renewed"](page, name), "run `make docs`"
+    assert (CHECKOUT / page).read_text() == GENERATOR["renewed"](page, name), "run `make docs`"
 
 
 def test_every_link_leads_somewhere():
@@ -50,7 +53,8 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_workflow_runs_one_job_at_a_time_and_commits_after_a_failure():
-    workflow = yaml.safe_load((ROOT / "docs/github-actions.yml").read_text())
+    workflow = yaml.safe_load((CHECKOUT / "docs/github-actions.yml").read_text())
     assert workflow["concurrency"]["cancel-in-progress"] is False
     *_, tick, commit = workflow["jobs"]["tick"]["steps"]
-    assert (tick["run"], commit["if"]) == ("reconcile --ci", "always()")
+    assert tick["run"] == "reconcile --ci"
+    assert commit["if"] == "always()"

@@ -81,7 +81,8 @@ def old(lab):
     for name in ("Enrich (EIC)", "Comments (HTC)"):
         lab.write(f"_Settings_/Prompts/{name}.md", f"---\ntitle: x\n---\nThe prompt of {name}.")
     for number in range(500):
-        name, status = f"Clip [{number}] of #5", ("PROCESSED", "COMPLETED")[number % 2]
+        name = f"Clip [{number}] of #5"
+        status = ("PROCESSED", "COMPLETED")[number % 2]
         lab.write(f"Ingest/Web Clippings/{name}.md", f"---\nauthor: [[A]]\n---\n{number}\n")
         lab.write(
             f"_Settings_/Tasks/2026-03-17 EIC - {number}.md", TASK.format(name=name, status=status)
@@ -92,13 +93,19 @@ def old(lab):
 def test_it_opens_unchanged_and_reruns_none_of_500_clippings(old):
     before = old.everything()
     result = old.json(code=2)
-    assert result["runs"] == result["jobs"] == []
-    [error], [warning] = result["errors"], result["warnings"]
-    assert "FGT: it has no prompt file" in error and "poller limitless is not run" in warning
+    assert result["runs"] == []
+    assert result["jobs"] == []
+    [error] = result["errors"]
+    [warning] = result["warnings"]
+    assert "FGT: it has no prompt file" in error
+    assert "poller limitless is not run" in warning
     assert before.items() <= old.everything().items()
     old.write("Ingest/Web Clippings/new.md", "new\n")
     old.edit(old.task("EIC - 7.md"), "COMPLETED", "QUEUED")
-    assert sorted(entry.job.path[21:] for entry in old.owed()) == ["Clip [7] of #5.md", "new.md"]
+    assert sorted(planned.job.path[21:] for planned in old.owed()) == [
+        "Clip [7] of #5.md",
+        "new.md",
+    ]
 
 
 def test_the_prompt_has_ai4pkms_parts_in_its_order(old):
@@ -118,7 +125,8 @@ def test_the_prompt_has_ai4pkms_parts_in_its_order(old):
 
 def test_its_flags_still_work(old):
     folder = ("-w", str(old.root))
-    assert "HTC" in old.cli(*folder, "--orchestrator-status") and "GDR" in old.cli("--list-agents")
+    assert "HTC" in old.cli(*folder, "--orchestrator-status")
+    assert "GDR" in old.cli("--list-agents")
     assert '"Ingest/Web Clippings"' in old.cli("--show-config", code=2)
     assert "{{YYYY-MM-DD}}" in old.cli("-t", "GDR", "--dry-run")
     assert "reconcile install" in old.cli("-o", "-d", code=2)

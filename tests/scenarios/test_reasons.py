@@ -1,0 +1,61 @@
+"""Everything has a reason, and it reaches a person: `why`, the dashboard and notifications."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+from tests.support.lab import DAY, copier
+
+
+def test_why_gives_each_nodes_rule(used):
+    used.write("Other/a.md", "text")
+    [name] = used.names("In")
+    verdicts = used.json("why", f"In/{name}")["nodes"]
+    assert [v["state"] for v in verdicts] == ["done", "not matching", "waiting"]
+    assert "awaits a retry" in verdicts[2]["reason"]
+    assert "outside input_path (In)" in used.json("why", "Other/a.md")["nodes"][0]["reason"]
+    assert "next slot" in used.json("why", "d")["nodes"][0]["reason"]
+
+
+def test_the_dashboard_shows_trouble_and_is_rewritten_only_when_that_changes(used):
+    used.configure(copier("B", "exit 1", max_retries=0), copier("F", cron="x"))
+    used.tick()
+    text = used.read("_Settings_/Reconcile.md")
+    before = used.everything()
+    assert "B on In/" in text
+    assert "Faulty config" in text
+    assert "```mermaid" in text
+    used.wait(2 * DAY)
+    used.tick()
+    assert used.everything() == before
+
+
+def test_a_users_own_note_at_the_dashboards_path_is_left_alone(lab):
+    lab.configure(copier(), dashboard="Mine")
+    lab.write("Mine.md", "my text")
+    assert "a note of yours" in lab.cli()
+    assert lab.read("Mine.md") == "my text"
+
+
+def test_notify_tells_of_each_trouble_once(lab):
+    told = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            told.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        lab.configure(
+            copier(body="exit 1", max_retries=0), notify=f"json://127.0.0.1:{server.server_port}"
+        )
+        for name in "aab":
+            lab.write(f"In/{name}.md", name)
+            lab.cli(code=int(not any(f"In/{name}" in item["message"] for item in told)))
+        server.shutdown()
+    assert [item["message"].partition(":")[0] for item in told] == [
+        "A on In/a.md failed",
+        "A on In/b.md failed",
+    ]
