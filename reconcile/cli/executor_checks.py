@@ -1,10 +1,14 @@
-"""What `doctor` checks of the executors: their programs, confinement and permissions."""
+"""What `doctor` checks of the executors: their programs, confinement and permissions.
+
+Each check covers all that may run for a node: its default, those that a note may pick, and its
+reviewer.
+"""
 
 import re
 from collections.abc import Iterator
 
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.types import Config, Node
+from reconcile.config.types import Config, Executor, Node
 from reconcile.model.errors import Problem
 from reconcile.run import launch
 from reconcile.timer import TimerState
@@ -47,10 +51,7 @@ def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterato
 
     checked = set()
     for node in config.nodes.values():
-        names = [node.executor]
-        if node.review:
-            names.append(node.review.executor)
-        for executor in (config.executor_of(node, name) for name in names):
+        for executor in config.executors_of(node):
             program = executor.binary or executor.command[0]
             search_path = executor.env.get("PATH", tick_path)
             has_placeholder = "{" in program  # only a run knows what it stands for
@@ -60,32 +61,64 @@ def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterato
             try:
                 launch.find_program(program, executor.kind, vault.root, search_path)
             except launch.NotFound as error:
-                yield Problem(node.file, cause, str(error), node.line, node.id)
+                remedy = str(error)
+                if _is_only_a_choice(node, executor):
+                    remedy += f" Or take {executor.name} out of executor_choices."
+                yield Problem(node.file, cause, remedy, node.line, node.id)
+
+
+def _is_only_a_choice(node: Node, executor: Executor) -> bool:
+    """Whether the node needs the executor for nothing but the notes that pick it."""
+    is_reviewer = node.review is not None and node.review.executor == executor.name
+    return executor.name != node.executor and not is_reviewer
 
 
 def unconfined_executors(config: Config) -> Iterator[Problem]:
     """A warning for each executor in use whose CLI cannot be kept within a node's permissions."""
-    names = {node.executor for node in config.nodes.values() if not node.command}
-    for name in sorted(names):
-        builtin = BUILTINS.get(config.executors[name].kind)
+    kinds = {}  # by the executor's name
+    for node in config.nodes.values():
+        for executor in config.executors_of(node):
+            kinds[executor.name] = executor.kind
+
+    for name, kind in sorted(kinds.items()):
+        builtin = BUILTINS.get(kind)
         if builtin and builtin.unconfined:
             remedy = "Give it only notes that you trust, or use another executor."
             yield Problem(name, f"it is not fully confined: {builtin.unconfined}", remedy)
 
 
 def missing_permissions(config: Config) -> Iterator[Problem]:
-    """A warning for each permission that a node lacks, and that its prompt seems to need."""
+    """A warning for each permission that a node lacks, and that its prompts seem to need."""
     for node in config.nodes.values():
-        # Permissions bind only the built-in CLIs. Any other program does as it likes.
-        if node.command or config.executors[node.executor].kind not in BUILTINS:
-            continue
+        prompts = _prompts_for_builtins(config, node)
         for permission, signs in _SIGNS_OF_NEED.items():
             if _has_permission(node, permission):
                 continue
-            if sign := signs.search(node.body):
-                cause = f'its prompt says "{sign[0]}", so it may need {permission}'
+            if evidence := _quote_first(signs, prompts):
+                cause = f"{evidence}, so it may need {permission}"
                 remedy = f"If so, add `{_line_that_grants(node, permission)}` to it."
                 yield Problem(node.file, cause, remedy, node.line, node.id)
+
+
+def _prompts_for_builtins(config: Config, node: Node) -> dict[str, str]:
+    """The node's prompts that a built-in CLI may be given, by what a message calls them.
+
+    Permissions bind only those CLIs. Any other program does as it likes.
+    """
+    prompts = {}
+    # A reviewer reads the work's prompt too, and is told to mend small faults itself.
+    if any(executor.kind in BUILTINS for executor in config.executors_of(node)):
+        prompts["its prompt"] = node.body
+    if node.review and config.executor_of(node, node.review.executor).kind in BUILTINS:
+        prompts["its review prompt"] = node.review_body
+    return prompts
+
+
+def _quote_first(signs: re.Pattern[str], prompts: dict[str, str]) -> str | None:
+    for name, text in prompts.items():
+        if sign := signs.search(text):
+            return f'{name} says "{sign[0]}"'
+    return None
 
 
 def _has_permission(node: Node, permission: str) -> bool:

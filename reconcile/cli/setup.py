@@ -1,6 +1,7 @@
 """`init` and `demo`, the commands that make a vault from a template."""
 
 import os
+import re
 import shlex
 import shutil
 from enum import StrEnum
@@ -25,6 +26,8 @@ TEMPLATES = Path(__file__).resolve().parents[1] / "templates"
 
 # The executor that the templates' configs are written with.
 _TEMPLATE_EXECUTOR = "claude_code"
+# The list, in a template's config, of the executors that a note may pick.
+_EXECUTOR_CHOICES = re.compile(r"executor_choices: \[(?P<names>[^\]]*)\]")
 # These words stand on the line of the demo's config that puts a script in an agent's place.
 _DEMO_SWITCH = "use an AI agent"
 # Git keeps no empty folder, so each of a template's holds a file of this name.
@@ -56,8 +59,9 @@ def init(
     given = folder or terminal.given_vault or os.environ.get("RECONCILE_VAULT")
     root = Path(given or ".").expanduser()
     source = TEMPLATES / template
-    executor = _installed_executor()
-    copied = _copy_template(source, root, executor=executor or _TEMPLATE_EXECUTOR)
+    installed = [name for name, builtin in BUILTINS.items() if shutil.which(builtin.binary)]
+    executor = installed[0] if installed else None
+    copied = _copy_template(source, root, executors=installed or [_TEMPLATE_EXECUTOR])
 
     made = f"Made {count(len(copied.created), 'file')} in {root.resolve()}."
     if copied.kept:
@@ -85,7 +89,7 @@ def demo(terminal: Terminal, folder: Annotated[str, typer.Argument(metavar="DIR"
     if has_files and read_if_there(root / CONFIG_FILE) != demo_config:
         # It may be a real vault, where the demo's tick would start paid runs.
         raise Refused(f"{root} is neither empty nor an unchanged demo. Name a new folder.")
-    _copy_template(source, root, executor=_TEMPLATE_EXECUTOR)
+    _copy_template(source, root, executors=[_TEMPLATE_EXECUTOR])
     terminal.given_vault = str(root)
 
     if terminal.json:
@@ -110,14 +114,6 @@ def demo(terminal: Terminal, folder: Annotated[str, typer.Argument(metavar="DIR"
     return code
 
 
-def _installed_executor() -> str | None:
-    """The first built-in executor whose CLI is on the PATH."""
-    for name, builtin in BUILTINS.items():
-        if shutil.which(builtin.binary):
-            return name
-    return None
-
-
 def _describe_config(source: Path, copied: Copied, executor: str | None) -> str:
     if CONFIG_FILE in copied.kept:
         ours = source / CONFIG_FILE
@@ -128,8 +124,8 @@ def _describe_config(source: Path, copied: Copied, executor: str | None) -> str:
     return f"No agent CLI is on PATH ({binaries}). Install one, and name it as the executor."
 
 
-def _copy_template(source: Path, root: Path, *, executor: str) -> Copied:
-    """Copy the files that the vault lacks, and make `executor` the nodes' default."""
+def _copy_template(source: Path, root: Path, *, executors: list[str]) -> Copied:
+    """Copy the files that the vault lacks. The config will name no executor but those given."""
     copied = Copied()
     for file in sorted(source.rglob("*")):
         path = file.relative_to(source)
@@ -141,16 +137,27 @@ def _copy_template(source: Path, root: Path, *, executor: str) -> Copied:
         if os.path.lexists(target):
             copied.kept.append(str(path))
         elif path.name != _FOLDER_KEEPER:
-            replace(target, _content(file, executor))
+            replace(target, _content(file, executors))
             copied.created.append(str(path))
     return copied
 
 
-def _content(file: Path, executor: str) -> bytes:
+def _content(file: Path, executors: list[str]) -> bytes:
     content = file.read_bytes()
     if file.name != CONFIG_FILE:
         return content
+    return _with_executors(content.decode(), executors).encode()
+
+
+def _with_executors(config_text: str, executors: list[str]) -> str:
+    """A template's config, with the first executor as its default, and only these as choices."""
+    default = executors[0]
+
+    def available_choices(choices: re.Match[str]) -> str:
+        available = [name for name in choices["names"].split(", ") if name in executors]
+        # The list may not be empty.
+        return f"executor_choices: [{', '.join(available or [default])}]"
+
     # The first such line is the one under `defaults`.
-    written = f"  executor: {_TEMPLATE_EXECUTOR}"
-    wanted = f"  executor: {executor}"
-    return content.replace(written.encode(), wanted.encode(), 1)
+    text = config_text.replace(f"  executor: {_TEMPLATE_EXECUTOR}", f"  executor: {default}", 1)
+    return _EXECUTOR_CHOICES.sub(available_choices, text)
