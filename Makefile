@@ -1,12 +1,28 @@
 # Each target does its own set-up, in .venv, .agents and .bench. It needs Python 3.11+ and make.
 PYTHON ?= python3
+SYSTEM_PYTHON ?= /usr/bin/python3
 BIN := .venv/bin
+INSTALL := install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 
-.PHONY: demo test test-agents test-install test-timer lint docs bench clean
+# Tests are handed out one at a time, since a few take a thousand times as long as most.
+PARALLEL := -q -n auto --maxschedchunk 1 --ram-disk
+QUICK_SCENARIOS := approvals finishing_edits guards identity merging retries stored_state tick when
+QUICK := $(PARALLEL) --hypothesis-profile quick tests/unit $(QUICK_SCENARIOS:%=tests/scenarios/test_%.py)
+
+# Else each of pytest's workers would compile every test again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-quick test-system-python test-agents test-install test-timer lint docs bench clean
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/pip $(INSTALL)
+	touch $@
+
+# Debian's Python cannot give a venv its own pip until python3-venv is installed.
+.venv-system/ready: .venv/ready
+	$(SYSTEM_PYTHON) -m venv --without-pip .venv-system
+	$(BIN)/pip --python .venv-system/bin/python $(INSTALL)
 	touch $@
 
 .agents/ready: tests/agents/package.json
@@ -19,7 +35,18 @@ demo: .venv/ready
 	$(BIN)/reconcile demo
 
 test: .venv/ready
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest $(PARALLEL)
+
+test-quick: .venv/ready
+	$(BIN)/pytest $(QUICK)
+
+# The quick tests and the demo on the system's own Python, which on Debian 12 is 3.11.2.
+test-system-python: .venv-system/ready
+	.venv-system/bin/python --version
+	.venv-system/bin/pytest $(QUICK)
+	scratch="$$(mktemp -d)" && trap 'rm -rf "$$scratch"' EXIT && \
+	PATH="$(CURDIR)/.venv-system/bin:$$PATH" RECONCILE_CACHE_DIR="$$scratch/cache" \
+	reconcile demo "$$scratch/demo"
 
 # Needs Node.js 20+. The real CLIs talk only to a model stub on loopback.
 test-agents: .venv/ready .agents/ready
@@ -46,4 +73,4 @@ docs: .venv/ready
 	$(BIN)/python docs/generate.py
 
 clean:
-	rm -rf .venv .agents .bench reconcile-demo
+	rm -rf .venv .venv-system .agents .bench reconcile-demo

@@ -24,6 +24,7 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile("quick", settings.get_profile("seeded"), max_examples=15)
 settings.load_profile("seeded")
 
 
@@ -62,7 +63,13 @@ def pytest_xdist_auto_num_workers():
     return min(os.cpu_count() + 1, 12)
 
 
+def pytest_collection_modifyitems(items):
+    # A long test that began last would leave the other cores idle.
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
 def pytest_collection_finish():
     # All that exists by now stays. The collector would search it again and again, and in each of
     # the crash tests' forks copy it too.
     gc.freeze()
+    gc.set_threshold(50_000)

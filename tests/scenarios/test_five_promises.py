@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -14,6 +15,8 @@ from reconcile.manifest.compaction import compact
 from reconcile.manifest.file import Manifest
 from tests.support.faults import faulty_tick
 from tests.support.lab import COPY, DAY, copier, node, opened_lab
+
+pytestmark = pytest.mark.long
 
 BUDGET = 12
 FAILS = 'test -e "$LAB/broken" && exit 1; '

@@ -108,6 +108,7 @@ def test_the_idle_path_notices(lab, change):
     assert not skips(lab)
 
 
+@pytest.mark.long
 @settings(max_examples=25)
 @given(
     st.lists(

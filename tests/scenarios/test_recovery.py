@@ -46,6 +46,7 @@ def check(lab):
     assert not list((lab.root / ".reconcile/staged").iterdir())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("share", range(SHARES))
 @pytest.mark.parametrize("full_disk", [False, True], ids=["killed", "disk full"])
 def test_a_tick_recovers_from_a_fault_at_any_write(tmp_path, full_disk, share):

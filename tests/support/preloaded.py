@@ -12,7 +12,6 @@ What this cannot show is the start of an interpreter. `Lab.start` always uses a 
 import atexit
 import functools
 import gc
-import importlib
 import json
 import os
 import runpy
@@ -59,7 +58,7 @@ def _helper():
 
 
 def _serve():
-    importlib.import_module("reconcile.cli.app")
+    _preload()
     # Else each fork's collector would touch, and so copy, all that is imported.
     gc.freeze()
     for line in sys.stdin:
@@ -69,6 +68,22 @@ def _serve():
             return
         _, status = os.waitpid(pid, 0)
         os.write(sys.stdout.fileno(), b"%d\n" % os.waitstatus_to_exitcode(status))
+
+
+def _preload():
+    import rich.table  # noqa: F401
+    import typer
+
+    import reconcile.cli.app  # noqa: F401
+
+    # Typer makes its slowest imports only when it first converts an option. The product's own app
+    # is not called for that, so that each fork finds it untouched.
+    def count(number: int = 0):
+        pass
+
+    app = typer.Typer()
+    app.command()(count)
+    app(["--number", "1"], standalone_mode=False)
 
 
 def _become(order):

@@ -9,4 +9,11 @@ PIECES += ["## Decision", "- [x] Approve", "Comment:", "status: "]
 messy = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 notes = st.one_of(messy, st.builds("---\n{}\n---\n{}".format, messy, messy))
 
-many = settings(max_examples=400)
+
+def examples(count):
+    """Settings for this many examples, of which `make test-quick` tries only a share."""
+    share = settings.default.max_examples / settings.get_profile("seeded").max_examples
+    return settings(max_examples=round(count * share))
+
+
+many = examples(400)

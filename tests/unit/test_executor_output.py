@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from reconcile.config.builtins import BUILTINS
@@ -15,6 +15,7 @@ from reconcile.config.types import Executor
 from reconcile.model.mentions import inert
 from reconcile.run.executors import driver
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from tests.support.strategies import examples
 
 Json = dict[str, Any]
 
@@ -189,7 +190,7 @@ def mutated(value: Any) -> st.SearchStrategy[Any]:
 
 
 @pytest.mark.parametrize("kind", BUILTINS)
-@settings(deadline=None, derandomize=True, max_examples=60)
+@examples(60)
 @given(data=st.data(), noise=st.text(), code=st.sampled_from([0, 1, 41, -9]), gave_up=st.booleans())
 def test_garbage_gives_a_report_that_can_be_stored(
     kind: str, data: st.DataObject, noise: str, code: int, gave_up: bool

@@ -3,13 +3,13 @@
 import contextlib
 
 import yaml
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reconcile.vault import edit, markers
 from reconcile.vault.encoding import decode, plain
 from reconcile.vault.note import digest, parse, skim
-from tests.support.strategies import many, messy, notes
+from tests.support.strategies import examples, many, messy, notes
 
 
 @many
@@ -92,7 +92,7 @@ entries = st.builds(
 )
 
 
-@settings(max_examples=3000)
+@examples(3000)
 @given(
     st.one_of(
         st.lists(entries, max_size=3).map(lambda e: "\n".join(["---", *e, "---", "x"])), notes
