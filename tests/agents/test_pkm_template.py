@@ -76,7 +76,8 @@ def pkm(lab, stub):
 
 def test_a_new_vault_has_no_complaint_and_owes_nothing(pkm):
     tick = pkm.json()
-    assert [tick[part] for part in ("runs", "jobs", "warnings", "errors")] == [[], [], [], []]
+    for part in ("runs", "jobs", "warnings", "errors"):
+        assert tick[part] == []
     assert (pkm.root / "Ingest/Clippings").is_dir()
     assert not list(pkm.root.rglob(".keep"))
 
@@ -106,8 +107,10 @@ def test_a_clipping_a_transcript_and_photos_become_a_roundup_and_a_thread(pkm, s
     told = prompts(pkm, stub)
     assert transcript in told["PLL"]
     assert "often misheard" in told["PLL"]
-    assert all(photo in told["PPP"] for photo in photos)
-    assert all(OUTPUTS[node] in told["GDR"] for node in ("EIC", "PLL", "PPP", "GES"))
+    for photo in photos:
+        assert photo in told["PPP"]
+    for node in ("EIC", "PLL", "PPP", "GES"):
+        assert OUTPUTS[node] in told["GDR"]
     assert OUTPUTS["GDR"] in told["CTP"]
     assert pkm.json()["runs"] == []
 

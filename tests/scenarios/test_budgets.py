@@ -2,7 +2,7 @@
 
 import os
 
-from tests.support.lab import DAY, copier, node
+from tests.support.lab import DAY, copier, executable, node
 
 
 def test_the_daily_budget_defers_ai_runs_and_drops_none(lab):
@@ -20,12 +20,11 @@ def test_the_daily_budget_defers_ai_runs_and_drops_none(lab):
 
 def test_the_cost_cap_binds_even_what_a_person_starts(lab):
     answer = '{"type":"result","result":"ok","is_error":false,"total_cost_usd":0.6,"usage":{}}'
-    (lab.home / "claude").write_text(f"#!/bin/sh\necho A >> \"$LAB/runs\"; echo '{answer}'\n")
-    (lab.home / "claude").chmod(0o755)
-    paid = {"name": "A", "prompt": "Do it.", "input_path": "In", "max_parallel": 1}
-    lab.configure(
-        paid, executors={"claude_code": {"binary": str(lab.home / "claude")}}, max_cost_per_day=1
+    claude = executable(
+        lab.home / "claude", f"#!/bin/sh\necho A >> \"$LAB/runs\"; echo '{answer}'\n"
     )
+    paid = {"name": "A", "prompt": "Do it.", "input_path": "In", "max_parallel": 1}
+    lab.configure(paid, executors={"claude_code": {"binary": str(claude)}}, max_cost_per_day=1)
     lab.fill(4)
     assert len(lab.tick()) == 2
     assert "$1.20 of $1.00" in lab.cli("status")

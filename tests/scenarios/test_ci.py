@@ -3,27 +3,33 @@
 from tests.support.lab import BLOCK, COPY, copier, git
 
 
+def push_a_note_and_clone(lab, number):
+    """Commit all, and go on in a fresh clone."""
+    lab.write(f"In/{number}.md", f"text {number}\n")
+    git(lab.root, "add", "-A")
+    git(lab.root, "commit", "-m", "notes, outputs and state")
+    git(lab.home, "clone", lab.root, f"clone{number}")
+    lab.root = lab.home / f"clone{number}"
+
+
 def test_three_ci_runs_on_fresh_clones_repeat_no_finished_work(lab):
     flaky = copier("B", 'test -z "$BROKEN" && ' + COPY, output_path="More", settle_seconds=600)
     lab.configure(copier(settle_seconds=600), flaky, runs_on="ci")
     git(lab.root, "init")
     summary = lab.home / "summary.md"
-    runs = []
-    for number, broken in enumerate(("", "yes", "")):
-        lab.write(f"In/{number}.md", f"text {number}\n")
-        git(lab.root, "add", "-A")
-        git(lab.root, "commit", "-m", "notes, outputs and state")
-        git(lab.home, "clone", lab.root, f"clone{number}")
-        lab.root = lab.home / f"clone{number}"
-        if number == 2:
-            lab.edit(lab.task("B - 1"), "status: FAILED", "status: QUEUED")
-        lab.cli("--ci", code=bool(broken), BROKEN=broken, GITHUB_STEP_SUMMARY=str(summary))
-        runs.append(sorted(lab.new_runs()))
-    assert runs == [
-        ["A:In/0.md", "B:In/0.md"],
-        ["A:In/1.md", "B:In/1.md"],
-        ["A:In/2.md", "B:In/1.md", "B:In/2.md"],
-    ]
+
+    push_a_note_and_clone(lab, 0)
+    lab.cli("--ci", BROKEN="", GITHUB_STEP_SUMMARY=str(summary))
+    assert sorted(lab.new_runs()) == ["A:In/0.md", "B:In/0.md"]
+
+    push_a_note_and_clone(lab, 1)
+    lab.cli("--ci", code=1, BROKEN="yes", GITHUB_STEP_SUMMARY=str(summary))
+    assert sorted(lab.new_runs()) == ["A:In/1.md", "B:In/1.md"]
+
+    push_a_note_and_clone(lab, 2)
+    lab.edit(lab.task("B - 1"), "status: FAILED", "status: QUEUED")
+    lab.cli("--ci", BROKEN="", GITHUB_STEP_SUMMARY=str(summary))
+    assert sorted(lab.new_runs()) == ["A:In/2.md", "B:In/1.md", "B:In/2.md"]
     assert "| `B` | `In/1.md` | `FAILED` |" in summary.read_text()
 
 

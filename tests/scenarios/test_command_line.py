@@ -13,10 +13,9 @@ def test_the_vault_is_the_option_else_the_variable_else_the_nearest_one_above(us
     assert "reconcile init" in used.cli(code=2)
     assert "no such folder" in used.cli("--vault", "nowhere", code=2)
     assert "Today" in used.cli("status", RECONCILE_VAULT=str(vault))
-    assert (
-        used.json("--vault", str(vault), "status")["nodes"]
-        == used.json("status", "--vault", str(vault))["nodes"]
-    )
+    option_first = used.json("--vault", str(vault), "status")
+    option_last = used.json("status", "--vault", str(vault))
+    assert option_first["nodes"] == option_last["nodes"]
     used.root = vault / "In"
     assert "Today" in used.cli("status")
 
@@ -72,14 +71,11 @@ def test_the_shell_completes_commands_and_nodes(used):
         return used.cli(_RECONCILE_COMPLETE="complete_bash", **words).split()
 
     assert complete("reconcile back") == ["backfill"]
-    assert complete("reconcile run ") == [
-        "A",
-        "D",
-        "B",
-    ]
+    assert complete("reconcile run ") == ["A", "D", "B"]
 
 
 def test_the_schema_describes_every_node_key(lab):
     keys = json.loads(lab.cli("config", "--schema"))["$defs"]["NodeKeys"]["properties"]
     assert "input_path" in keys
-    assert all("description" in json.dumps(key) for key in keys.values())
+    for key in keys.values():
+        assert "description" in json.dumps(key)

@@ -28,7 +28,8 @@ def test_a_fault_that_concerns_all_nodes_runs_nothing(lab, old, new, words):
     with pytest.raises(FatalError):
         loaded(lab, CLEAN.replace(old, new))
     said = lab.cli(code=2)
-    assert all(word in said for word in words)
+    for word in words:
+        assert word in said
     assert not (lab.root / ".reconcile").exists()
 
 

@@ -52,12 +52,14 @@ def test_each_clipping_gets_a_digest_and_cards_and_one_roundup_has_them_all(firs
     assert "[[Topics/Learning|Learning]]" in digests["Spaced repetition - Digest"]
     assert [text.count("[!question]") for text in cards.values()] == [3, 3, 3]
     [roundup] = notes_in(first, "AI/Roundups").values()
-    assert all(f"|{name}]]" in roundup for name in [*digests, *cards, "Cooking"])
+    for name in [*digests, *cards, "Cooking"]:
+        assert f"|{name}]]" in roundup
 
 
 def test_the_next_tick_owes_nothing_and_prints_nothing(first):
     tick = first.json()
-    assert [tick[part] for part in ("runs", "jobs", "warnings", "errors")] == [[], [], [], []]
+    for part in ("runs", "jobs", "warnings", "errors"):
+        assert tick[part] == []
     assert first.cli("--vault", first.root, cwd=first.home) == ""
 
 
@@ -107,8 +109,7 @@ def test_deleting_the_marked_line_hands_the_node_to_an_ai_agent(demo):
     demo.write("Ingest/Clippings/Bread.md", NOTE.encode())
     plan = demo.json("--dry-run")
     assert not plan["errors"]
-    assert [job["input"] for job in plan["jobs"] if job["node"] == "DIG"] == [
-        "Ingest/Clippings/Bread.md"
-    ]
+    inputs = [job["input"] for job in plan["jobs"] if job["node"] == "DIG"]
+    assert inputs == ["Ingest/Clippings/Bread.md"]
     arguments = ("run", "DIG", "--input", "Ingest/Clippings/Bread.md", "--dry-run")
     assert "write a digest of it" in demo.cli(*arguments)

@@ -10,15 +10,14 @@ def test_fan_in_alone_runs_once_for_each_burst_and_is_told_the_outputs(lab):
     for names in ("ab", "c"):
         for name in names:
             lab.write(f"In/{name}.md", name)
-        assert [run[0] for run in lab.tick()] == [*"A" * len(names), "F"]
+        assert [run[0] for run in lab.tick()] == ["A"] * len(names) + ["F"]
         assert [n for n in "abc" if f"Out/{n} - A.md" in lab.prompt("F")] == list(names)
     assert lab.tick() == []
 
 
 def test_fan_in_waits_for_a_retry_and_goes_ahead_after_its_awake_time(lab):
-    lab.configure(
-        copier(body="exit 1", max_retries=9), daily(trigger_wait_for="A", wait_timeout_minutes=3)
-    )
+    failing = copier(body="exit 1", max_retries=9)
+    lab.configure(failing, daily(trigger_wait_for="A", wait_timeout_minutes=3))
     lab.at("2027-01-05T00:59:00Z")
     lab.tick()
     lab.wait(65)
@@ -42,9 +41,8 @@ def test_a_failed_upstream_job_does_not_block(lab):
 
 def test_workers_each_have_an_output_and_a_fan_in_node_gets_them_all(lab):
     workers = [{"executor": "fake", "label": label} for label in ("X", "Y")]
-    lab.configure(
-        copier(ai=True, workers=workers), node("F", LIST, trigger_wait_for="A", output_path="Sum")
-    )
+    summing = node("F", LIST, trigger_wait_for="A", output_path="Sum")
+    lab.configure(copier(ai=True, workers=workers), summing)
     lab.write("In/a.md", "text\n")
     assert len(lab.tick()) == 3
     assert lab.names("Out") == ["a - A-X.md", "a - A-Y.md"]
@@ -57,4 +55,4 @@ def test_a_fan_in_job_that_failed_waits_for_the_next_burst_to_end(lab):
     for names in ("a", "bcd"):
         for name in names:
             lab.write(f"In/{name}.md", name)
-        assert [run[0] for run in lab.tick()] == [*"A" * len(names), "F"]
+        assert [run[0] for run in lab.tick()] == ["A"] * len(names) + ["F"]

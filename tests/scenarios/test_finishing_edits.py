@@ -40,9 +40,9 @@ def test_a_failed_job_stays_in_sight_when_on_failure_moves_its_input_away(lab):
     lab.configure(copier(body=body, max_retries=0, on_failure={"move_to": "Failed"}))
     lab.write("In/a.md", "text\n")
     lab.tick()
-    assert [(planned.job.path, planned.state) for planned in lab.owed()] == [
-        ("Failed/a.md", "failed")
-    ]
+    [planned] = lab.owed()
+    assert planned.job.path == "Failed/a.md"
+    assert planned.state == "failed"
     (lab.home / "mended").touch()
     lab.command("retry")
     assert lab.tick() == ["A:Failed/a.md"]

@@ -30,7 +30,8 @@ class Vault(RuleBasedStateMachine):
         super().__init__()
         self.stack = contextlib.ExitStack()
         folder = self.stack.enter_context(tempfile.TemporaryDirectory())
-        self.lab = lab = self.stack.enter_context(opened_lab(Path(folder)))
+        lab = self.stack.enter_context(opened_lab(Path(folder)))
+        self.lab = lab
         lab.configure(
             copier("NEW", FAILS + PAID + COPY, ai=True),
             node(
@@ -45,15 +46,17 @@ class Vault(RuleBasedStateMachine):
         lab.at("2030-01-01T12:00Z")
         (lab.home / "paid").touch()
         lab.tick()
-        self.notes = {}
+        self.notes = {}  # by path, the lines that a person has written
         self.number = 0
         self.unseen = {}  # what has happened to a path since a tick last looked
-        self.crashed = self.may_repeat = False
+        self.crashed = False  # since the last whole tick
+        self.may_repeat = False  # a case has come up in which the guarantees allow a second run
 
     def teardown(self):
         self.stack.close()
 
     def fresh(self, word):
+        """A word that no note has held."""
         self.number += 1
         return f"{word}{self.number}"
 
@@ -100,17 +103,21 @@ class Vault(RuleBasedStateMachine):
 
     @rule(broken=st.booleans())
     def set_agents(self, broken):
-        (self.lab.home / "broken").touch() if broken else (self.lab.home / "broken").unlink(
-            missing_ok=True
-        )
+        sign = self.lab.home / "broken"
+        if broken:
+            sign.touch()
+        else:
+            sign.unlink(missing_ok=True)
 
     @rule(write=st.integers(1, 120), full_disk=st.booleans())
     def crash(self, write, full_disk):
-        self.crashed |= faulty_tick(self.lab, write, full_disk)
+        if faulty_tick(self.lab, write, full_disk):
+            self.crashed = True
 
     @rule()
     def lose_cache(self):
-        self.may_repeat |= self.crashed  # the result of a run that nobody collected was in it
+        if self.crashed:
+            self.may_repeat = True  # the result of a run that nobody collected was in it
         shutil.rmtree(self.lab.home / "cache", ignore_errors=True)
 
     @rule()
@@ -159,9 +166,12 @@ class Vault(RuleBasedStateMachine):
     @invariant()
     def nothing_is_paid_for_twice(self):
         paid = (self.lab.home / "paid").read_text().splitlines()
-        work = Counter(
-            tuple(line.split()[: 2 if line.startswith("NEW") else None]) for line in paid
-        )
+        work = Counter()
+        for line in paid:
+            name, *lines = line.split()
+            # NEW owes one run for a note, which its first line names. MOD owes one for each text.
+            subject = lines[:1] if name == "NEW" else lines
+            work[name, *subject] += 1
         assert self.may_repeat or max(work.values(), default=0) <= 1
 
 

@@ -82,7 +82,7 @@ def old(lab):
         lab.write(f"_Settings_/Prompts/{name}.md", f"---\ntitle: x\n---\nThe prompt of {name}.")
     for number in range(500):
         name = f"Clip [{number}] of #5"
-        status = ("PROCESSED", "COMPLETED")[number % 2]
+        status = "COMPLETED" if number % 2 else "PROCESSED"
         lab.write(f"Ingest/Web Clippings/{name}.md", f"---\nauthor: [[A]]\n---\n{number}\n")
         lab.write(
             f"_Settings_/Tasks/2026-03-17 EIC - {number}.md", TASK.format(name=name, status=status)
@@ -102,10 +102,8 @@ def test_it_opens_unchanged_and_reruns_none_of_500_clippings(old):
     assert before.items() <= old.everything().items()
     old.write("Ingest/Web Clippings/new.md", "new\n")
     old.edit(old.task("EIC - 7.md"), "COMPLETED", "QUEUED")
-    assert sorted(planned.job.path[21:] for planned in old.owed()) == [
-        "Clip [7] of #5.md",
-        "new.md",
-    ]
+    owed = sorted(planned.job.path for planned in old.owed())
+    assert owed == ["Ingest/Web Clippings/Clip [7] of #5.md", "Ingest/Web Clippings/new.md"]
 
 
 def test_the_prompt_has_ai4pkms_parts_in_its_order(old):

@@ -43,6 +43,7 @@ def rest(lab):
 
 
 def skips(lab):
+    """Whether a tick would now end on the idle path."""
     return idle.skip(str(lab.vault.cache), lab.clock.now(), lab.clock.awake()) is not None
 
 
@@ -62,9 +63,26 @@ def due_retry(lab):
 
 def upgrade(lab):
     stamp = lab.vault.cache / idle.STAMP
-    stamp.write_bytes(
-        stamp.read_bytes().replace(idle.__version__.encode(), b"0" * len(idle.__version__), 1)
-    )
+    version = idle.__version__.encode()
+    stamp.write_bytes(stamp.read_bytes().replace(version, b"0" * len(version), 1))
+
+
+def tick_box(lab):
+    # It may have been ticked by an earlier step.
+    task = lab.task("ASK")
+    lab.write(task, lab.read(task).replace("[ ] Approve", "[x] Approve"))
+
+
+def request_note(lab):
+    lab.write(f"_Settings_/Tasks/{time.time()}.md", "---\nstatus: QUEUED\ntask_type: CRON\n---\n")
+
+
+def node_as_a_note(lab):
+    lab.write("_Settings_/Agents/N.md", "---\ncommand: 'true'\n---\n")
+
+
+def replace_manifest(lab):
+    lab.write(".reconcile/manifest.jsonl", lab.read(".reconcile/manifest.jsonl"))
 
 
 NEWS = {
@@ -73,21 +91,13 @@ NEWS = {
     "new folder": lambda lab: lab.write(f"In/{time.time()}/Notes/a.md", "new"),
     "due slot": lambda lab: lab.wait(300),
     "due retry": due_retry,
-    "ticked box": lambda lab: lab.write(
-        lab.task("ASK"), lab.read(lab.task("ASK")).replace("[ ] Approve", "[x] Approve")
-    ),
-    "request note": lambda lab: lab.write(
-        f"_Settings_/Tasks/{time.time()}.md", "---\nstatus: QUEUED\ntask_type: CRON\n---\n"
-    ),
+    "ticked box": tick_box,
+    "request note": request_note,
     "edited prompt": lambda lab: lab.write("_Settings_/Prompts/Bad (BAD).md", str(time.time())),
-    "node as a note": lambda lab: lab.write(
-        "_Settings_/Agents/N.md", "---\ncommand: 'true'\n---\n"
-    ),
+    "node as a note": node_as_a_note,
     "edited config": lambda lab: lab.edit("orchestrator.yaml", "nodes:", "\nnodes:"),
     "deleted dashboard": lambda lab: (lab.root / "_Settings_/Reconcile.md").unlink(missing_ok=True),
-    "replaced manifest": lambda lab: lab.write(
-        ".reconcile/manifest.jsonl", lab.read(".reconcile/manifest.jsonl")
-    ),
+    "replaced manifest": replace_manifest,
     "upgrade": upgrade,
     "clock set back": lambda lab: lab.wait(-3600),
     "sleep": lambda lab: lab.wait(40, asleep=True),
@@ -139,16 +149,23 @@ def test_files_under_two_seconds_old_prevent_a_stamp(lab):
     assert not skips(lab)
 
 
+# Runs the command, and then prints the packages that it has imported.
+LIST_IMPORTS = """
+import atexit, sys
+before = set(sys.modules)
+atexit.register(lambda: print(*{name.split(".")[0] for name in set(sys.modules) - before}))
+from reconcile.__main__ import main
+main()
+"""
+
+
 def test_an_idle_tick_imports_no_third_party_package_and_repeats_config_errors(lab):
     lab.configure(copier(), copier("B", cron="nonsense"))
     lab.cli(code=2)
-    time.sleep(2.1)
+    time.sleep(2.1)  # no stamp is left while a file is under two seconds old
     said = lab.cli(code=2)
-    imported = "{name.split('.')[0] for name in {*sys.modules} - before}"
-    report = f"import atexit, sys; atexit.register(lambda: print(*{imported}))"
-    code = f"{report}; before = {{*sys.modules}}; from reconcile.__main__ import main; main()"
     done = subprocess.run(
-        [sys.executable, "-c", code],
+        [sys.executable, "-c", LIST_IMPORTS],
         cwd=lab.root,
         env=lab.environment,
         capture_output=True,

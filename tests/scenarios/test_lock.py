@@ -7,7 +7,10 @@ def test_five_ticks_started_at_once_run_each_job_once(lab):
     lab.configure(copier(body="sleep 0.2; " + COPY))
     lab.fill(6)
     ticks = [lab.start() for _ in range(5)]
-    assert [(tick.communicate()[1], tick.returncode) for tick in ticks] == [("", 0)] * 5
+    for tick in ticks:
+        _, stderr = tick.communicate()
+        assert stderr == ""
+        assert tick.returncode == 0
     assert sorted(lab.all_runs()) == [f"A:In/{number}.md" for number in range(6)]
 
 
@@ -23,9 +26,8 @@ def test_new_work_does_not_wait_behind_a_long_run(lab):
 
 
 def test_commands_work_while_another_tick_holds_the_lock(lab):
-    lab.configure(
-        copier("SLOW", BLOCK + COPY), node("M", "echo hi", output_path="M", output_from="stdout")
-    )
+    manual = node("M", "echo hi", output_path="M", output_from="stdout")
+    lab.configure(copier("SLOW", BLOCK + COPY), manual)
     lab.write("In/a.md", "text\n")
     tick = lab.start()
     lab.until_blocked()

@@ -42,7 +42,7 @@ def test_100_runs_on_one_file_in_a_day_hold_it(lab):
 
 
 def test_a_move_keeps_the_chain(lab):
-    writer = node("A", 'echo "$$" > "Mid/$$.md"', True, input_path="In", output_path="Mid")
+    writer = node("A", 'echo "$$" > "Mid/$$.md"', ai=True, input_path="In", output_path="Mid")
     lab.configure(writer, node("B", "true", input_path="Mid", move_to="In"), max_runs_per_day=5)
     lab.fill(1)
     assert len(lab.tick()) == 2
@@ -64,7 +64,9 @@ def test_what_a_failure_leaves_in_a_note_gives_no_job_another_try(lab):
 @pytest.mark.parametrize("finish", [{}, {"move_to": "In/done"}])
 def test_an_agent_that_renames_its_input_does_not_trigger_itself(lab, finish):
     keys = {"input_path": "In", "input_type": "updated_file", **finish}
-    lab.configure(node("A", 'mv "$RECONCILE_INPUT" "In/$$.md"', True, **keys), max_runs_per_day=4)
+    lab.configure(
+        node("A", 'mv "$RECONCILE_INPUT" "In/$$.md"', ai=True, **keys), max_runs_per_day=4
+    )
     lab.fill(1)
     assert len(lab.tick()) == 1
     assert lab.owed() == []

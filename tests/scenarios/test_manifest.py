@@ -65,23 +65,18 @@ def test_a_tick_compacts_a_bloated_manifest_and_the_log_keeps_every_run(lab, mon
     assert len(lab.names(".reconcile/history")) > 2
     assert Manifest(lab.vault.state).length < 40
     runs = lab.json("log", "-n", "100")["runs"]
-    assert (
-        [run["status"] for run in runs] == ["COMPLETED"] * 40 == ["COMPLETED"] * len(lab.all_runs())
-    )
-    assert [run["started"] for run in runs] == sorted(
-        (run["started"] for run in runs), reverse=True
-    )
+    assert [run["status"] for run in runs] == ["COMPLETED"] * 40
+    assert len(lab.all_runs()) == 40
+    starts = [run["started"] for run in runs]
+    assert starts == sorted(starts, reverse=True)
 
 
 def test_history_keeps_400_days(processed):
     for _ in range(4):
         compaction.compact(Manifest(processed.vault.state), processed.clock.now())
         processed.wait(150 * DAY)
-    assert [name[-11:-6] for name in processed.names(".reconcile/history")] == [
-        "00002",
-        "00003",
-        "00004",
-    ]
+    numbers = [name.removesuffix(".jsonl")[-5:] for name in processed.names(".reconcile/history")]
+    assert numbers == ["00002", "00003", "00004"]
 
 
 def test_old_logs_and_change_sets_are_pruned_but_not_a_users_files(processed):

@@ -9,7 +9,8 @@ from tests.support.nodes import editor
 
 def test_typing_in_a_note_while_an_agent_edits_it_keeps_both(lab):
     user = 'sed -i "s/one/one, typed/; s/^tags: .a./tags: [a, mine]/" "$VAULT/In/a.md"; '
-    lab.configure(editor(user + 'sed -i "s/three/THREE/; s/^tags: .a./tags: [a, ai]/" In/a.md'))
+    agent = 'sed -i "s/three/THREE/; s/^tags: .a./tags: [a, ai]/" In/a.md'
+    lab.configure(editor(user + agent))
     lab.write("In/a.md", "\ufeff---\r\n# why\r\ntags: [a]\r\n---\r\none two three\r\n")
     assert len(lab.tick()) == 1
     tags = "tags:\r\n  - a\r\n  - mine\r\n  - ai\r\n"
@@ -31,9 +32,8 @@ def test_nine_parallel_runs_that_each_add_a_line_give_nine_lines(lab, topic):
 
 def test_after_an_overlap_the_job_runs_once_more_on_the_new_text(lab):
     user = 'sed -i "s/^old/mine/" "$VAULT/In/a.md"; '
-    lab.configure(
-        editor(user + 'sed -i "s/^[a-z]*/& agent/; s/^old agent/theirs/" In/a.md', max_retries=0)
-    )
+    agent = 'sed -i "s/^[a-z]*/& agent/; s/^old agent/theirs/" In/a.md'
+    lab.configure(editor(user + agent, max_retries=0))
     lab.write("In/a.md", "old\n")
     assert len(lab.tick()) == 2
     assert lab.read("In/a.md") == "mine agent\n"

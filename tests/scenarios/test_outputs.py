@@ -13,10 +13,8 @@ def test_two_inputs_of_one_name_get_two_outputs_and_keep_them(lab, body, most):
         for folder in "xy":
             lab.write(f"In/{folder}/Notes.md", f"{folder}{version}\n")
         assert len(lab.tick()) == 2
-        assert sorted(lab.read(f"Out/{n}") for n in lab.names("Out")) == [
-            f"x{version}\n",
-            f"y{version}\n",
-        ]
+        texts = sorted(lab.read(f"Out/{name}") for name in lab.names("Out"))
+        assert texts == [f"x{version}\n", f"y{version}\n"]
 
 
 def test_an_output_replaces_no_text_of_a_persons(lab):

@@ -18,32 +18,39 @@ def call(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_works_when_installed_from(source, tmp_path):
-    copy = tmp_path / "source"
+def hidden(_, names):
+    return [name for name in names if name.startswith(".") and name != ".keep"]
+
+
+def as_wheel(source):
+    call(sys.executable, "-m", "build", "--wheel", "--outdir", source.parent, source)
+    [wheel] = source.parent.glob("vault_reconcile-*.whl")
+    return wheel
+
+
+def as_git_url(source):
+    git(source, "init")
+    git(source, "add", "-A")
+    git(source, "commit", "-m", "source")
+    return f"git+file://{source}"
+
+
+@pytest.mark.parametrize("pack", [as_wheel, as_git_url], ids=["wheel", "git"])
+def test_the_demo_works_when_installed_from(pack, tmp_path):
+    source = shutil.copytree(CHECKOUT, tmp_path / "source", ignore=hidden)
     tools = tmp_path / "venv/bin"
-    shutil.copytree(
-        CHECKOUT,
-        copy,
-        ignore=lambda folder, names: [n for n in names if n[0] == "." and n != ".keep"],
-    )
-    if source == "wheel":
-        call(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, copy)
-        [package] = tmp_path.glob("vault_reconcile-*.whl")
-    else:
-        for arguments in (["init"], ["add", "-A"], ["commit", "-m", "source"]):
-            git(copy, *arguments)
-        package = f"git+file://{copy}"
     call(sys.executable, "-m", "venv", tools.parent)
-    call(tools / "pip", "install", "-c", CHECKOUT / "constraints.txt", package)
-    shutil.rmtree(copy)
-    options = {"cwd": tmp_path, "env": {"HOME": str(tmp_path), "PATH": f"{tools}:{os.defpath}"}}
-    said = call("reconcile", "demo", **options)
+    call(tools / "pip", "install", "-c", CHECKOUT / "constraints.txt", pack(source))
+    shutil.rmtree(source)  # so that nothing can be found there in place of the package
+
+    def reconcile(*arguments):
+        environment = {"HOME": str(tmp_path), "PATH": f"{tools}:{os.defpath}"}
+        return call("reconcile", *arguments, cwd=tmp_path, env=environment)
+
+    said = reconcile("demo")
     assert said.count("COMPLETED") == 7
     assert "Nothing is owed" in said
-    assert "--timer" in call(
-        "reconcile", "--vault", "reconcile-demo", "install", "--print", **options
-    )
+    assert "--timer" in reconcile("--vault", "reconcile-demo", "install", "--print")
     for template in ("pkm", "projects"):
-        call("reconcile", "init", template, "--template", template, **options)
-        call("reconcile", "--vault", template, "--dry-run", **options)
+        reconcile("init", template, "--template", template)
+        reconcile("--vault", template, "--dry-run")

@@ -57,6 +57,7 @@ def issue(lab, name="OP-1", body="Easy.", **properties):
 
 
 def stages(lab):
+    """Tick, and return the stages whose agents were started."""
     return [run.partition(":")[0] for run in lab.tick()]
 
 
@@ -67,7 +68,8 @@ def misbehave(lab, stage, body):
 def test_a_new_vault_has_no_complaint_and_owes_nothing(lab):
     lab.cli("init", "--template", "projects")
     tick = lab.json()
-    assert [tick[part] for part in ("runs", "jobs", "warnings", "errors")] == [[], [], [], []]
+    for part in ("runs", "jobs", "warnings", "errors"):
+        assert tick[part] == []
 
 
 def test_a_new_project_gets_its_folders_status_policy_and_board(lab, repository):
@@ -120,9 +122,8 @@ def test_an_issue_goes_from_open_to_resolved_in_one_tick(shop, repository, body,
     properties = shop.properties(RESOLVED)
     assert properties["status"] == "resolved"
     assert str(properties["resolved"]) == "2031-03-04"
-    assert properties["commits"] == [
-        git(repository, "log", "-1", "--format=%h %s", "worktree-OP-1")
-    ]
+    commit = git(repository, "log", "-1", "--format=%h %s", "worktree-OP-1")
+    assert properties["commits"] == [commit]
     assert not {"agent", "launch_vars", "verdict", "flow_done"} & properties.keys()
     assert shop.names(f"{PROJECT}/ISSUES") == []
     assert shop.names(f"{PROJECT}/TASKS") == ["OP-12.1 work.md"]
@@ -169,7 +170,9 @@ def test_a_tick_killed_in_a_stage_resumes_at_that_stage(shop, repository, stage)
     issue(shop, body="Hard.")
     tick = shop.start()
     shop.until_blocked()
-    processes = [psutil.Process(tick.pid), *psutil.Process(tick.pid).children(recursive=True)]
+    root = psutil.Process(tick.pid)
+    processes = [root, *root.children(recursive=True)]
+    # As in a power cut, none of them may live to see another die.
     for process in processes:
         process.suspend()
     for process in processes:
@@ -231,18 +234,18 @@ def test_a_yes_does_not_cover_a_later_plan(shop):
     shop.edit(OPEN, "flow: implement", "flow: plan")
     shop.edit(OPEN, "status: blocked", "status: open")
     assert stages(shop) == ["PLAN"]
-    assert [(planned.job.node, planned.gate) for planned in shop.owed()] == [
-        ("IMPLEMENT", "person")
-    ]
+    [planned] = shop.owed()
+    assert planned.job.node == "IMPLEMENT"
+    assert planned.gate == "person"
 
 
 def test_an_agent_cannot_edit_its_way_past_the_persons_yes(shop):
     misbehave(shop, "EVALUATE", "put orchestrator_autonomy full; put flow finalize")
     issue(shop, orchestrator_autonomy="hitl")
     assert stages(shop) == ["EVALUATE"]
-    assert [(planned.job.node, planned.gate) for planned in shop.owed()] == [
-        ("IMPLEMENT", "person")
-    ]
+    [planned] = shop.owed()
+    assert planned.job.node == "IMPLEMENT"
+    assert planned.gate == "person"
 
 
 def test_review_sends_an_issue_back_twice_then_it_is_blocked_until_reopened(shop):

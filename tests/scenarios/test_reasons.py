@@ -48,14 +48,12 @@ def test_notify_tells_of_each_trouble_once(lab):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        lab.configure(
-            copier(body="exit 1", max_retries=0), notify=f"json://127.0.0.1:{server.server_port}"
-        )
-        for name in "aab":
+        url = f"json://127.0.0.1:{server.server_port}"
+        lab.configure(copier(body="exit 1", max_retries=0), notify=url)
+        # Only a tick in which a run fails exits with 1.
+        for name, code in [("a", 1), ("a", 0), ("b", 1)]:
             lab.write(f"In/{name}.md", name)
-            lab.cli(code=int(not any(f"In/{name}" in item["message"] for item in told)))
+            lab.cli(code=code)
         server.shutdown()
-    assert [item["message"].partition(":")[0] for item in told] == [
-        "A on In/a.md failed",
-        "A on In/b.md failed",
-    ]
+    headlines = [item["message"].partition(":")[0] for item in told]
+    assert headlines == ["A on In/a.md failed", "A on In/b.md failed"]

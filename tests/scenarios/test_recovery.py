@@ -12,6 +12,7 @@ NOTE = "---\nstatus: new\n---\nfirst\n%% #ai go %%\nlast\n"
 
 
 def set_up(lab):
+    """A tick that does a bit of everything: a merge, a review, finishing edits and a chain."""
     edits = 'echo linked >> Topic.md; echo answer >> "$RECONCILE_INPUT"; rm Old.md; ' + COPY
     work = copier(
         body='echo typed >> "$VAULT/Topic.md"; ' + edits,
@@ -35,12 +36,10 @@ def check(lab):
     assert lab.read("Topic.md") == "# Topic\ntyped\nlinked\n"
     assert lab.read("Done/a.md") == "---\nstatus: done\n---\nfirst\nlast\nanswer\n"
     assert lab.read("Out/a - A.md") == NOTE + "answer\nnext\n"
-    assert [lab.names(f) for f in ("In", "Done", "Out", ".trash")] == [
-        [],
-        ["a.md"],
-        ["a - A.md"],
-        ["Old.md"],
-    ]
+    assert lab.names("In") == []
+    assert lab.names("Done") == ["a.md"]
+    assert lab.names("Out") == ["a - A.md"]
+    assert lab.names(".trash") == ["Old.md"]
     assert [lab.properties(path)["status"] for path in lab.tasks()] == ["COMPLETED"] * 2
     assert lab.owed() == []
     assert not list((lab.root / ".reconcile/staged").iterdir())
@@ -54,16 +53,22 @@ def test_a_tick_recovers_from_a_fault_at_any_write(tmp_path, full_disk, share):
         with opened_lab(tmp_path / str(number)) as lab:
             set_up(lab)
             struck = faulty_tick(lab, number, full_disk)
-            assert lab.read("Topic.md").removeprefix("# Topic\n") in (
-                "",
-                "typed\n",
-                "typed\nlinked\n",
-            )
+            added = lab.read("Topic.md").removeprefix("# Topic\n")
+            assert added in ("", "typed\n", "typed\nlinked\n"), "a file is never half written"
             lab.tick()
             check(lab)
         if not struck:
             break
-    assert number > 100
+    assert number > 100, "the tick's writes are no longer all counted"
+
+
+def died_about_to_write(lab):
+    """Whether the manifest says, in whole lines, that a change set is being applied."""
+    manifest = lab.root / ".reconcile/manifest.jsonl"
+    if not manifest.exists():
+        return False
+    text = manifest.read_text()
+    return text.endswith("}\n") and "applying" in text
 
 
 def test_recovery_holds_a_file_that_changed_while_the_tick_was_dead(tmp_path):
@@ -72,18 +77,14 @@ def test_recovery_holds_a_file_that_changed_while_the_tick_was_dead(tmp_path):
             lab.configure(node("A", "echo agent >> In/a.md", input_path="In"))
             lab.write("In/a.md", "text\n")
             assert faulty_tick(lab, number)
-            manifest = lab.root / ".reconcile/manifest.jsonl"
-            if (
-                manifest.exists()
-                and manifest.read_text().endswith("}\n")
-                and "applying" in manifest.read_text()
-            ):
-                lab.write("In/a.md", "mine\ntext\n")
-                lab.tick()
-                assert len(lab.all_runs()) == 1
-                assert lab.read("In/a.md") == "mine\ntext\n"
-                assert "could not be written: In/a.md" in lab.owed()[0].reason
-                return
+            if not died_about_to_write(lab):
+                continue
+            lab.write("In/a.md", "mine\ntext\n")
+            lab.tick()
+            assert len(lab.all_runs()) == 1
+            assert lab.read("In/a.md") == "mine\ntext\n"
+            assert "could not be written: In/a.md" in lab.owed()[0].reason
+            return
 
 
 def test_a_lost_staged_set_makes_its_job_run_again(lab):

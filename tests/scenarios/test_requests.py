@@ -73,8 +73,9 @@ def test_run_settles_the_files_own_job_too(lab):
 
 
 def requester(more="true"):
+    """An AI node whose agent asks for a run of B on In/a.md, and then does `more`."""
     note = "---\\nstatus: QUEUED\\ntask_type: B\\ntrigger_file: In/a.md\\n---\\n"
-    return node("A", f'printf -- "{note}" > {TASKS}/dig.md; {more}', True, input_path="In")
+    return node("A", f'printf -- "{note}" > {TASKS}/dig.md; {more}', ai=True, input_path="In")
 
 
 def test_rejecting_a_request_leaves_the_files_own_job_owed(lab):

@@ -6,6 +6,7 @@ from tests.support.lab import DAY, copier, script
 
 
 def reviewed(lab, verdicts, **keys):
+    """Set up a job whose reviewer gives these verdicts in turn. `|` stands for a line break."""
     body = 'n=$(grep -c ^ "$LAB/reviews"); echo >> "$LAB/reviews"; '
     body += 'sed -n "$((n+1))p" "$LAB/verdicts" | tr "|" "\\n"'
     (lab.home / "reviews").touch()

@@ -117,9 +117,8 @@ def test_a_node_with_cron_and_an_input_path_fires_on_both(lab):
 
 
 def test_a_late_slot_over_its_budget_blocks_no_other_and_keeps_its_turn(lab):
-    lab.configure(
-        daily(ai=True, catch_up="all", max_runs_per_day=1), node("S", "true", cron="0 2 * * *")
-    )
+    limited = daily(ai=True, catch_up="all", max_runs_per_day=1)
+    lab.configure(limited, node("S", "true", cron="0 2 * * *"))
     lab.at("2027-01-01T12:00Z")
     lab.tick()
     lab.wait(3 * DAY)

@@ -20,13 +20,15 @@ def test_no_log_note_or_record_holds_a_secret(lab):
     lab.configure(copier(body='echo "key $KEY" >&2; exit 1', prompt="Use {{vars.token}} now."))
     lab.write("secrets.yaml", "defaults:\n  env: {KEY: sk-hunter2}\nvars: {token: tok-9876}\n")
     lab.write("In/a.md", "text\n")
-    said = lab.cli(code=1) + lab.cli("config") + lab.cli("status")
+    said = lab.cli(code=1)
+    said += lab.cli("config")
+    said += lab.cli("status")
     assert "tok-9876" in lab.prompt()
     assert "key [secret]" in said
     files = [data for path, (data, _) in lab.everything().items() if path.name != "secrets.yaml"]
-    assert not any(
-        secret in data for data in (*files, said.encode()) for secret in (b"hunter2", b"9876")
-    )
+    for data in (*files, said.encode()):
+        assert b"hunter2" not in data
+        assert b"9876" not in data
 
 
 def test_a_log_is_capped(lab):

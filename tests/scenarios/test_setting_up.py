@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from tests.support.lab import executable
+
 
 def test_doctor_gives_each_finding_its_remedy(used):
     used.configure({"name": "R", "prompt": "Search the web for it.", "input_path": "Gone"})
@@ -48,9 +50,9 @@ def test_doctor_finds_no_fault_in_what_init_made(lab, template):
 )
 def test_install_can_set_runs_on_and_keeps_the_rest_of_the_config(lab, head):
     for tool in ("systemctl", "loginctl", "launchctl"):
-        (lab.home / tool).write_text("#!/bin/sh\n")
-        (lab.home / tool).chmod(0o755)
-    lab.write("orchestrator.yaml", before := f"{head}nodes: []  # none yet\r\n")
+        executable(lab.home / tool)
+    before = f"{head}nodes: []  # none yet\r\n"
+    lab.write("orchestrator.yaml", before)
     lab.cli("install", "--runs-on", PATH=str(lab.home))
     assert lab.json("config")["orchestrator"]["runs_on"] == os.uname().nodename.partition(".")[0]
     after = lab.read("orchestrator.yaml").splitlines(keepends=True)

@@ -8,12 +8,15 @@ import pytest
 
 from tests.support.lab import RECONCILE, copier
 
+# Twelve lines whose aliases would expand to 8**12 items.
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 8)}]\n" for n in range(1, 12)
 )
 
 
 def capped(lab, *arguments):
+    """The command's exit code and JSON, with 1 GB of memory and 20 s of CPU time."""
+
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
@@ -48,12 +51,6 @@ def test_notes_past_the_limits_are_named_and_others_carry_on(lab):
     lab.write("In/huge.md", "---\nstatus: ready\n---\n" + "x" * 2**25)
     code, result = capped(lab)
     assert code == 0
-    assert sorted(run["input"] for run in result["runs"]) == [
-        "In/bomb.md",
-        "In/fine.md",
-    ]
-    assert sorted(warning.partition(":")[0] for warning in result["warnings"]) == [
-        "In/deep.md",
-        "In/huge.md",
-        "In/long.md",
-    ]
+    assert sorted(run["input"] for run in result["runs"]) == ["In/bomb.md", "In/fine.md"]
+    named = sorted(warning.partition(":")[0] for warning in result["warnings"])
+    assert named == ["In/deep.md", "In/huge.md", "In/long.md"]

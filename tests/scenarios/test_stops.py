@@ -36,7 +36,8 @@ def test_a_run_that_outlives_a_killed_tick_is_collected_not_repeated(lab, finish
     tick.kill()
     tick.communicate()
     lab.unblock()
-    time.sleep(finished_first)
+    if finished_first:
+        time.sleep(1)
     assert lab.tick() == ["A:In/a.md"]
     assert lab.names("Out") == ["a - A.md"]
 

@@ -37,8 +37,10 @@ def test_an_odd_property_does_not_spoil_the_others(lab, odd):
 
 def test_a_note_with_unreadable_frontmatter_is_still_a_note(lab):
     lab.configure(copier("ALL", set_properties={"a": "b"}), copier("WHEN", when={"a": "b"}))
-    lab.write("In/a.md", broken := "---\na: b\nnot a property\n---\nText\n")
-    lab.write("In/rule.md", rule := "---\nProse after a rule.\n\n---\nMore.\n")
+    broken = "---\na: b\nnot a property\n---\nText\n"
+    rule = "---\nProse after a rule.\n\n---\nMore.\n"
+    lab.write("In/a.md", broken)
+    lab.write("In/rule.md", rule)
     assert sorted(lab.tick()) == ["ALL:In/a.md", "ALL:In/rule.md", "WHEN:In/rule.md"]
     assert lab.read("In/a.md") == broken
     assert lab.read("In/rule.md") == f"---\na: b\n---\n{rule}"

@@ -35,12 +35,11 @@ def test_what_was_left_out_of_a_workspace_is_not_read_as_deleted(lab):
     lab.write("In/a.md", "![[shown.png]]\n")
     lab.tick()
     listed = lab.read("Out/a - A.md")
-    assert [name in listed for name in ("t.md", "d.md", "shown.png", "In/a.md")] == [
-        True,
-        False,
-        True,
-        True,
-    ]
+    assert "t.md" in listed
+    assert "d.md" not in listed
+    assert "shown.png" in listed
+    assert "In/a.md" in listed
+    # An attachment past the limit may be left out, but then the prompt says so.
     assert ("old.png" in listed) != ("1 older attachments" in lab.prompt())
     assert lab.names("Diary") == ["d.md"]
     assert "old.png" in lab.names(".")

@@ -6,6 +6,7 @@ from tests.support.configs import CLEAN, PROMPT, loaded
 
 
 def essence(config):
+    """What must be the same however the config was written. It must load without a word."""
     [node] = config.nodes.values()
     assert not config.errors
     assert not config.warnings
@@ -86,7 +87,8 @@ def test_a_faulty_node_is_set_aside_with_its_line_and_a_remedy(lab, line, words)
     config = loaded(lab, f"{CLEAN}    {line}\n  - {{name: OKAY, command: 'true'}}\n")
     [error] = map(str, config.errors)
     assert error.startswith("orchestrator.yaml:9: EIC: ")
-    assert all(word in error for word in words)
+    for word in words:
+        assert word in error
     assert list(config.nodes) == ["OKAY"]
 
 

@@ -44,9 +44,8 @@ def test_removing_a_marker_takes_out_only_that_marker(text):
         assert "#ai" in comment
         rest = markers.remove(text.encode(), pattern, found.key).decode()
         tail = text[found.end :]
-        assert rest in [
-            text[: found.start] + tail.removeprefix(end) for end in ("", "\n", "\r\n", "\r")
-        ]
+        head = text[: found.start]
+        assert rest in [head + tail.removeprefix(end) for end in ("", "\n", "\r\n", "\r")]
 
 
 @many
@@ -100,5 +99,6 @@ entries = st.builds(
 )
 @example('---\ntitle: A b\nsource: https://example.com/a\nby: "[[A]]"\ntags:\n  - x\n---\nText')
 def test_the_short_cut_to_properties_agrees_with_the_parser(text):
-    note = parse(text := plain(text.encode()))
+    text = plain(text.encode())
+    note = parse(text)
     assert skim("a.md", text) == (note.properties, note.body, note.flaw)

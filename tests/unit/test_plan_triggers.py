@@ -1,11 +1,14 @@
 """What each trigger owes. Every sketch begins at noon on the 10th."""
 
+from datetime import datetime
+
 import pytest
 from msgspec import structs
 
+from reconcile.model import subjects
 from reconcile.model.gates import Gate
 from reconcile.model.jobs import QUIET
-from reconcile.model.records import Decided, MarkerOrigin
+from reconcile.model.records import Backlog, Decided, MarkerOrigin
 from tests.support.builders import (
     DAY,
     HOUR,
@@ -168,6 +171,14 @@ def test_a_persons_edit_starts_a_fresh_chain():
     assert sketch.job().chain == ()
 
 
+def test_a_runs_edit_does_not_drop_a_job_that_is_begun():
+    sketch = Sketch.watched(watcher(input_type="updated_file"))
+    sketch.put("In/a.md")
+    sketch.run(sketch.job(), "interrupted")
+    sketch.put_by_run("In/a.md", chain=("A",))
+    assert sketch.owed() == ["A:In/a.md"]
+
+
 # Markers.
 
 
@@ -308,6 +319,14 @@ def test_a_slot_that_ran_under_a_wrong_clock_is_owed_when_it_really_comes():
     assert sketch.owed() == ["A:12 13:00"]
 
 
+def test_a_past_slot_that_backfill_has_released_is_owed():
+    sketch = Sketch.watched(agent(cron="0 13 * * *"))
+    slot = datetime.fromisoformat("2027-03-01T13:00Z")
+    released = {subjects.of_slot("0 13 * * *", slot): slot.isoformat()}
+    sketch.record(Backlog(sketch.now, "A", "released", released))
+    assert sketch.owed() == ["A:01 13:00"]
+
+
 def test_a_node_with_a_schedule_and_a_folder_fires_on_both():
     sketch = Sketch.watched(watcher(cron="0 13 * * *"))
     sketch.put("In/a.md")
@@ -387,6 +406,14 @@ def test_a_node_that_only_waits_runs_once_for_all_the_new_work():
 
 def test_upstream_work_from_before_the_node_owes_it_nothing():
     sketch = Sketch.watched(watcher("A"))
+    sketch.put("In/a.md")
+    sketch.complete_all()
+    sketch.configure(watcher("A"), agent("B", trigger_wait_for=["A"]))
+    assert sketch.owed() == []
+
+
+def test_nor_does_work_from_before_the_node_began_to_wait_for_it():
+    sketch = Sketch.watched(watcher("A"), agent("B"))
     sketch.put("In/a.md")
     sketch.complete_all()
     sketch.configure(watcher("A"), agent("B", trigger_wait_for=["A"]))
