@@ -2,13 +2,11 @@
 
 import pytest
 
-from reconcile.survey import read_config
-
 
 def only_error(lab, node_keys, secrets=""):
     lab.write("orchestrator.yaml", f"nodes:\n- name: A\n  command: cat\n  {node_keys}\n")
     lab.write("secrets.yaml", secrets)
-    [error] = read_config(lab.vault).errors
+    [error] = lab.config().errors
     return str(error)
 
 

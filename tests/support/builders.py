@@ -186,6 +186,11 @@ def label(job):
     return f"{job.node}:{job.marker or job.path or slot}"
 
 
+def decisions(plan):
+    """The actions that the plan takes people to have decided on."""
+    return [record.action for record in plan.records if isinstance(record, Decided)]
+
+
 class Sketch:
     """A vault that exists only in memory. Its nodes are not yet known to its ledger."""
 

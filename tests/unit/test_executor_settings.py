@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from reconcile.config.types import Executor
-from reconcile.model.errors import FatalError
 from reconcile.run.executors import driver
-from reconcile.run.executors.base import Launch, Output
+from reconcile.run.executors.base import Output
+from tests.support.drivers import invoke, problem_of, put
 
 CLAUDE_SETTINGS = ".claude/settings.json"
 SETTINGS_FILES = [
@@ -17,29 +16,6 @@ SETTINGS_FILES = [
     ("copilot_cli", ".copilot/mcp-config.json"),
     ("codex_cli", ".codex/config.toml"),
 ]
-
-
-def invoke(kind, home, environment=None, **more):
-    launch = Launch(
-        executor=Executor(name=kind, kind=kind, binary="agent"),
-        cwd=home,
-        workspace=home,
-        scratch=home,
-        environment={"HOME": str(home), **(environment or {})},
-        **more,
-    )
-    return driver(kind).invoke(launch)
-
-
-def put(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-
-
-def problem_of(kind, home, **more):
-    with pytest.raises(FatalError) as raised:
-        invoke(kind, home, **more)
-    return raised.value.problem
 
 
 def deny_rules_of_claude(home):

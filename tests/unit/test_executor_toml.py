@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from tests.unit.test_executor_settings import invoke, problem_of, put
+from tests.support.drivers import invoke, problem_of, put
 
 AWKWARD = ["a.b", 'say "hi" \\', "x = 1\n[y]", "노트 \U0001f600", "\x7f\x1b\t", ""]
 
