@@ -1,11 +1,11 @@
 """One look at a vault: config, scan and plan. It needs no lock and writes nothing in the vault."""
 
-import os
 import time
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from reconcile import system
 from reconcile.config.load import load
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
@@ -35,20 +35,64 @@ class Clock:
         return seconds
 
 
-class Survey(Struct):
-    """What a pass saw, and what follows from it."""
+class Survey(Struct, frozen=True, kw_only=True):
+    """What one pass saw, and the plan that follows from it."""
 
     config: Config
-    reader: Reader
+    reader: Reader  # its watch remembers all that the pass looked at
     snapshot: Snapshot
     plan: Plan
     moment: Moment
-    looked: float  # when the pass began, on the file system's clock
+    began: float  # by the real clock, which is the one that file times go by
+
+    @property
+    def vault(self) -> Vault:
+        """The vault that was looked at."""
+        return self.reader.vault
 
     @property
     def warnings(self) -> list[Problem]:
         """Those of the config and of the scan."""
         return [*self.config.warnings, *self.snapshot.warnings]
+
+
+class Surveyor:
+    """Looks at a vault as often as asked, keeping the scan's index and the ledger in memory."""
+
+    def __init__(self, vault: Vault) -> None:
+        _check_cache_folder(vault)
+        self.vault = vault
+        self.manifest = Manifest(vault.state)
+        self.scanner = Scanner(vault)
+
+    def take(self, moment: Moment, also: Iterable[str] = ()) -> Survey:
+        """Look, and plan for the moment. `also` has paths to read even if no node watches them."""
+        began = time.time()
+        reader = Reader(self.vault, Watch())
+        config = load(reader)
+
+        reader.watch.stat(self.manifest.path)
+        self.manifest.refresh()
+        ledger = self.manifest.ledger
+
+        snapshot = self.scanner.scan(config, reader, ledger, moment.now, also)
+        return Survey(
+            config=config,
+            reader=reader,
+            snapshot=snapshot,
+            plan=plan(config, snapshot, ledger, moment),
+            moment=moment,
+            began=began,
+        )
+
+
+def _check_cache_folder(vault: Vault) -> None:
+    if not vault.cache.is_relative_to(vault.root):
+        return
+    # A dot-folder is neither scanned nor copied, so a vault that is the home folder works.
+    if not any(name.startswith(".") for name in vault.cache.relative_to(vault.root).parts):
+        cause = "the cache folder is inside the vault, where it would be scanned"
+        raise FatalError(str(vault.cache), cause, "Point RECONCILE_CACHE_DIR elsewhere.")
 
 
 def read_config(vault: Vault) -> Config:
@@ -57,34 +101,13 @@ def read_config(vault: Vault) -> Config:
 
 
 def why_not_this_host(config: Config, ci: bool) -> str:
-    """Why ticks on this machine do nothing, or the empty text."""
-    wanted, host = config.settings.runs_on.strip().lower(), os.uname().nodename.lower()
-    here = ci if wanted == "ci" else wanted.partition(".")[0] in ("", host.partition(".")[0])
-    return "" if here else f"runs_on is {config.settings.runs_on}, and this is {host}"
-
-
-class Surveyor:
-    """Looks at a vault as often as asked, keeping the index and the ledger in memory."""
-
-    def __init__(self, vault: Vault) -> None:
-        if (
-            vault.cache.is_relative_to(vault.root)
-            and "/." not in f"/{vault.cache.relative_to(vault.root)}"
-        ):
-            cause = "the cache folder is inside the vault, where it would be scanned"
-            raise FatalError(str(vault.cache), cause, "Point RECONCILE_CACHE_DIR elsewhere.")
-        self.vault, self.manifest, self.scanner = vault, Manifest(vault.state), Scanner(vault)
-
-    def take(
-        self, moment: Moment, also: Iterable[str] = (), scanned: float | None = None
-    ) -> Survey:
-        """Plan for a moment. `scanned` is the real time, if the moment is an imagined one."""
-        reader, looked = Reader(self.vault, Watch()), time.time()
-        config = load(reader)
-        reader.watch.stat(self.manifest.path)
-        self.manifest.refresh()
-        ledger = self.manifest.ledger
-        snapshot = self.scanner.scan(config, reader, ledger, scanned or moment.now, also)
-        return Survey(
-            config, reader, snapshot, plan(config, snapshot, ledger, moment), moment, looked
-        )
+    """Why `runs_on` keeps ticks on this machine from doing anything; empty if it does not."""
+    wanted = config.settings.runs_on.strip().lower()
+    host = system.host_name().lower()
+    if wanted == "ci":
+        may_run = ci
+    else:
+        # A laptop's domain changes with the network that it is in.
+        wanted_name = wanted.partition(".")[0]
+        may_run = not wanted_name or wanted_name == host.partition(".")[0]
+    return "" if may_run else f"runs_on is {config.settings.runs_on}, and this is {host}"

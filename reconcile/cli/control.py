@@ -18,7 +18,7 @@ from reconcile.cli.progress import Progress
 from reconcile.cli.surveys import take_survey
 from reconcile.cli.terminal import Terminal
 from reconcile.cli.tick import exit_code_of
-from reconcile.commands import handlers
+from reconcile.commands import targets
 from reconcile.commands.mailbox import Command, Name
 from reconcile.model.errors import FatalError, Refused
 from reconcile.model.plan import PlannedJob
@@ -108,7 +108,7 @@ def backfill(
 
     # A backlog can cost real money, so the price comes before the question.
     survey = take_survey(vault)
-    jobs = handlers.backfill_jobs(survey, command)
+    jobs = targets.backfill_jobs(survey, command)
     estimate = estimate_cost(survey.config, survey.plan.ledger, jobs)
     offer = f"{node}: {count(len(jobs), 'job')} to release."
     if not jobs:

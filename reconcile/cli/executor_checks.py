@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Config, Executor, Node
 from reconcile.model.errors import Problem
-from reconcile.run import launch
+from reconcile.run.programs import find_program
+from reconcile.run.runner import NotInstalled
 from reconcile.timer import TimerState
 from reconcile.vault.files import Vault
 
@@ -59,8 +60,8 @@ def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterato
                 continue
             checked.add((program, search_path))
             try:
-                launch.find_program(program, executor.kind, vault.root, search_path)
-            except launch.NotFound as error:
+                find_program(program, executor.kind, vault.root, search_path)
+            except NotInstalled as error:
                 remedy = str(error)
                 if _is_only_a_choice(node, executor):
                     remedy += f" Or take {executor.name} out of executor_choices."

@@ -11,7 +11,7 @@ from reconcile.cli import exit_codes
 from reconcile.cli.arguments import NodeArgument, RunArgument
 from reconcile.cli.jobs import describe_input
 from reconcile.cli.terminal import Terminal
-from reconcile.commands.handlers import nodes_named
+from reconcile.commands.targets import nodes_named
 from reconcile.config.types import Config
 from reconcile.manifest.file import Manifest
 from reconcile.manifest.history import PastRun, find_run, past_runs

@@ -14,6 +14,7 @@ from reconcile.config.types import Config
 from reconcile.model.errors import Refused, nearest
 from reconcile.observe.scan import find_input
 from reconcile.plan import explain
+from reconcile.plan.verdicts import Verdict
 from reconcile.report.graph import mermaid
 from reconcile.survey import Survey, read_config
 from reconcile.vault.watch import Watch
@@ -55,7 +56,7 @@ def _explain_node(terminal: Terminal, config: Config, name: str) -> None:
     for node in config.named(name):
         verdicts += explain.about_node(config, survey.plan, node)
     for node_id in _set_aside_named(config, name):
-        verdicts.append(explain.Verdict(node_id, "set aside", config.set_aside[node_id]))
+        verdicts.append(Verdict(node_id, "set aside", config.set_aside[node_id]))
 
     rows = [
         (verdict.node, verdict.input or "-", verdict.state, verdict.reason)

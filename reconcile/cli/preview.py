@@ -7,8 +7,9 @@ from msgspec import Struct, structs
 from reconcile.cli import exit_codes
 from reconcile.cli.surveys import take_survey
 from reconcile.cli.terminal import Terminal
-from reconcile.commands import handlers
+from reconcile.commands import targets
 from reconcile.commands.mailbox import Command
+from reconcile.lifecycle.context import context_for_run
 from reconcile.model.jobs import Job
 from reconcile.model.secrets import hide
 from reconcile.plan.job_state import JobState
@@ -16,7 +17,6 @@ from reconcile.run import prompt
 from reconcile.run.context import RunContext
 from reconcile.survey import Survey
 from reconcile.tasks.write import path_for
-from reconcile.tick import briefing
 
 
 class Variable(Struct):
@@ -39,7 +39,7 @@ def show_prompts(terminal: Terminal, command: Command) -> int:
     """Print the prompt of each job that the command asks for. A node with workers has several."""
     survey = take_survey(terminal.vault)
     previews = []
-    for job in handlers.requested_jobs(survey, command):
+    for job in targets.requested_jobs(survey, command):
         preview = _preview(survey, job)
         previews.append(preview)
         terminal.say(preview.prompt)
@@ -66,12 +66,14 @@ def _build_prompt(survey: Survey, job: Job) -> tuple[RunContext, str]:
     config = survey.config
     now = survey.moment.now
     job = structs.replace(job, file_id=survey.plan.file_ids.get(job.path, ""))
-    context = briefing.assemble(survey, survey.plan.ledger, job, JobState(), now, set())
+    context = context_for_run(
+        survey, survey.plan.ledger, job, JobState(), now=now, outputs_in_use=()
+    )
     context.task = path_for(config.settings.tasks_dir, job, config.local(now))
-    context.prints = config.default_executor(context.node).prints_output
-    if context.node.workdir:
-        context.workspace = Path("(the run's copy of the vault)")
-    return context, prompt.build(context, not context.node.command)
+    executor = config.default_executor(context.node)
+    context.prints_output = executor.prints_output
+    context.workspace_root = Path("(the run's copy of the vault)")
+    return context, prompt.for_work(context, executor)
 
 
 def _explain(preview: Preview, job: Job) -> list[str]:

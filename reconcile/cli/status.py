@@ -12,8 +12,7 @@ from reconcile.config.types import Node
 from reconcile.model.plan import Spend
 from reconcile.model.records import WHOLE_VAULT
 from reconcile.model.text import count
-from reconcile.plan import release
-from reconcile.report.graph import trigger_of
+from reconcile.plan import backfill, triggers
 from reconcile.survey import Survey, why_not_this_host
 
 # How far back skipped slots are looked for, how many are counted, and how many are named.
@@ -89,12 +88,12 @@ def _node_status(survey: Survey, node: Node, owed: Counter[str]) -> NodeStatus:
     return NodeStatus(
         id=node.id,
         name=node.name,
-        trigger=trigger_of(node),
+        trigger=triggers.describe(node),
         executor=node.executor,
         paused=plan.ledger.is_paused(node.id),
         done=len(plan.ledger.closed_by(node.id)),
         owed=dict(owed),
-        stale=len(release.stale(plan, node)),
+        stale=len(backfill.stale(plan, node)),
         next_slot=survey.config.local(next_slot).isoformat() if next_slot else None,
         skipped_slots=_skipped_slots(survey, node),
         spend=plan.spend.get(node.id, Spend()),
@@ -105,8 +104,10 @@ def _skipped_slots(survey: Survey, node: Node) -> list[str]:
     now = survey.moment.now
     # A slot from before the node had its schedule was never owed, so it was not skipped.
     scheduled_since = survey.plan.ledger.nodes[node.id].slots_since
-    span = (max(scheduled_since, now - SKIPPED_SLOTS_SECONDS), now)
-    jobs = release.skipped_slots(survey.config, survey.plan, node, span, MOST_SKIPPED_SLOTS)
+    start = max(scheduled_since, now - SKIPPED_SLOTS_SECONDS)
+    jobs = backfill.skipped_slots(
+        survey.config, survey.plan, node, start=start, end=now, most=MOST_SKIPPED_SLOTS
+    )
     return [job.slot for job in jobs]
 
 

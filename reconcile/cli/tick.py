@@ -6,7 +6,7 @@ from reconcile.cli import ci, exit_codes
 from reconcile.cli.jobs import jobs_json, show_jobs
 from reconcile.cli.progress import Progress
 from reconcile.cli.terminal import Terminal
-from reconcile.commands.handlers import nodes_named
+from reconcile.commands.targets import nodes_named
 from reconcile.config.types import Config
 from reconcile.model.errors import FatalError, Refused
 from reconcile.model.gates import Gate

@@ -1,8 +1,12 @@
-"""Commands on their way to the lock holder, and its replies. Each is a small file."""
+"""Commands on their way to the lock holder, and its replies. Each is a small file.
+
+Only the lock holder may change the vault, and a tick can hold the lock for as long as its agents
+take. A command that waited for the lock could not even cancel one of them. So it leaves a file.
+"""
 
 import contextlib
 import time
-from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -13,68 +17,82 @@ from reconcile.vault.files import Vault, read_if_there, replace
 Name = Literal[
     "run", "approve", "revise", "reject", "retry", "undo", "backfill", "skip", "pause", "resume"
 ]
-UNCLAIMED = 3600.0
+REPLY_KEPT = 3600.0  # seconds, if its sender has gone
 
 
 class Command(msgspec.Struct, frozen=True, kw_only=True):
-    """A command that changes something."""
+    """A command that changes something. A tick of another release may read these field names."""
 
-    id: str
+    id: str  # it is recorded, so that the command counts once
     name: Name
     target: str = ""  # a node or a run
     paths: tuple[str, ...] = ()
     text: str = ""  # a question or a comment
     vars: dict[str, str] = {}
+
+    # The options of `backfill`.
     limit: int | None = None
     since: float | None = None
     stale: bool = False
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """What came of it. `jobs` are those that a `run` has made."""
+    """What came of a command."""
 
     ok: bool
     message: str
-    jobs: tuple[JobKey, ...] = ()
+    jobs: tuple[JobKey, ...] = ()  # those that a `run` has made
 
 
 class Mailbox:
-    """`.reconcile/requests/`."""
+    """The folder `.reconcile/requests/`."""
 
     def __init__(self, vault: Vault) -> None:
         self.folder = vault.state / "requests"
 
-    def send(self, request: Command) -> None:
-        """Leave a request. Anyone may."""
-        path = self.folder / f"{time.time_ns()}-{request.id}.json"
-        replace(path, msgspec.json.encode(request), temporary=f"{request.id}.tmp")
+    def _reply_file(self, command: Command) -> Path:
+        return self.folder / f"{command.id}.reply"
 
-    def withdraw(self, request: Command) -> None:
-        """Take a request back, if it is still there."""
-        for path in self.folder.glob(f"*-{request.id}.json"):
+    # For the sender.
+
+    def send(self, command: Command) -> None:
+        """Leave a command. The time in its name keeps the commands in order."""
+        path = self.folder / f"{time.time_ns()}-{command.id}.json"
+        replace(path, msgspec.json.encode(command), temporary=f"{command.id}.tmp")
+
+    def withdraw(self, command: Command) -> None:
+        """Take a command back, if it is still there."""
+        for path in self.folder.glob(f"*-{command.id}.json"):
             path.unlink(missing_ok=True)
 
-    def pending(self) -> Iterator[Command]:
-        """The requests, oldest first."""
-        for path in sorted(self.folder.glob("*.json")):
-            try:
-                yield msgspec.json.decode(read_if_there(path) or b"", type=Command)
-            except msgspec.MsgspecError:
-                path.unlink(missing_ok=True)
-
-    def answer(self, request: Command, reply: Reply) -> None:
-        """For the lock holder. Replies that nobody has fetched are cleared away."""
-        for old in self.folder.glob("*.reply"):
-            with contextlib.suppress(FileNotFoundError):
-                if old.stat().st_mtime < time.time() - UNCLAIMED:
-                    old.unlink()
-        replace(self.folder / f"{request.id}.reply", msgspec.json.encode(reply))
-        self.withdraw(request)
-
-    def fetch(self, request: Command) -> Reply | None:
-        """The reply, once there is one."""
-        path = self.folder / f"{request.id}.reply"
-        if (data := read_if_there(path)) is None:
+    def fetch(self, command: Command) -> Reply | None:
+        """Take the reply out, once there is one."""
+        path = self._reply_file(command)
+        data = read_if_there(path)
+        if data is None:
             return None
         path.unlink()
         return msgspec.json.decode(data, type=Reply)
+
+    # For the lock holder.
+
+    def next_command(self) -> Command | None:
+        """The oldest command. It stays until it is answered; a damaged one is thrown away."""
+        for path in sorted(self.folder.glob("*.json")):
+            try:
+                return msgspec.json.decode(read_if_there(path) or b"", type=Command)
+            except msgspec.MsgspecError:
+                path.unlink(missing_ok=True)
+        return None
+
+    def answer(self, command: Command, reply: Reply) -> None:
+        """Leave the reply, and remove the command."""
+        self._clear_old_replies()
+        replace(self._reply_file(command), msgspec.json.encode(reply))
+        self.withdraw(command)
+
+    def _clear_old_replies(self) -> None:
+        for path in self.folder.glob("*.reply"):
+            with contextlib.suppress(FileNotFoundError):  # it was fetched just now
+                if path.stat().st_mtime < time.time() - REPLY_KEPT:
+                    path.unlink()

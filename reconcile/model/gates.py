@@ -19,7 +19,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     opens_soon: bool = False
     # The job has a task note that awaits an answer, so it is listed by itself on the dashboard.
     needs_person: bool = False
-    # The job is out of the queue until a person acts, and takes no place in the order.
+    # The job is out of the queue until a person acts. It has no executor and excludes no run.
     parks: bool = False
     # The job may never run, so nothing waits for it.
     may_never_open: bool = False

@@ -83,6 +83,21 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
         return datetime.fromisoformat(self.slot).timestamp()
 
     @property
+    def output_owner(self) -> str:
+        """Whose its outputs are. A run may replace only an output that has the same owner."""
+        if self.kind is SubjectKind.MARKER or self.inputs:
+            # One file can hold many markers, and each batch is about other files.
+            about: str = self.subject
+        elif self.path or self.file_id:
+            about = self.file_id or self.path
+        elif self.question:
+            about = self.task or self.subject
+        else:
+            # Runs with no input and no question, such as a weekly report, all do the same job.
+            about = ""
+        return f"{self.node}/{about}"
+
+    @property
     def is_run_command(self) -> bool:
         """Whether a person made the job with `reconcile run` or `ask`, and may be waiting."""
         return self.by_hand and self.kind is SubjectKind.REQUEST

@@ -183,6 +183,12 @@ class Decided(_OfJob, frozen=True, tag="decided"):
     action: Action
     comment: str = ""
     job: Job | None = None  # set if the decision is what makes the job
+    marker_left: bool = False  # no person decided: the job's marker has left its note
+
+    @property
+    def is_for_removed_marker(self) -> bool:
+        """`marker_left`, also in a record of the first release, which said so only in words."""
+        return self.marker_left or self.comment == "its marker was edited or deleted"
 
 
 class Started(_OfJob, frozen=True, tag="started"):
@@ -279,6 +285,13 @@ class Closed(_OfJob, frozen=True, tag="settled"):
     # there. `plan/triggers/markers.py` explains their use.
     marker_removed: bool = field(default=False, name="removed")
     handled_digests: tuple[str, ...] = field(default=(), name="handled")
+
+    superseded: bool = False  # only of a slot: a later one ran in its place
+
+    @property
+    def was_superseded(self) -> bool:
+        """`superseded`, also in a record of the first release, which said so only in words."""
+        return self.superseded or self.reason == "a later slot took its place"
 
 
 class Summary(_Record, frozen=True, tag="summary"):

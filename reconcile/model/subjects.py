@@ -44,9 +44,14 @@ UPSTREAM = Subject("upstream")
 _KINDS = {kind.value: kind for kind in SubjectKind}
 
 
+def first_word(subject: Subject) -> str:
+    """The word by which a subject's trigger is found."""
+    return subject.partition(":")[0]
+
+
 def kind_of(subject: Subject) -> SubjectKind:
     """What sort of thing the subject is."""
-    return _KINDS.get(subject.partition(":")[0], SubjectKind.OTHER)
+    return _KINDS.get(first_word(subject), SubjectKind.OTHER)
 
 
 def named(word: str) -> Subject:

@@ -1,81 +1,128 @@
-"""Finished task notes stand in for the records that a manifest has lost, or never had."""
+"""Finished task notes stand in for the records that a manifest has lost, or never had.
+
+Without this, two ordinary events would pay for a whole vault again: the move from AI4PKM, which
+left task notes but no manifest, and a manifest that is deleted or set back to an older copy. A
+finished task note names a node and an input, which is enough to close that job.
+
+A note names its input only by path, so it may not be believed for ever: a later file of the same
+name would be taken for done. It is believed in just two cases:
+
+- The node is new to the ledger. Then all its notes count, AI4PKM's too.
+- We wrote the note after the last run that the ledger knows. Then the ledger has lost that run.
+"""
 
 import math
-from datetime import datetime
 
 from reconcile.config.types import Node
-from reconcile.model.records import Closed, Summary
+from reconcile.model.records import Closed, FileSeen, Summary
 from reconcile.model.snapshot import TaskNote
-from reconcile.model.subjects import of_slot as slot_subject
+from reconcile.model.statuses import TaskStatus
+from reconcile.plan import triggers
 from reconcile.plan.builder import PlanBuilder
-from reconcile.plan.files import version_of
 
 
-def _subject(world: PlanBuilder, node: Node, note: TaskNote, path: str) -> tuple[str, str] | None:
-    """The subject and version that a note settles."""
-    if note.slot and node.cron:
-        slot = world.config.local(datetime.fromisoformat(note.slot).timestamp())
-        return slot_subject(node.cron, slot), ""
-    if path not in world.ids:
-        return None
-    seen = world.ledger.files[world.ids[path]]
-    if node.file_trigger == "marker":
-        return (f"marker:{seen.id}:{note.marker}", "") if note.marker else None
-    if node.file_trigger == "created":
-        return f"file:{seen.id}", version_of(node, seen)
-    return (
-        (f"file:{seen.id}", note.digest or seen.digest) if node.file_trigger == "modified" else None
-    )
+def adopt_task_notes(builder: PlanBuilder) -> None:
+    """Close the jobs that finished task notes vouch for."""
+    config = builder.config
+    new_nodes = {node.id for node in config.nodes.values() if _is_new(builder, node)}
+    # A task note gives its time in whole seconds.
+    known_until = math.floor(builder.ledger.last_closed_at)
+    notes = _unknown_finished_notes(builder, since=-1 if new_nodes else known_until)
+    if not notes:
+        return
+
+    paths_by_digest = {file.digest: path for path, file in builder.snapshot.files.items()}
+    newest_lost = 0.0
+    for task_path, note in notes:
+        is_lost_run = bool(note.run) and known_until <= note.completed <= builder.now
+        if is_lost_run:
+            newest_lost = max(newest_lost, note.completed)
+        seen = _input_of(builder, note, paths_by_digest)
+        for node in config.named(note.node):
+            if is_lost_run or node.id in new_nodes:
+                _adopt(builder, node, note, task_path, seen)
+
+    if newest_lost:
+        _believe_no_more(builder, until=newest_lost + 1)
+
+
+def _is_new(builder: PlanBuilder, node: Node) -> bool:
+    """Whether the ledger has never seen the node, or never seen it watch files."""
+    seen = builder.ledger.nodes.get(node.id)
+    return seen is None or (node.selector is not None and seen.selector is None)
+
+
+def _unknown_finished_notes(builder: PlanBuilder, since: float) -> list[tuple[str, TaskNote]]:
+    """The notes with their paths, the oldest first."""
+    ledger = builder.ledger
+    notes = []
+    for path, file in builder.snapshot.tasks.items():
+        note = file.task
+        if note is None or note.completed < since or not _is_finished(note):
+            continue
+        if note.run not in ledger.runs and note.run not in ledger.decided:
+            notes.append((path, note))
+    return sorted(notes, key=lambda found: found[1].completed)
 
 
 def _is_finished(note: TaskNote) -> bool:
-    """AI4PKM's last word on a success is PROCESSED. In a note of ours, that awaits review."""
-    return bool(note.status and note.status.is_final) or (
-        note.status == "PROCESSED" and not note.run
+    if note.status is TaskStatus.PROCESSED:
+        # That is AI4PKM's last word on a success. In a note of ours, which names a run, it means
+        # that the work awaits review.
+        return not note.run
+    return note.status is not None and note.status.is_final
+
+
+def _input_of(
+    builder: PlanBuilder, note: TaskNote, paths_by_digest: dict[str, str]
+) -> FileSeen | None:
+    """The file that a note names: by path, by link or, if it has been renamed, by content."""
+    paths = [note.input, f"{note.input}.md"]
+    if note.digest and note.digest in paths_by_digest:
+        paths.append(paths_by_digest[note.digest])
+    for path in paths:
+        if seen := builder.seen_at(path):
+            return seen
+    return None
+
+
+def _adopt(
+    builder: PlanBuilder, node: Node, note: TaskNote, task_path: str, seen: FileSeen | None
+) -> None:
+    if note.slot and node.cron:
+        seen = None  # the note stands for its slot, whatever file it mentions
+    for trigger in triggers.of_node(node):
+        adopted = trigger.job_in_task_note(builder.config, node, note, seen)
+        if adopted is None or (node.id, adopted.subject) in builder.ledger.open_jobs:
+            continue
+        closed = builder.ledger.closed_by(node.id).get(adopted.subject)
+        if closed and (closed.version == adopted.version or closed.at > note.completed):
+            continue  # the ledger knows as much, or more
+        builder.propose(
+            Closed(
+                at=min(note.completed, builder.now),
+                node=node.id,
+                subject=adopted.subject,
+                outcome="done",
+                version=adopted.version,
+                digest=note.digest,
+                reason="its task note says so",
+                run=note.run,
+                task=task_path,
+            )
+        )
+
+
+def _believe_no_more(builder: PlanBuilder, until: float) -> None:
+    """Move the ledger's `last_closed_at` past the notes that were just read."""
+    ledger = builder.ledger
+    builder.propose(
+        Summary(
+            at=builder.now,
+            serials=dict(ledger.serials),
+            upstream_serials=dict(ledger.upstream_serials),
+            decided=(),
+            last_closed_at=until,
+            backoffs_ended_at=ledger.backoffs_ended_at,
+        )
     )
-
-
-def adopt(world: PlanBuilder) -> None:
-    """Settle what finished notes name: all for a new node, else those newer than the ledger."""
-    ledger, config = world.ledger, world.config
-    known = {
-        name
-        for name, n in ledger.nodes.items()
-        if name in config.nodes and (n.selector or not config.nodes[name].selector)
-    }
-    latest = math.floor(ledger.last_closed_at) if len(known) == len(config.nodes) else -1
-    notes = [
-        (note, path)
-        for path, file in world.snapshot.tasks.items()
-        if (note := file.task) and note.completed >= latest and _is_finished(note)
-        if note.run not in ledger.runs and note.run not in ledger.decided
-    ]
-    by_digest = {file.digest: path for path, file in world.snapshot.files.items()} if notes else {}
-    newest, horizon = 0.0, math.floor(ledger.last_closed_at)
-    for note, task in sorted(notes, key=lambda found: found[0].completed):
-        unheard = bool(note.run) and horizon <= note.completed <= world.now
-        newest = max(newest, note.completed if unheard else 0.0)
-        paths = (by_digest.get(note.digest or "-", ""), note.input, f"{note.input}.md")
-        path = next((path for path in (*paths[1:], paths[0]) if path in world.ids), "")
-        for node in config.named(note.node):
-            found = _subject(world, node, note, path) if unheard or node.id not in known else None
-            if found and (node.id, found[0]) not in ledger.open_jobs:
-                done = ledger.closed_by(node.id).get(found[0])
-                if done is None or (done.version != found[1] and done.at <= note.completed):
-                    at, reason = min(note.completed, world.now), "its task note says so"
-                    world.record(
-                        Closed(
-                            at,
-                            node.id,
-                            found[0],
-                            "done",
-                            found[1],
-                            note.digest,
-                            reason,
-                            note.run,
-                            task,
-                        )
-                    )
-    if newest:  # or a later file of the same name would be adopted too
-        state = dict(ledger.serials), dict(ledger.upstream_serials)
-        world.record(Summary(world.now, *state, (), newest + 1, ledger.backoffs_ended_at))

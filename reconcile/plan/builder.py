@@ -1,65 +1,107 @@
 """What the parts of the planner share while they make one plan."""
 
 from reconcile.config.types import Config, Node
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import Ledger
 from reconcile.model.patterns import inside
 from reconcile.model.plan import NoteCorrection
-from reconcile.model.records import Record
+from reconcile.model.records import FileSeen, Record
 from reconcile.model.selector import Paths, matcher
 from reconcile.model.snapshot import Moment, Snapshot
+from reconcile.plan.job_state import JobState, state_of
 
+# A recorded time that is further ahead than this came from a clock that was wrong.
 CLOCK_SLACK = 300.0
+
+# However long a node lets its inputs settle, a person who has ticked a box waits at most this.
+LONGEST_TYPING_PAUSE = 20.0
 
 
 class PlanBuilder:
-    """The planner's inputs, and a ledger of its own that takes each new record at once."""
+    """The planner's inputs, and the plan so far.
+
+    Planning learns things that must be remembered, such as that a file was renamed. The planner
+    writes nothing, so it proposes records. Each goes at once into a private copy of the ledger,
+    and the rest of the plan is made as if it had been appended.
+    """
 
     def __init__(self, config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> None:
-        self.config, self.snapshot, self.moment, self.now = config, snapshot, moment, moment.now
-        self.before, self.ledger = ledger, ledger.copy()
+        self.config = config
+        self.snapshot = snapshot
+        self.moment = moment
+        self.now = moment.now
+        self.stored_ledger = ledger  # as it was before this plan
+        self.ledger = ledger.copy()
+
+        # These become the plan's fields of the same names.
         self.records: list[Record] = []
-        self.mends: list[NoteCorrection] = []
-        self.typing: list[float] = []
-        self.ids: dict[str, str] = {}
+        self.corrections: list[NoteCorrection] = []
+        self.file_ids: dict[str, str] = {}
+        self.typing_until: list[float] = []
         self.not_before: float | None = None
+
+        self.requests: list[Job] = []  # the jobs that QUEUED task notes ask for, of all nodes
         self._selected: dict[Paths, list[str]] = {}
 
-    def record(self, *records: Record) -> None:
-        """Propose records. The rest of the plan is made as if they had been appended."""
+    def propose(self, *records: Record) -> None:
+        """Add records to the plan."""
         self.records += records
         self.ledger.extend(records)
 
-    def wake_at(self, time: float) -> float:
+    def state_of(self, key: JobKey) -> JobState:
+        """Where a job stands, with the records proposed so far."""
+        return state_of(self.config, self.ledger, key)
+
+    # Time. Every wait goes through `wake_at`, or the idle tick would sleep through its end.
+
+    def wake_at(self, time: float) -> None:
         """Note that the plan changes at this time, even if no file does."""
-        self.not_before = time if self.not_before is None else min(self.not_before, time)
-        return time
+        if self.not_before is None or time < self.not_before:
+            self.not_before = time
 
-    def until(self, start: float, seconds: float) -> float | None:
-        """When a wait ends, or None if it has. One that a wrong clock started counts as over."""
-        if seconds <= 0 or start + seconds <= self.now or start > self.now + CLOCK_SLACK:
+    def wait(self, *, start: float, seconds: float) -> float | None:
+        """Take a wait into the plan, and return when it ends. None if it is over."""
+        end = start + seconds
+        if seconds <= 0 or end <= self.now:
             return None
-        return self.wake_at(start + seconds)
+        if start > self.now + CLOCK_SLACK:
+            # A clock that was once a year ahead must not hold a job for a year.
+            return None
+        self.wake_at(end)
+        return end
 
-    def is_being_typed(self, since: float, seconds: float) -> bool:
-        """Whether a task note has changed too recently to be taken at its word."""
-        until = None if self.moment.ci else self.until(since, seconds)
-        self.typing += [until] if until else []
-        return until is not None
+    def wait_for_typing(self, *, since: float, seconds: float) -> bool:
+        """Wait until a task note has been still. Returns whether that is yet to come."""
+        if self.moment.ci:
+            return False  # nobody types in a fresh checkout
+        end = self.wait(start=since, seconds=seconds)
+        if end is None:
+            return False
+        self.typing_until.append(end)
+        return True
 
-    def clock(self, time: float) -> str:
-        """A time, for a reason."""
+    def format_time(self, time: float) -> str:
+        """A time as a reason gives it."""
         return self.config.clock(time, self.now)
 
-    def selected(self, paths: Paths) -> list[str]:
-        """The snapshot's files that are among the paths."""
+    # Files.
+
+    def files_in(self, paths: Paths) -> list[str]:
+        """The paths of the snapshot's files that are among these."""
         if paths not in self._selected:
             self._selected[paths] = list(filter(matcher(paths), self.snapshot.files))
         return self._selected[paths]
 
     def files_of(self, node: Node) -> list[str]:
-        """The files that a node watches."""
-        return self.selected(node.selector.paths) if node.selector else []
+        """The paths of the files that a node watches."""
+        if node.selector is None:
+            return []
+        return self.files_in(node.selector.paths)
 
-    def is_unknown(self, path: str) -> bool:
-        """Whether the scan could not look there."""
+    def seen_at(self, path: str) -> FileSeen | None:
+        """The tracked file that stands at a path."""
+        return self.ledger.files.get(self.file_ids.get(path, ""))
+
+    def is_unlistable(self, path: str) -> bool:
+        """Whether the scan could not look there, so that a file's absence proves nothing."""
         return any(inside(path, folder) for folder in self.snapshot.unlistable)

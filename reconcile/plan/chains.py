@@ -1,10 +1,20 @@
-"""Which runs led to a file's present content, and whether that may start a node again."""
+"""Which runs led to a file's present content, and whether that may start a node again.
+
+One node's output is another's input, so runs can go round in a circle. To end that, every change
+that a run makes is recorded with its chain: the nodes that led to it. A node may appear in a chain
+only `max_visits` times. An edit by a person has no chain, and so starts afresh.
+"""
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from reconcile.config.types import Node
-from reconcile.model.jobs import QUIET, Chain
+from reconcile.model.jobs import QUIET, Chain, Job
 from reconcile.model.ledger import Ledger
+from reconcile.model.records import Backlog, Closed
+from reconcile.model.subjects import SubjectKind
+from reconcile.plan.builder import PlanBuilder
 
 
 def is_spent(node: Node, chain: Chain) -> bool:
@@ -13,30 +23,79 @@ def is_spent(node: Node, chain: Chain) -> bool:
 
 
 def is_suppressed(node: Node, chain: Chain) -> bool:
-    """Whether no job follows. With `max_visits` above 1, a person is asked instead."""
+    """Whether a change with this chain owes the node no job at all.
+
+    With one visit, a node that sees its own edit is the normal case, and is passed over in silence.
+    A higher `max_visits` means an intended loop. If that runs out, the approval gate asks a person.
+    """
     return chain == QUIET or (node.max_visits == 1 and node.id in chain)
 
 
-def pick(node: Node, chains: Sequence[Chain]) -> Chain:
-    """Of several changes, the newest that may start the node, so that none is lost."""
-    return next(
-        (c for c in reversed(chains) if not is_spent(node, c)), chains[-1] if chains else ()
-    )
+def newest_unspent(node: Node, chains: Sequence[Chain]) -> Chain:
+    """Of several changes, the chain of the newest that may start the node; else of the newest.
+
+    Simply taking the newest would let the node's own edit hide another node's edit before it.
+    """
+    for chain in reversed(chains):
+        if not is_spent(node, chain):
+            return chain
+    return chains[-1] if chains else ()
 
 
-def cause(ledger: Ledger, node: Node, path: str, since: str, digest: str) -> Chain:
+def of_change(ledger: Ledger, node: Node, path: str, *, before: str, after: str) -> Chain:
     """The chain that took a path from one digest to another; empty if a person had a part."""
-    wrote = ledger.provenance.get(path)
-    if wrote is None or wrote.edits[-1].digest != digest:
+    provenance = ledger.provenance.get(path)
+    if provenance is None or provenance.edits[-1].digest != after:
         return ()
-    digests = [wrote.base, *(step.digest for step in wrote.edits)]
-    starts = [number for number, earlier in enumerate(digests[:-1]) if earlier == since]
-    return pick(node, [step.chain for step in wrote.edits[starts[-1] :]]) if starts else ()
+    edits = provenance.edits
+    # Look for the last edit that started from `before`.
+    for position in reversed(range(len(edits))):
+        started_from = edits[position - 1].digest if position else provenance.base
+        if started_from == before:
+            return newest_unspent(node, [edit.chain for edit in edits[position:]])
+    return ()
 
 
-def undented(ledger: Ledger, path: str, digest: str) -> str:
+def digest_before_failure(ledger: Ledger, path: str, digest: str) -> str:
     """A file's digest before the edits that failures made to it; empty if they made none."""
-    wrote = ledger.provenance.get(path)
-    if wrote is None or wrote.edits[-1].digest != digest or not wrote.edits[-1].failed:
+    provenance = ledger.provenance.get(path)
+    if provenance is None:
         return ""
-    return next((step.digest for step in reversed(wrote.edits) if not step.failed), wrote.base)
+    last = provenance.edits[-1]
+    if last.digest != digest or not last.failed:
+        return ""
+    for edit in reversed(provenance.edits):
+        if not edit.failed:
+            return edit.digest
+    return provenance.base
+
+
+def keep_or_suppress(builder: PlanBuilder, node: Node, job: Job) -> Job | None:
+    """Return the job, unless its own chain caused it. Then close it, so that it stays unowed."""
+    in_backlog = builder.ledger.backlog.get(node.id, {}).get(job.subject)
+    if in_backlog:
+        version, state = in_backlog
+        if job.chain and version != job.version:
+            # A new version of a file leaves the backlog, but only a person's edit may do that.
+            builder.propose(Backlog(builder.now, node.id, state, {job.subject: job.version}))
+        return job
+
+    if not is_suppressed(node, job.chain):
+        return job
+    if job.key in builder.ledger.open_jobs:
+        # It was owed before this change, and still is.
+        return structs.replace(job, chain=())
+    builder.propose(_closing_record(builder, job))
+    return None
+
+
+def _closing_record(builder: PlanBuilder, job: Job) -> Closed:
+    earlier = builder.ledger.closed_by(job.node).get(job.subject)
+    if earlier and job.kind is SubjectKind.FILE:
+        # Keep what is known of the run that did process the file.
+        return structs.replace(earlier, version=job.version)
+    if job.chain == QUIET:
+        reason = "it came from an undo or from an AI run"
+    else:
+        reason = f"the change came from its own chain ({' > '.join(job.chain)})"
+    return Closed(builder.now, *job.key, "skipped", version=job.version, reason=reason)

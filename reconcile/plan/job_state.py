@@ -1,173 +1,328 @@
-"""Where a job stands, folded from its story. Planner and tick both go by this."""
+"""Where a job stands between its first record and its closing.
+
+No state is stored. It is worked out anew from the job's history, the records in the manifest, by
+both the planner and the tick. So a tick after a crash finds the same next step as the dead tick
+would have, and there is no separate recovery code.
+
+The state's `step` says what happens next, and who does it:
+
+    work, review   a run must start. The planner decides when.
+    running        a process is at work. The tick waits for it.
+    held           a person must answer.
+    merge          the staged changes are checked, and merged with the vault.
+    commit         the merged files are written, and the job is closed.
+    ask            a question is put to a person.
+    fail           the job is marked as failed.
+    ignore, cancel the job is closed with nothing applied.
+
+The tick takes the last six at once, in `lifecycle/advance.py`. Each record moves the job on:
+
+    record       when                                         next step
+    ----------   ------------------------------------------   --------------------------------
+    (none)                                                    work
+    Noticed                                                   (unchanged)
+    Started                                                   running
+    Finished     ok, of work, and the node has a review       review
+                 ok, otherwise                                merge
+                 revise, and review rounds are left           work
+                 revise otherwise, rejected, question         ask
+                 ignored                                      ignore
+                 failed, interrupted, trouble                 work or review again
+                 hopeless, or failed or cut short too often   fail; but ask, if it was a review
+                 any, of a job that was cancelled meanwhile   cancel
+    Overlapped                                                work
+    Held                                                      held
+    Decided      reject, cancel, undo                         cancel
+                 approve, of finished work                    merge
+                 anything else                                work
+    Applying                                                  commit
+    Closed                                                    (the history is dropped)
+"""
 
 from typing import Literal
 
 from msgspec import Struct
 
-from reconcile.config.types import Node
-from reconcile.model.jobs import Job
-from reconcile.model.ledger import JobHistory
+from reconcile.config.types import Config, Node
+from reconcile.model.jobs import Job, JobKey
+from reconcile.model.ledger import JobHistory, Ledger
 from reconcile.model.records import (
     Applying,
     Decided,
     Finished,
     Held,
     HoldKind,
+    JobRecord,
     Noticed,
     Overlapped,
     Started,
 )
 from reconcile.plan.retries import have_same_key
 
-# `work` and `review` need a run, and `held` a person. The tick does the others at once.
 Step = Literal[
-    "work",
-    "review",
-    "running",
-    "held",
-    "apply",
-    "recover",
-    "ask",
-    "fail",
-    "ignore",
-    "cancel",
+    "work", "review", "running", "held", "merge", "commit", "ask", "fail", "ignore", "cancel"
 ]
+
+# An agent that brings the machine down would else be started again for ever.
 MOST_INTERRUPTIONS = 5
 
 
 class JobState(Struct):
-    """A job's state between its first record and its settling."""
+    """A job's history, folded. Only `fold` changes it."""
 
     step: Step = "work"
-    job: Job | None = None
-    noticed: float = 0.0
-    last: Started | None = None
-    work: Started | None = None
-    running: bool = False  # `last` has not finished, though the job may be cancelled
-    staged: str = ""  # the run whose change set stands
-    stored: bool = False  # that set is not empty
-    message: str = ""  # of the last run, or the last decision
-    held: Held | None = None
-    asks: HoldKind = "question"
-    token: str = ""  # names the open question
-    applying: Applying | None = None
-    attempts: int = 0
-    failures: int = 0
-    failed_at: float = 0.0
-    interruptions: int = 0
-    overlaps: int = 0
-    rounds: int = 0
-    may_start: bool = False
-    retried: bool = False  # a person has asked for another try
-    approved: HoldKind | None = None  # what a person said yes to, for the staged set
-    feedback: tuple[str, ...] = ()
+    job: Job | None = None  # as last recorded; None if the job has no history
+    noticed_at: float = 0.0
+    task: str = ""  # the path of its task note
+
+    # Its runs.
+    runs: tuple[str, ...] = ()  # the ids by which a person may name it, the newest last
+    last_run: Started | None = None
+    last_work: Started | None = None  # the last run that was no review
+    is_running: bool = False  # `last_run` has not finished, though the job may be cancelled
+    input_paths: tuple[str, ...] = ()  # the names that its input had when they started
+    message: str = ""  # of the last run, or of the cancellation
+    feedback: tuple[str, ...] = ()  # from reviews and people, for the next prompt
     cost: float | None = None
     tokens: int | None = None
-    runs: tuple[str, ...] = ()
-    task: str = ""
-    paths: tuple[str, ...] = ()  # the names that its input had when runs started
+
+    # Work that is done, and not yet in the vault.
+    staged_run: str = ""  # the run whose change set stands
+    has_changes: bool = False  # that set is not empty
+    applying: Applying | None = None
+
+    # Questions and answers.
+    asks: HoldKind = "question"  # at the step `ask`: what about
+    held: Held | None = None
+    question_id: str = ""  # ties the boxes in the task note to this very hold
+    approved: HoldKind | None = None  # what a person said yes to, for the staged changes
+    may_start: bool = False  # a person has said so, so the approval gate is open
+    retry_asked: bool = False
+    marker_left: bool = False  # it was cancelled because its marker left the note
+
+    # Counters.
+    attempts: int = 0  # work runs in all, for the task note
+    failures: int = 0  # in a row
+    failed_at: float = 0.0  # if the last run failed: when
+    interruptions: int = 0  # in a row
+    overlaps: int = 0
+    review_rounds: int = 0
 
     @property
-    def in_flight(self) -> bool:
-        """Whether the job must be seen through as it was started, whatever its trigger says."""
-        return bool(self.staged) or self.step not in ("work", "held")
+    def last_id(self) -> str:
+        """The id by which a person answers the job; empty if it has none yet."""
+        return self.runs[-1] if self.runs else ""
 
-    def _start(self, record: Started) -> None:
-        if record.role == "work":
-            if self.work and not have_same_key(self.work, record):
-                self.failures = self.interruptions = 0
-            self.work, self.attempts = record, self.attempts + 1
-        self.step, self.last, self.job, self.running = "running", record, record.job, True
-        self.held, self.approved, self.runs = None, None, (*self.runs, record.run)
-        self.task, self.paths = record.task or self.task, (*self.paths, record.job.path)
+    @property
+    def has_failed(self) -> bool:
+        """Whether no retries are left."""
+        return self.held is not None and self.held.kind == "failed"
 
-    def _finish(self, record: Finished, node: Node | None) -> None:
-        self.running, self.message = False, record.message
-        if record.cost is not None:
-            self.cost = (self.cost or 0.0) + record.cost
-        if record.tokens is not None:
-            self.tokens = (self.tokens or 0) + record.tokens
-        if self.step == "cancel" or self.last is None:
-            return
-        self.step, self.failed_at = self.last.role, 0.0
-        self.interruptions = self.interruptions + 1 if record.outcome == "interrupted" else 0
-        if record.outcome in ("ok", "revise", "rejected"):
-            self.stored = record.has_changes
-        match record.outcome:
-            case "ok":
-                self.step = "review" if self.step == "work" and node and node.review else "apply"
-                self.staged, self.failures = record.run, 0
-            case "revise" | "rejected":
-                self.staged, self.rounds, self.failures = record.run, self.rounds + 1, 0
-                self.feedback += (f"From the review: {record.message}",)
-                rounds = node.review.max_rounds if node and node.review else 0
-                again = record.outcome == "revise" and self.rounds < rounds
-                self.step, self.asks = "work" if again else "ask", "review"
-            case "question":
-                self.step, self.asks = "ask", "question"
-                self.feedback += (f"You asked: {record.message}",)
-            case "ignored":
-                self.step = "ignore"
-            case "failed" | "hopeless":
-                self.failures, self.failed_at = self.failures + 1, record.at
-                if record.outcome == "hopeless" or self.failures > (
-                    node.max_retries if node else 0
-                ):
-                    self._give_up()
-            case "trouble":
-                self.attempts -= self.step == "work"
-            case "interrupted" if self.interruptions >= MOST_INTERRUPTIONS:
-                self.message = f"it was cut short {MOST_INTERRUPTIONS} times in a row"
-                self._give_up()
+    @property
+    def waits_for_run_or_person(self) -> bool:
+        """Whether the tick has nothing to do for it until a run starts or a person answers."""
+        return self.step in ("work", "review", "held")
 
-    def _give_up(self) -> None:
-        self.step, self.asks = "ask" if self.step == "review" else "fail", "review"
-
-    def _decide(self, record: Decided) -> None:
-        kind = self.held.kind if self.held else None
-        self.job, self.held = record.job or self.job, None
-        if record.comment and record.action != "undo":
-            self.feedback += (f"From the person: {record.comment}",)
-        if record.action in ("reject", "cancel"):
-            self.step, self.message = "cancel", record.comment
-        elif record.action == "undo":  # its `applying` record follows, or it never began
-            self.step = "cancel"
-        elif record.action == "approve" and kind in ("review", "changes", "overlap", "torn"):
-            self.step, self.approved = "apply", kind
-        else:
-            if kind == "question" and not record.comment:
-                self.feedback += ("From the person: go ahead as you think best.",)
-            if record.action == "retry" or kind not in ("review", "changes"):
-                self.staged = ""
-            self.step, self.may_start = "work", True
-            self.retried |= record.action == "retry"
-            self.failures = self.interruptions = self.rounds = self.overlaps = 0
-            self.failed_at = 0.0
+    @property
+    def must_finish(self) -> bool:
+        """Whether it is paid for, and so is seen through as it began whatever its trigger says."""
+        return bool(self.staged_run) or self.step not in ("work", "held")
 
 
-def progress(story: JobHistory, node: Node | None) -> JobState:
-    """Fold a story. The node is None if it has left the config."""
+def state_of(config: Config, ledger: Ledger, key: JobKey, *more: JobRecord) -> JobState:
+    """Where a job stands, or where it would with more records."""
+    node_id, _ = key
+    return fold((*ledger.history_of(key), *more), config.nodes.get(node_id))
+
+
+def fold(history: JobHistory, node: Node | None) -> JobState:
+    """The state that a history leads to. The node is None if it has left the config."""
     state = JobState()
-    for number, record in enumerate(story):
+    for position, record in enumerate(history):
         match record:
             case Noticed():
-                state.noticed, state.job = record.at, record.job
+                state.noticed_at = record.at
+                state.job = record.job
             case Started():
-                state._start(record)
+                _start(state, record)
             case Finished():
-                state._finish(record, node)
-            case Decided():
-                state._decide(record)
+                _finish(state, record, node)
             case Overlapped():
-                state.step, state.staged, state.overlaps = "work", "", state.overlaps + 1
-                state.rounds = 0
+                _overlap(state)
             case Held():
-                state.step, state.held, state.job = "held", record, record.job
-                state.token = f"{record.run}.{number}"
-                state.runs, state.task = (*state.runs, record.run), record.task or state.task
-                if record.kind == "failed":
-                    state.staged, state.may_start, state.retried = "", False, False
+                _hold(state, record, position)
+            case Decided():
+                _decide(state, record)
             case Applying():
-                state.step, state.applying = "recover", record
-                state.job = state.job or (record.hold.job if record.hold else None)
+                _apply(state, record)
     return state
+
+
+def _start(state: JobState, record: Started) -> None:
+    if record.role == "work":
+        if state.last_work and not have_same_key(state.last_work, record):
+            # The input or the node has changed, so the earlier bad luck says nothing.
+            state.failures = 0
+            state.interruptions = 0
+        state.last_work = record
+        state.attempts += 1
+
+    state.step = "running"
+    state.is_running = True
+    state.job = record.job
+    state.last_run = record
+    state.runs += (record.run,)
+    state.input_paths += (record.job.path,)
+    state.task = record.task or state.task
+
+    # A yes was for the changes that were shown, not for what this run will make of them.
+    state.held = None
+    state.approved = None
+
+
+def _finish(state: JobState, record: Finished, node: Node | None) -> None:
+    state.is_running = False
+    state.message = record.message
+    if record.cost is not None:
+        state.cost = (state.cost or 0.0) + record.cost
+    if record.tokens is not None:
+        state.tokens = (state.tokens or 0) + record.tokens
+    if state.step == "cancel" or state.last_run is None:
+        return
+
+    # Unless the outcome says otherwise, the same kind of run is owed again.
+    state.step = state.last_run.role
+    state.failed_at = 0.0
+    if record.outcome != "interrupted":
+        state.interruptions = 0
+
+    match record.outcome:
+        case "ok":
+            _stage(state, record)
+            needs_review = state.step == "work" and node is not None and node.review is not None
+            state.step = "review" if needs_review else "merge"
+        case "revise" | "rejected":
+            _stage(state, record)
+            _take_criticism(state, record, node)
+        case "question":
+            state.step = "ask"
+            state.asks = "question"
+            state.feedback += (f"You asked: {record.message}",)
+        case "ignored":
+            state.step = "ignore"
+        case "failed" | "hopeless":
+            state.failures += 1
+            state.failed_at = record.at
+            max_retries = node.max_retries if node else 0
+            if record.outcome == "hopeless" or state.failures > max_retries:
+                _give_up(state)
+        case "trouble":
+            # A lapsed login or a usage limit is not the job's fault, so the attempt is given back.
+            if state.step == "work":
+                state.attempts -= 1
+        case "interrupted":
+            state.interruptions += 1
+            if state.interruptions >= MOST_INTERRUPTIONS:
+                state.message = f"it was cut short {MOST_INTERRUPTIONS} times in a row"
+                _give_up(state)
+
+
+def _stage(state: JobState, record: Finished) -> None:
+    """A run starts from the staged changes, so its own change set includes and replaces them."""
+    state.staged_run = record.run
+    state.has_changes = record.has_changes
+    state.failures = 0
+
+
+def _take_criticism(state: JobState, record: Finished, node: Node | None) -> None:
+    state.review_rounds += 1
+    state.feedback += (f"From the review: {record.message}",)
+    state.asks = "review"
+    max_rounds = node.review.max_rounds if node and node.review else 0
+    if record.outcome == "revise" and state.review_rounds < max_rounds:
+        state.step = "work"
+    else:
+        state.step = "ask"
+
+
+def _give_up(state: JobState) -> None:
+    """Stop retrying.
+
+    If only the review kept failing, the work may be good and is paid for, so a person decides.
+    """
+    state.asks = "review"
+    state.step = "ask" if state.step == "review" else "fail"
+
+
+def _overlap(state: JobState) -> None:
+    state.step = "work"
+    state.staged_run = ""
+    state.overlaps += 1
+    state.review_rounds = 0
+
+
+def _hold(state: JobState, record: Held, position: int) -> None:
+    state.step = "held"
+    state.held = record
+    state.job = record.job
+    state.runs += (record.run,)
+    state.task = record.task or state.task
+    # One run can be held twice, by the review and then by a guard. An old tick must not count.
+    state.question_id = f"{record.run}.{position}"
+    if record.kind == "failed":
+        state.staged_run = ""
+        state.may_start = False
+        state.retry_asked = False
+
+
+def _decide(state: JobState, record: Decided) -> None:
+    asked = state.held.kind if state.held else None
+    state.held = None
+    state.job = record.job or state.job
+
+    if record.action == "undo":
+        # An `Applying` record follows at once. If a crash came between, the undo never began.
+        state.step = "cancel"
+        return
+
+    if record.comment:
+        state.feedback += (f"From the person: {record.comment}",)
+
+    if record.action in ("reject", "cancel"):
+        state.step = "cancel"
+        state.message = record.comment
+        state.marker_left = record.is_for_removed_marker
+    elif record.action == "approve" and asked in ("review", "changes", "overlap", "torn"):
+        state.step = "merge"
+        state.approved = asked
+    else:
+        _send_to_work(state, record, asked)
+
+
+def _send_to_work(state: JobState, record: Decided, asked: HoldKind | None) -> None:
+    """A person wants a run: a first one, a revision or a retry. It gets a fresh set of tries."""
+    state.step = "work"
+    state.may_start = True
+    if asked == "question" and not record.comment:
+        state.feedback += ("From the person: go ahead as you think best.",)
+    if record.action == "retry":
+        state.retry_asked = True
+
+    # A revision builds on the changes that the person saw. Any other run starts from the vault.
+    is_revision = record.action != "retry" and asked in ("review", "changes")
+    if not is_revision:
+        state.staged_run = ""
+
+    state.failures = 0
+    state.failed_at = 0.0
+    state.interruptions = 0
+    state.overlaps = 0
+    state.review_rounds = 0
+
+
+def _apply(state: JobState, record: Applying) -> None:
+    state.step = "commit"
+    state.applying = record
+    if state.job is None and record.hold:
+        # A job that fails at the loop gate has had no run, so this is its first record.
+        state.job = record.hold.job

@@ -1,206 +1,116 @@
-"""Triggers say what is owed; gates say what of it may start."""
-
-from msgspec import structs
+"""Makes the plan, from top to bottom."""
 
 from reconcile.config.types import Config, Node
-from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import Ledger
-from reconcile.model.plan import Plan, PlannedJob
-from reconcile.model.records import Noticed
+from reconcile.model.plan import Plan
 from reconcile.model.schedule import slots_after
 from reconcile.model.snapshot import Moment, Snapshot
-from reconcile.model.text import one_line
-from reconcile.plan import (
-    adoption,
-    backlog,
-    chains,
-    files,
-    identity,
-    markers,
-    order,
-    requests,
-    slots,
-)
+from reconcile.model.subjects import SubjectKind
+from reconcile.plan import adoption, decisions, gates, identity, registration, triggers
 from reconcile.plan.builder import PlanBuilder
-from reconcile.plan.gates import Gates
-from reconcile.plan.job_state import JobState, progress
-from reconcile.plan.limits import Limits
+from reconcile.plan.gates.base import GateContext
+from reconcile.plan.job_state import JobState
 from reconcile.plan.retries import is_unchanged
-
-_REASONS = {
-    "created": "the file is new",
-    "modified": "the file has changed",
-    "deleted": "the file was deleted",
-    "marker": "the note holds a marker",
-    "scheduled": "its slot is due",
-    "upstream": "its upstreams have done new work",
-    "manual": "it was requested",
-}
+from reconcile.plan.triggers import task_notes
+from reconcile.plan.triggers.base import with_current_input
 
 
-def _triggered(world: PlanBuilder, node: Node, requested: list[Job]) -> list[Job]:
-    """All that the node's triggers owe."""
-    found: list[Job] = []
-    backlog.rebase(world, node)
-    if node.file_trigger == "marker":
-        found += markers.owed(world, node)
-    elif node.file_trigger == "deleted":
-        backlog.guard_deletions(world, node, found := list(files.deleted(world, node)))
-    elif node.file_trigger and node.input_type != "vault_wide":
-        found += files.present(world, node)
-    found += [job for job in requested if job.node == node.id]
-    backlog.sight(world, node, found)
-    share = []
-    if (
-        node.file_trigger == "batch"
-    ):  # its files are no jobs of their own, unless to show them as held
-        share = [j for j in found if j.kind == "file" and backlog.state_of(world, j) != "held"]
-        found = [j for j in found if j.kind != "file" or backlog.state_of(world, j) == "held"]
-    if node.cron:
-        found += slots.owed(world, node, share)
-    elif node.trigger_wait_for and not node.selector:
-        found += slots.upstream(world, node)
-    return found
+def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> Plan:
+    """What is owed now, and why. Nothing that is passed in is changed."""
+    builder = PlanBuilder(config, snapshot, ledger, moment)
 
+    # 1. Catch up with what has happened in the vault.
+    files_seen = identity.identify_files(builder)
+    builder.ledger.extend(files_seen)
+    adoption.adopt_task_notes(builder)
+    decisions.read_decisions(builder)
+    builder.requests = task_notes.read_requests(builder)
 
-def _follow(world: PlanBuilder, job: Job) -> Job:
-    """The job with its input as it is now."""
-    seen = world.ledger.files.get(job.file_id or world.ids.get(job.path, ""))
-    if job.kind == "gone" or not job.path:
-        return job
-    path = seen.path if seen else job.path
-    file = world.snapshot.files.get(path)
-    digest = file.digest if file else job.digest
-    undented = chains.undented(world.ledger, path, digest)
-    return structs.replace(
-        job,
-        path=path,
-        file_id=seen.id if seen else "",
-        digest=digest,
-        digest_before_failure=undented,
+    # 2. Collect the jobs: those that a trigger owes, and those that are begun and go on.
+    jobs: dict[JobKey, Job] = {}
+    for node in config.nodes.values():
+        for job in _owed_by(builder, node):
+            jobs[job.key] = job
+    states = _add_open_jobs(builder, jobs)
+
+    # 3. Let the gates say which of them may start.
+    context = GateContext(builder, states)
+    planned_jobs = gates.judge(context, jobs)
+    next_slots = _next_slots(builder)
+
+    return Plan(
+        jobs=planned_jobs,
+        # The files come last. If a crash cuts the append short, their news is news again, and what
+        # followed from it, such as the hold on a clipping's marker, is not lost.
+        records=[*builder.records, *files_seen],
+        ledger=builder.ledger,
+        corrections=builder.corrections,
+        file_ids=builder.file_ids,
+        spend=dict(context.usage.spend),
+        backoffs=context.backoffs.by_executor,
+        next_slots=next_slots,
+        typing_until=builder.typing_until,
+        not_before=builder.not_before,
     )
 
 
-def _entry(world: PlanBuilder, gates: Gates, job: Job, state: JobState) -> PlannedJob:
-    node, held = world.config.nodes.get(job.node), state.held
-    run = state.runs[-1] if state.runs else ""
-    if node is None and job.kind != "undo":
-        why = world.config.set_aside.get(job.node, "it is not in the config")
-        return PlannedJob(job, "held", f"the node is set aside: {why}", Gate.SET_ASIDE, run=run)
-    if held and held.kind != "failed":
-        boxes = f"tick one box in its task note, or `reconcile approve {run}`"
-        return PlannedJob(
-            job, "held", f"{one_line(held.reason).rstrip('.')} ({boxes})", Gate.PERSON, run=run
-        )
-    if held and (node is None or is_unchanged(world.ledger, node, job, since=held)):
-        remedy = f"`reconcile retry {run}` runs it again, `reconcile reject {run}` drops it"
-        return PlannedJob(
-            job, "failed", f"{one_line(held.reason).rstrip('.')}; {remedy}", Gate.FAILED, run=run
-        )
-    if node is None or state.step not in ("work", "review", "held"):
-        reason = f"run {run} is going" if state.running else "its result is being recorded"
-        entry = PlannedJob(job, "running", reason, run=run)
-        entry.executor = state.last.executor if state.last else ""
-        return entry
-    if (bulk := backlog.state_of(world, job)) == "released":
-        job = structs.replace(job, by_hand=True)
-    elif bulk and state.step != "review":
-        file, reason = (
-            world.snapshot.files.get(job.path),
-            backlog.reason(node.id, bulk, job.event == "deleted"),
-        )
-        return PlannedJob(
-            job, "held", reason, Gate.BACKLOG, run=run, since=file.mtime if file else 0.0
-        )
-    reason = (
-        "the note has come to match"
-        if node.when and job.event == "created"
-        else _REASONS[job.event]
-    )
-    entry = gates.judge(
-        node, job, state, "it was released" if job.by_hand and job.kind != "request" else reason
-    )
-    entry.run = run
-    entry.exclusion_keys += order.turns_of(node, job, state.overlaps > 0)
-    if job.kind == "slot" and node.catch_up != "latest" and job.key not in world.ledger.open_jobs:
-        world.record(Noticed(world.now, *job.key, job))  # or a wait could make it too old
-    return entry
+def _owed_by(builder: PlanBuilder, node: Node) -> list[Job]:
+    """All that a node's triggers owe.
+
+    The node is registered between two questions to its triggers. That needs the work that is
+    already waiting, to hold it as backlog. Schedules in turn need to know since when they apply.
+    """
+    registration.carry_over_digests(builder, node)
+    waiting = {trigger: trigger.find_waiting(builder, node) for trigger in triggers.of_node(node)}
+    registration.register_node(builder, node, [job for jobs in waiting.values() for job in jobs])
+    owed = []
+    for trigger, jobs in waiting.items():
+        owed += trigger.owed(builder, node, jobs)
+    return owed
 
 
-def _goes_on(world: PlanBuilder, node: Node | None, job: Job, state: JobState, owed: bool) -> bool:
-    """Whether a begun job goes on as it was begun, whatever its trigger says by now."""
-    if state.in_flight or job.kind == "request":
-        return True
-    if owed or not node or not node.on_failure or job.path not in world.snapshot.files:
-        return False
-    # Only its own `on_failure` edits keep it from its trigger.
-    return state.retried or bool(
-        state.held and is_unchanged(world.ledger, node, job, since=state.held)
-    )
-
-
-def _open_jobs(world: PlanBuilder, jobs: dict[JobKey, Job]) -> dict[JobKey, JobState]:
-    """Add the begun jobs that go on. Returns where each begun job stands."""
+def _add_open_jobs(builder: PlanBuilder, jobs: dict[JobKey, Job]) -> dict[JobKey, JobState]:
+    """Add the begun jobs that go on as they began. Returns where each begun job stands."""
     states = {}
-    for key in list(world.ledger.open_jobs):
-        node = world.config.nodes.get(key[0])
-        if node and key[1].startswith("marker:"):
-            markers.cancel_if_left(world, node, key[1])
-        state = states[key] = progress(world.ledger.open_jobs[key], node)
-        job = state.job and _follow(world, state.job)
-        if job and _goes_on(world, node, job, state, key in jobs):
+    for key in list(builder.ledger.open_jobs):
+        node_id, subject = key
+        node = builder.config.nodes.get(node_id)
+        if node:
+            triggers.of_subject(subject).cancel_if_obsolete(builder, node, subject)
+        state = builder.state_of(key)
+        states[key] = state
+        if state.job is None:
+            continue
+        job = with_current_input(builder, state.job)
+        # No trigger owes a request a second time, so only its history keeps it.
+        if (
+            state.must_finish
+            or job.kind is SubjectKind.REQUEST
+            or (key not in jobs and node and _is_hidden_by_own_failure(builder, node, job, state))
+        ):
             jobs[key] = job
     return states
 
 
-def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> Plan:
-    """What is owed now, and why."""
-    world = PlanBuilder(config, snapshot, ledger, moment)
-    seen = identity.identify(world)
-    world.ledger.extend(seen)
-    adoption.adopt(world)
-    requested = [_follow(world, job) for job in requests.read_notes(world)]
-    jobs = {j.key: j for node in config.nodes.values() for j in _triggered(world, node, requested)}
-    states = _open_jobs(world, jobs)
-    limits = Limits(world)
-    gates = Gates(world, limits, [s.last for s in states.values() if s.running and s.last])
-    fresh = JobState()
-    entries = [_entry(world, gates, job, states.get(key, fresh)) for key, job in jobs.items()]
-    order.spare_requested(entries)
-    order.wait_after_wake(world, entries)
-    order.fan_in(world, entries)
-    entries = order.arrange(
-        world, [e for e in entries if not (e.job.slot and _is_empty_batch(world, e))]
-    )
-    order.move_last(world, entries)
-    limits.allot(entries)
-    order.one_late_slot(world, entries)
-    upcoming = {
-        node.id: world.wake_at(next(slots_after(node.cron, config.zone, world.now)).timestamp())
-        for node in config.nodes.values()
-        if node.cron
-    }
-    # What was seen comes last: if a crash cuts the records short, it is all noticed again.
-    records = [*world.records, *seen]
-    return Plan(
-        jobs=entries,
-        records=records,
-        ledger=world.ledger,
-        file_ids=world.ids,
-        spend=dict(limits.spend),
-        backoffs=limits.rests,
-        next_slots=upcoming,
-        corrections=world.mends,
-        typing_until=world.typing,
-        not_before=world.not_before,
-    )
+def _is_hidden_by_own_failure(builder: PlanBuilder, node: Node, job: Job, state: JobState) -> bool:
+    """Whether only its `on_failure` edits keep the job from its trigger.
 
-
-def _is_empty_batch(world: PlanBuilder, entry: PlannedJob) -> bool:
-    job, node = entry.job, world.config.nodes.get(entry.job.node)
-    empty = bool(node and node.file_trigger == "batch" and job.kind == "slot" and not job.inputs)
-    if empty and (entry.state == "ready" or entry.ask):
-        slots.skip_empty(world, job)
+    They may have moved the input or changed its status. The failure must stay in sight all the
+    same, and a retry must still work.
+    """
+    if not node.on_failure or job.path not in builder.snapshot.files:
+        return False
+    if state.retry_asked:
         return True
-    return False
+    return state.held is not None and is_unchanged(builder.ledger, node, job, since=state.held)
+
+
+def _next_slots(builder: PlanBuilder) -> dict[str, float]:
+    next_slots = {}
+    for node in builder.config.nodes.values():
+        if node.cron:
+            due = next(slots_after(node.cron, builder.config.zone, builder.now)).timestamp()
+            builder.wake_at(due)
+            next_slots[node.id] = due
+    return next_slots

@@ -12,17 +12,10 @@ import re
 from reconcile.config.graph import hands_over
 from reconcile.config.types import Config, Node
 from reconcile.model.patterns import inside
+from reconcile.plan import triggers
 
 # What could end a label, or be taken for markup in it.
 _SPECIAL_IN_LABEL = re.compile(r'["#&<>`%\n]')
-
-
-def trigger_of(node: Node) -> str:
-    """A node's triggers in a few words."""
-    parts = [node.file_trigger + " + when" * bool(node.when)] if node.file_trigger else []
-    parts += [node.cron] if node.cron else []
-    parts += [f"after {', '.join(node.trigger_wait_for)}"] if node.trigger_wait_for else []
-    return ", ".join(parts) or "manual"
 
 
 def mermaid(config: Config) -> str:
@@ -79,7 +72,7 @@ class _Diagram:
     def text(self) -> str:
         lines = ["flowchart LR"]
         for node in self._nodes:
-            label = f"{_escaped(node.id)}<br/>{_escaped(trigger_of(node))}"
+            label = f"{_escaped(node.id)}<br/>{_escaped(triggers.describe(node))}"
             lines.append(f'{self._node_boxes[node.id]}["{label}"]')
         for path, box in self._folder_boxes.items():
             lines.append(f'{box}[("{_escaped(path)}")]')

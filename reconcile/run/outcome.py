@@ -1,77 +1,112 @@
-"""What a process's end means for its job."""
+"""What a run's end means for its job. Exit code 0 is not enough: the work must be there."""
 
 import os
 import re
 
+from reconcile.changes import guards
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Node
+from reconcile.model.jobs import Job
 from reconcile.model.records import Outcome
 from reconcile.run.executors.base import Report
 from reconcile.run.process import Ending
 from reconcile.run.prompt import verdict_of
+from reconcile.run.spec import Conclusion, RunResult, Terms
 
-Result = tuple[Outcome, str]
+LOST = Conclusion("interrupted", "it was cut short: its process is gone")
 
-_STATUSES: dict[str, Outcome] = {"FAILED": "failed", "NEEDS_INPUT": "question", "IGNORE": "ignored"}
 _VERDICTS: dict[str, Outcome] = {"pass": "ok", "revise": "revise", "fail": "rejected"}
-_SETTINGS = {
+
+# Each CLI has its own names for its tools, but these words are in them.
+_REMEDIES_BY_TOOL = {
     r"mcp": "name its server in `mcp_servers`",
     r"web|fetch|url": "add `allow: [web]`",
     r"bash|shell|exec|command": "add `allow: [shell]`",
 }
 
 
-def of_process(
-    node: Node, kind: str, ending: Ending, report: Report, prints: bool
-) -> Result | None:
-    """The outcome if the process itself did not succeed."""
+def unreadable(error: OSError) -> Conclusion:
+    """For a run whose files cannot be read or stored."""
+    return Conclusion("failed", f"its result cannot be read: {error}")
+
+
+def of_process(terms: Terms, kind: str, ending: Ending, report: Report) -> Conclusion | None:
+    """The conclusion if the process itself did not succeed."""
     match ending.how:
-        case "lost" | "stopped" | "unsaved":
-            causes = {"stopped": "the tick was stopped", "unsaved": "the disk was full"}
-            return (
-                "interrupted",
-                f"it was cut short: {causes.get(ending.how, 'its process is gone')}",
-            )
+        case "lost":
+            return LOST
+        case "stopped":
+            return Conclusion("interrupted", "it was cut short: the tick was stopped")
+        case "unsaved":
+            return Conclusion("interrupted", "it was cut short: the disk was full")
         case "unstarted":
-            return "trouble", f"its program cannot be started ({os.strerror(ending.code)})"
+            cause = os.strerror(ending.code)
+            return Conclusion("trouble", f"its program cannot be started ({cause})")
+        # A CLI that ran out of time while it retried a rate limit is in trouble, not the job.
         case "timeout" if not report.trouble:
-            return (
-                "failed",
-                f"it timed out after {node.timeout_minutes:g} minutes (timeout_minutes)",
-            )
+            limit = f"{terms.timeout_minutes:g} minutes (timeout_minutes)"
+            return Conclusion("failed", f"it timed out after {limit}")
         case "stalled" if not report.trouble:
-            return (
-                "failed",
-                f"it stalled: no output for {node.stall_minutes:g} minutes (stall_minutes)",
-            )
-        case "cut" if prints:
-            return "failed", "it printed more than the limit of 32 MB"
+            limit = f"{terms.stall_minutes:g} minutes (stall_minutes)"
+            return Conclusion("failed", f"it stalled: no output for {limit}")
+        # Only the end of very long output is kept. That will do for a report, but not for a note.
+        case "cut" if terms.prints_output:
+            return Conclusion("failed", "it printed more than the limit of 32 MB")
+
     if report.trouble:
-        login = BUILTINS[kind].login if report.needs_login and kind in BUILTINS else ""
-        return "trouble", f"{report.trouble.rstrip('.')}. {login}".strip()
-    if report.error or ending.how == "gave_up":
-        return "failed", report.error or "it kept retrying in vain"
+        remedy = BUILTINS[kind].login if report.needs_login and kind in BUILTINS else ""
+        return Conclusion("trouble", f"{report.trouble.rstrip('.')}. {remedy}".strip())
+    if report.error:
+        return Conclusion("failed", report.error)
+    if ending.how == "gave_up":
+        return Conclusion("failed", "it kept retrying in vain")
     return None
 
 
-def of_status(status: str, message: str, report: Report) -> Result | None:
-    """The outcome if the agent set one in its task note."""
-    if status not in _STATUSES:
-        return None
-    return _STATUSES[status], message or report.message or f"the agent set {status}"
-
-
-def of_refusal(report: Report) -> Result:
-    """A run that changed nothing because a tool was refused. Another try would end the same."""
-    tools = ", ".join(dict.fromkeys(report.refused))
-    remedies = [text for words, text in _SETTINGS.items() if re.search(words, tools, re.I)]
-    remedy = " and ".join(remedies) or "keep its work inside the vault, or add `allow: [all]`"
-    return "hopeless", f"it changed nothing after {tools} was refused; to permit that, {remedy}"
-
-
-def of_review(report: Report) -> Result:
-    """No readable verdict is no pass."""
+def of_review(report: Report) -> Conclusion:
+    """For a review whose process succeeded. No readable verdict is no pass."""
     verdict = verdict_of(report.message.strip())
     if verdict is None:
-        return "failed", f"the review ended without a verdict: {report.message[-300:]}"
-    return _VERDICTS[verdict], report.message
+        return Conclusion("failed", f"the review ended without a verdict: {report.message[-300:]}")
+    return Conclusion(_VERDICTS[verdict], report.message)
+
+
+def of_work(node: Node, job: Job, result: RunResult) -> Conclusion:
+    """For work whose process succeeded: has it done what the node's `output_type` asks for?"""
+    report = result.report
+    changes = result.changes
+    shortfall = guards.shortfall(node, changes, job.path if job.has_input else "")
+
+    # With a `workdir` the work may all be in the worktree, where we do not see it.
+    did_nothing = not changes.changes and (shortfall or not node.workdir)
+    if report.refused and did_nothing:
+        return _of_refused_tools(report)
+    if not shortfall:
+        # If its message is the output note, that need not be said a second time.
+        return Conclusion("ok", "" if result.printed_output else report.message)
+
+    if not job.path and not job.inputs:
+        # A scheduled run may rightly find that there is nothing to write today.
+        if changes.changes:
+            return Conclusion("ok", report.message)
+        return Conclusion("ignored", report.message or shortfall)
+
+    message = f"it exited 0, but {shortfall}"
+    if changes.dropped:
+        message += f" ({changes.dropped[0]})"
+    if report.message:
+        message += f". It said: {report.message}"
+    return Conclusion("failed", message)
+
+
+def _of_refused_tools(report: Report) -> Conclusion:
+    """A run changed nothing because a tool was refused. Another try would end the same."""
+    tools = ", ".join(dict.fromkeys(report.refused))
+    remedies = [
+        remedy
+        for words, remedy in _REMEDIES_BY_TOOL.items()
+        if re.search(words, tools, re.IGNORECASE)
+    ]
+    remedy = " and ".join(remedies) or "keep its work inside the vault, or add `allow: [all]`"
+    message = f"it changed nothing after {tools} was refused; to permit that, {remedy}"
+    return Conclusion("hopeless", message)

@@ -1,1 +1,1 @@
-"""The tick: its lock, its passes and the life cycle of a job. The one writer of the manifest."""
+"""One invocation that holds the lock: the loop, and what it does besides jobs."""

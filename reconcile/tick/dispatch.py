@@ -1,63 +1,76 @@
-"""Starts the plan's ready jobs as room comes free."""
+"""Starts the plan's ready jobs as places come free."""
 
 from collections import Counter
-from collections.abc import Callable
 
-from reconcile.model.jobs import Job
+from reconcile.lifecycle.active_runs import ActiveRuns
+from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.start import InputChanged, start_run
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.plan import ALONE, PlannedJob
-from reconcile.tick.desk import Desk
-from reconcile.tick.start import Stale, Starter
+from reconcile.survey import Survey
+
+# How often a job is planned again because its input did not fit, before its run fails instead.
+MOST_REPLANS = 3
 
 
 class Dispatcher:
-    """Keeps the ready entries of the last pass, so that many short jobs need few passes."""
+    """Keeps the ready jobs of the last pass, so that many short jobs need few passes."""
 
-    def __init__(self, desk: Desk, wanted: Callable[[Job], bool], most: int | None) -> None:
-        self.desk, self.wanted, self.most = desk, wanted, most
+    def __init__(self, journal: Journal, runs: ActiveRuns, max_concurrent: int | None) -> None:
         self.queue: list[PlannedJob] = []
-        self.outdated = False  # an entry no longer fitted the vault
-        self._misfits = Counter[tuple[str, str, str]]()
+        self.plan_is_outdated = False  # a job in the queue no longer fitted the vault
+        self._journal = journal
+        self._runs = runs
+        self._max_concurrent = max_concurrent  # from the command line, in place of the config's
+        self._replans = Counter[tuple[JobKey, str]]()  # by job and digest
 
-    def load(self) -> None:
-        """Take the entries of a new pass."""
-        entries = self.desk.view.plan.jobs
-        self.queue = [
-            entry for entry in entries if entry.state == "ready" and self.wanted(entry.job)
-        ]
-        self.outdated = False
+    def load(self, ready: list[PlannedJob]) -> None:
+        """Take the jobs of a new pass, in place of the last one's."""
+        self.queue = ready
+        self.plan_is_outdated = False
 
-    def _has_room(self, entry: PlannedJob, running: Counter[str], turns: set[str]) -> bool:
-        node = self.desk.config.nodes[entry.job.node]
-        if running[node.id] >= node.max_parallel or turns.intersection(entry.exclusion_keys):
+    def has_free_place(self, survey: Survey) -> bool:
+        """Whether the limit on runs in the whole vault allows one more."""
+        return len(self._runs) < (self._max_concurrent or survey.config.settings.max_concurrent)
+
+    def start_next(self, survey: Survey) -> bool:
+        """Start the first job that can go beside the active runs. Returns whether there was one."""
+        planned = self._take_next(survey) if self.has_free_place(survey) else None
+        if planned is None:
             return False
-        return ALONE not in turns and not (ALONE in entry.exclusion_keys and self.desk.flights)
-
-    def _is_current(self, job: Job) -> bool:
-        then, now = (
-            (ledger.closed_by(job.node).get(job.subject), ledger.open_jobs.get(job.key))
-            for ledger in (self.desk.view.plan.ledger, self.desk.ledger)
-        )
-        return then == now
-
-    def start_next(self) -> bool:
-        """Start the first job that has room. Returns whether one was taken from the queue."""
-        desk = self.desk
-        if len(desk.flights) >= (self.most or desk.config.settings.max_concurrent):
-            return False
-        running = Counter(node for node, _ in desk.flights)
-        turns = {turn for flight in desk.flights.values() for turn in flight.turns}
-        fitting = (n for n, entry in enumerate(self.queue) if self._has_room(entry, running, turns))
-        if (number := next(fitting, None)) is None:
-            return False
-        entry = self.queue.pop(number)
-        job, misfit = entry.job, (*entry.job.key, entry.job.digest)
+        job = planned.job
+        version = (job.key, job.digest)
         try:
-            if not self._is_current(job):
-                raise Stale
-            Starter(desk, entry, desk.config.nodes[job.node]).start(
-                insist=self._misfits[misfit] > 2
-            )
-        except Stale:
-            self._misfits[misfit] += 1
-            self.outdated = True
+            if self._has_moved_on(survey, job):
+                raise InputChanged
+            last_try = self._replans[version] >= MOST_REPLANS
+            start_run(survey, self._journal, self._runs, planned, last_try=last_try)
+        except InputChanged:
+            self._replans[version] += 1
+            self.plan_is_outdated = True
         return True
+
+    def _take_next(self, survey: Survey) -> PlannedJob | None:
+        running = Counter(run.started.node for run in self._runs)
+        keys_in_use = {key for run in self._runs for key in run.exclusion_keys}
+        if ALONE in keys_in_use:
+            return None
+        if self._runs:
+            keys_in_use.add(ALONE)  # a job that must run alone waits for all the others
+
+        for position, planned in enumerate(self.queue):
+            node = survey.config.nodes[planned.job.node]
+            if running[node.id] < node.max_parallel and keys_in_use.isdisjoint(
+                planned.exclusion_keys
+            ):
+                return self.queue.pop(position)
+        return None
+
+    def _has_moved_on(self, survey: Survey, job: Job) -> bool:
+        """Whether a record about the job is newer than the plan, as when a request has done it."""
+        planned = survey.plan.ledger
+        present = self._journal.ledger
+        if planned.history_of(job.key) != present.history_of(job.key):
+            return True
+        closed_then = planned.closed_by(job.node).get(job.subject)
+        return closed_then != present.closed_by(job.node).get(job.subject)

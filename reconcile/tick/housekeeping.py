@@ -1,99 +1,126 @@
-"""What a tick does besides jobs: pruning, compaction, the dashboard, notifications, the stamp."""
+"""What a tick does besides jobs: pruning, the dashboard, notifications and the idle stamp."""
 
 import contextlib
 import os
-import shutil
 import time
 
 from reconcile import idle
+from reconcile.lifecycle.journal import Journal
 from reconcile.manifest.compaction import compact, is_bloated
+from reconcile.manifest.file import Manifest
 from reconcile.model.errors import Problem
-from reconcile.model.records import Decided
+from reconcile.model.gates import Gate
+from reconcile.model.records import WHOLE_VAULT, Decided
 from reconcile.model.secrets import hide
+from reconcile.model.subjects import NO_SUBJECT
 from reconcile.model.text import short_hash
 from reconcile.report import attention, dashboard, notify
 from reconcile.run import transcript
-from reconcile.tick.desk import Desk
+from reconcile.run.runner import Runner
+from reconcile.survey import Survey
 from reconcile.vault.files import is_disk_failure
 
-PRUNE_EVERY = 86400.0
+DAY = 86400.0
 
 
-def clear_leftovers(desk: Desk) -> None:
-    """Clear away what a dead tick left of runs that it never started, or had recorded already."""
-    desk.shelve()
-    running = {run for run, known in desk.ledger.runs.items() if known.finished is None}
-    for folder in desk.scratch("").glob("*"):
-        if folder.name not in running:
-            shutil.rmtree(folder, ignore_errors=True)
+def clear_leftovers(journal: Journal, runner: Runner) -> None:
+    """Clear away what a dead tick left of runs that it never recorded, or had finished with."""
+    journal.shelve_change_sets()
+    runs = journal.ledger.runs
+    runner.discard_all_but({run_id for run_id, run in runs.items() if run.finished is None})
 
 
-def _prune_logs(desk: Desk, older_than: float) -> None:
-    """Only files that open as our logs do: the folder may hold others."""
-    with (
-        contextlib.suppress(OSError),
-        os.scandir(desk.vault.locate(desk.config.settings.logs_dir)) as logs,
-    ):
-        for entry in logs:
-            if entry.is_file(follow_symlinks=False) and entry.stat().st_mtime < older_than:
-                with open(entry.path, "rb") as file:
-                    ours = transcript.is_log(file.read(1000))
-                if ours:
-                    os.unlink(entry.path)
-
-
-def tidy(desk: Desk) -> None:
-    """After a tick that did something, keep the state bounded."""
-    mark, now = desk.vault.cache / "pruned", time.time()
-    if not mark.exists() or abs(now - mark.stat().st_mtime) > PRUNE_EVERY:
-        older_than = now - desk.config.settings.keep_days * 86400
-        _prune_logs(desk, older_than)
-        desk.store.prune(older_than)
-        mark.touch()
-    if is_bloated(desk.manifest, desk.clock.now()):
-        compact(desk.manifest, desk.clock.now())
-
-
-def publish(desk: Desk) -> None:
-    """Bring the dashboard up to date, and tell of each new trouble."""
-    view, settings, watch = desk.view, desk.config.settings, desk.view.reader.watch
-    items = attention.gather(view.config, view.plan, view.snapshot.warnings, view.moment.now)
-    if settings.dashboard:
-        watch.stat(desk.vault.locate(settings.dashboard))
-        text = hide(dashboard.render(view.config, desk.ledger, items), view.config.secrets)
-        try:
-            dashboard.write(desk.vault, settings.dashboard, text)
-        except OSError as error:
-            if is_disk_failure(error):
-                raise
-            cause = f"the dashboard is not written ({error.strerror})"
-            desk.warnings.append(
-                Problem(settings.dashboard, cause, "Set dashboard to another path.")
-            )
-    news = {
-        name: item
-        for item in items
-        if (name := f"told-{short_hash(item.key)}") not in desk.ledger.decided
-    }
-    if settings.notify and news:
-        text = hide("\n".join(item.text for item in news.values()), view.config.secrets)
-        if problem := notify.send(settings.notify, f"reconcile: {desk.vault.root.name}", text):
-            watch.complete = False
-            desk.warnings.append(problem)
-        else:
-            desk.manifest.append(
-                *(Decided(desk.clock.now(), "", "", name, "other") for name in news)
-            )
-
-
-def stamp(desk: Desk) -> None:
-    """After a pass that did nothing, let the next ticks merely look."""
-    view, watch = desk.view, desk.view.reader.watch
-    timerless = all(
-        entry.gate != "after_wake" for entry in view.plan.jobs
-    )  # a manual tick would run
-    if watch.can_vouch(view.looked) and timerless and view.plan.not_before is not None:
-        errors = "".join(f"error: {problem}\n" for problem in view.config.errors)
-        span = view.moment.now, view.plan.not_before
+def keep_state_bounded(survey: Survey, journal: Journal, manifest: Manifest) -> None:
+    """Remove old transcripts and change sets once a day, and compact the manifest when it pays."""
+    # Files are aged by the real clock, which is the one that their times go by.
+    now = time.time()
+    last_pruned = survey.vault.cache / "pruned"
+    if not last_pruned.exists() or abs(now - last_pruned.stat().st_mtime) > DAY:
+        older_than = now - survey.config.settings.keep_days * DAY
         with contextlib.suppress(OSError):
-            idle.write_stamp(str(desk.vault.cache), *span, watch.paths, watch.listings, errors)
+            _prune_transcripts(survey, older_than)
+        journal.store.prune(older_than)
+        last_pruned.touch()
+
+    if is_bloated(manifest, journal.now()):
+        compact(manifest, journal.now())
+
+
+def _prune_transcripts(survey: Survey, older_than: float) -> None:
+    with os.scandir(survey.vault.locate(survey.config.settings.logs_dir)) as entries:
+        for entry in entries:
+            if not entry.is_file(follow_symlinks=False) or entry.stat().st_mtime >= older_than:
+                continue
+            # The folder may hold the user's files too, or AI4PKM's logs.
+            with open(entry.path, "rb") as file:
+                is_ours = transcript.is_log(file.read(1000))
+            if is_ours:
+                os.unlink(entry.path)
+
+
+def publish(survey: Survey, journal: Journal) -> list[Problem]:
+    """Tell people what needs them, on the dashboard and by notification. Returns any warnings."""
+    items = attention.gather(
+        survey.config, survey.plan, survey.snapshot.warnings, survey.moment.now
+    )
+    problems = [_write_dashboard(survey, journal, items), _notify(survey, journal, items)]
+    return [problem for problem in problems if problem]
+
+
+def _write_dashboard(
+    survey: Survey, journal: Journal, items: list[attention.Item]
+) -> Problem | None:
+    config = survey.config
+    path = config.settings.dashboard
+    if not path:
+        return None
+    # So that the idle tick notices if the note is deleted.
+    survey.reader.watch.stat(survey.vault.locate(path))
+    text = hide(dashboard.render(config, journal.ledger, items), config.secrets)
+    try:
+        dashboard.write(survey.vault, path, text)
+    except OSError as error:
+        if is_disk_failure(error):
+            raise
+        cause = f"the dashboard is not written ({error.strerror})"
+        return Problem(path, cause, "Set dashboard to another path.")
+    return None
+
+
+def _notify(survey: Survey, journal: Journal, items: list[attention.Item]) -> Problem | None:
+    """Send the items that have not been sent. Each is then recorded, like a decision, by an id."""
+    config = survey.config
+    if not config.settings.notify:
+        return None
+    by_id = {f"told-{short_hash(item.key)}": item for item in items}
+    new_ids = [item_id for item_id in by_id if item_id not in journal.ledger.decided]
+    if not new_ids:
+        return None
+
+    text = hide("\n".join(by_id[item_id].text for item_id in new_ids), config.secrets)
+    title = f"reconcile: {survey.vault.root.name}"
+    if problem := notify.send(config.settings.notify, title, text):
+        survey.reader.watch.complete = False  # the next tick must not be idle, but try again
+        return problem
+    now = journal.now()
+    journal.record(*[Decided(now, WHOLE_VAULT, NO_SUBJECT, told, "other") for told in new_ids])
+    return None
+
+
+def leave_idle_stamp(survey: Survey) -> None:
+    """After a pass that did nothing, let the next ticks merely look, if that is safe."""
+    plan = survey.plan
+    watch = survey.reader.watch
+    if not watch.can_vouch(survey.began) or plan.not_before is None:
+        return
+    for planned in plan.jobs:
+        # That gate holds only under the timer, and a tick by hand reads the same stamp.
+        if planned.state == "ready" or planned.gate is Gate.AFTER_WAKE:
+            return
+
+    errors = "".join(f"error: {problem}\n" for problem in survey.config.errors)
+    cache = str(survey.vault.cache)
+    with contextlib.suppress(OSError):
+        idle.write_stamp(
+            cache, survey.moment.now, plan.not_before, watch.paths, watch.listings, errors
+        )

@@ -1,38 +1,61 @@
-"""One tick: passes, until nothing is running and nothing can start."""
+"""One tick: passes and runs, until nothing is running and nothing can start.
+
+A pass surveys the vault, appends the plan's records, and does all that needs no run. If that has
+changed anything, the plan is out of date, and another pass follows. Only a pass that changes
+nothing hands its ready jobs to the dispatcher. So a run always starts from a plan that is true.
+
+The timer does not start a second tick while this one lives, which may be an hour. So the loop also
+stands in for the timer: while agents work, it keeps looking for new notes and commands. Each turn
+of the loop does the first of these that applies:
+
+1. The plan is out of date: make a pass.
+2. A ready job has a free place: start it.
+3. Runs have ended, and nothing else is ready: plan again, since their outputs may be inputs.
+4. Runs are going: wait a moment, collect those that have ended, and look for news.
+5. A file will be still within seconds: wait for it, but only once.
+6. Otherwise the tick is over.
+"""
 
 import contextlib
-import os
-import select
-import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from reconcile import idle
 from reconcile.commands import handlers
 from reconcile.commands.mailbox import Mailbox
+from reconcile.lifecycle import hold, merge, task_notes
+from reconcile.lifecycle.active_runs import ActiveRuns
+from reconcile.lifecycle.advance import advance
+from reconcile.lifecycle.journal import Journal
 from reconcile.manifest.file import ManifestReplaced
+from reconcile.model import subjects
 from reconcile.model.errors import FatalError, Problem
+from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.plan import PlannedJob
+from reconcile.model.records import Started
 from reconcile.model.runs import RunSummary
 from reconcile.model.snapshot import Moment
-from reconcile.survey import Clock, Surveyor, read_config, why_not_this_host
-from reconcile.tick import ask, housekeeping, notes
-from reconcile.tick.advance import advance
-from reconcile.tick.desk import Desk
+from reconcile.model.subjects import SubjectKind
+from reconcile.run.local import LocalRunner
+from reconcile.survey import Clock, Survey, Surveyor, read_config, why_not_this_host
+from reconcile.system import StopSignals
+from reconcile.tick import housekeeping
 from reconcile.tick.dispatch import Dispatcher
-from reconcile.tick.land import Landing
 from reconcile.tick.lock import Lock
 from reconcile.vault.files import STATE_FOLDER, Vault
 
-LONGEST_STAY = 20.0
-SHORTEST_PAUSE = 2.0  # between looks while runs are in flight
-PAUSE_RATIO = 25  # to the time that a look takes
-STOP_GRACE = 4.5
-POLL = 0.25
-BUSY = "another tick holds the lock"
+# All in seconds.
+POLL = 0.25  # how soon a command is noticed while runs are going
+LONGEST_STAY = 20.0  # for a file to settle. Anything longer is left to the next tick.
+STOP_GRACE = 4.5  # for the agents to end, after a signal to stop
+
+# Between looks for news, the tick pauses for at least 2 s, and for 25 times as long as the last
+# look took. So waiting for an agent costs a few percent of a core, however large the vault.
+SHORTEST_PAUSE = 2.0
+PAUSE_RATIO = 25
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -41,7 +64,7 @@ class Options(Struct, frozen=True, kw_only=True):
     ci: bool = False
     timer: bool = False
     only: tuple[str, ...] = ()
-    request: str = ""  # a command's id: start nothing but the jobs that it makes
+    command: str = ""  # a command's id: start nothing but the jobs that it makes
     max_concurrent: int | None = None
 
 
@@ -53,245 +76,9 @@ class TickSummary(Struct):
     warnings: list[Problem] = []
     errors: list[Problem] = []
     skipped: str = ""  # why it did nothing at all
+    lock_was_busy: bool = False
     stopped: int = 0  # the signal that ended it
     worked: bool = False
-
-
-class Tick:
-    """The lock holder."""
-
-    def __init__(
-        self,
-        surveyor: Surveyor,
-        lock: Lock,
-        options: Options,
-        clock: Clock,
-        tell: Callable[[RunSummary], None],
-    ) -> None:
-        self.surveyor, self.lock, self.options, self.clock = surveyor, lock, options, clock
-        self.desk, self.mailbox = Desk(surveyor, clock, tell), Mailbox(surveyor.vault)
-        self.dispatcher = Dispatcher(self.desk, self._wanted, options.max_concurrent)
-        self.summary = TickSummary()
-        self._fault: Problem | None = None  # the config has broken since the tick began
-        self._next_look = 0.0
-        self._wakeup = -1
-
-    def _wanted(self, job: Job) -> bool:
-        options = self.options
-        if options.request:
-            return job.subject == f"request:{options.request}"
-        return not options.only or job.node in self.desk.config.ids(options.only)
-
-    def _pace(self, began: float) -> None:
-        """Put the next look off, the further the longer this one took."""
-        now = time.monotonic()
-        self._next_look = now + max(SHORTEST_PAUSE, (now - began) * PAUSE_RATIO)
-
-    def _look(self) -> bool:
-        """Make a new view. False if the config has broken, so that nothing more may start."""
-        desk, now = self.desk, self.clock.now()
-        naps = idle.beat(str(desk.vault.cache), now, self.clock.awake())
-        try:
-            desk.view = self.surveyor.take(
-                Moment(now, tuple(naps), self.options.ci, self.options.timer, self.options.only)
-            )
-        except FatalError as trouble:
-            if not desk.flights or trouble.problem.file.startswith(f"{STATE_FOLDER}/"):
-                raise
-            self._fault = trouble.problem
-            return False
-        self._fault = None
-        desk.view.reader.watch.names(self.mailbox.folder)
-        return True
-
-    def _pass(self) -> bool:
-        """Scan, plan, and do all that needs no run. Returns whether the plan is out of date."""
-        desk, began = self.desk, time.monotonic()
-        self.dispatcher.queue = []
-        usable = self._look()
-        self._pace(began)
-        if not usable:
-            return False
-        if lost := [f for f in desk.flights.values() if f.started.run not in desk.ledger.runs]:
-            desk.manifest.append(*(record for flight in lost for record in flight.story))
-            return True
-        plan = desk.view.plan
-        if plan.records:
-            desk.vault.make_state()
-            desk.manifest.append(*plan.records)
-        self.summary.worked |= bool(plan.records)
-        moved = [notes.mend(desk, order) for order in plan.corrections]
-        moved += [advance(desk, key) for key in list(desk.ledger.open_jobs)]
-        if any(moved):
-            return True
-        if request := next(self.mailbox.pending(), None):
-            self.mailbox.answer(request, handlers.carry_out(desk, request))
-            return True
-        questions = [entry for entry in plan.jobs if entry.ask and self._wanted(entry.job)]
-        for entry in questions:
-            self._ask(entry)
-        if not questions:
-            self.dispatcher.load()
-        return bool(questions)
-
-    def _ask(self, entry: PlannedJob) -> None:
-        desk, job = self.desk, entry.job
-        node = desk.config.nodes[job.node]
-        if entry.ask == "loop" and node.on_failure:
-            failure = ask.held(desk, job, "failed", entry.reason)
-            Landing(desk, node, job, desk.state(job.key)).give_up(failure)
-            advance(desk, job.key)
-        else:
-            ask.hold(desk, job, entry.ask or "start", entry.reason)
-
-    def _wait(self, seconds: float) -> None:
-        ends = [end for flight in self.desk.flights.values() if (end := flight.process.fileno())]
-        if self._wakeup in select.select([self._wakeup, *ends], [], [], max(seconds, 0))[0]:
-            os.read(self._wakeup, 512)
-
-    def _collect(self) -> tuple[bool, bool]:
-        """Whether runs have ended, and whether their end calls for a new plan at once."""
-        desk = self.desk
-        ended = [f.started for f in desk.flights.values() if not f.process.is_alive()]
-        for started in ended:
-            if started.run not in desk.ledger.runs:
-                raise ManifestReplaced
-            advance(desk, started.key, looked=False)
-        unsettled = any(started.ai or started.key in desk.ledger.open_jobs for started in ended)
-        return bool(ended), unsettled or any(s.job.kind in ("slot", "request") for s in ended)
-
-    def _is_news(self) -> bool:
-        """While runs are in flight: whether a new pass could see anything that the last did not."""
-        if next(self.mailbox.pending(), None) and not self._fault:
-            return True
-        if time.monotonic() < self._next_look:
-            return False
-        view, began = self.desk.view, time.monotonic()
-        due = self.clock.now() >= (view.plan.not_before or 0) or self.clock.now() < view.moment.now
-        if (
-            due
-            or self._fault
-            or not view.reader.watch.can_vouch(view.looked)
-            or not view.reader.watch.unchanged()
-        ):
-            return True
-        idle.beat(str(self.desk.vault.cache), self.clock.now(), self.clock.awake())
-        self._pace(began)
-        return False
-
-    def _stay(self) -> bool:
-        """Wait for files that will have settled within moments. Returns whether there are any."""
-        entries, now = self.desk.view.plan.jobs, self.clock.now()
-        times = [e.not_before or 0 for e in entries if e.gate == "settling" and self._wanted(e.job)]
-        times += [] if self.options.request else self.desk.view.plan.typing_until
-        until = max((time for time in times if 0 < time <= now + LONGEST_STAY), default=None)
-        while until and (left := until - self.clock.now()) > 0 and not self.summary.stopped:
-            if next(self.mailbox.pending(), None):
-                break
-            self._wait(self.clock.rest(min(left + 0.01, 0.5)))
-        return until is not None
-
-    def _work(self) -> None:
-        desk, dispatcher = self.desk, self.dispatcher
-        outdated, behind, stayed = True, False, False  # behind: runs have ended since the pass
-        while not self.summary.stopped:
-            self.lock.check()
-            try:
-                if outdated:
-                    outdated, behind = self._pass(), False
-                    self.summary.worked |= outdated
-                elif dispatcher.start_next():
-                    self.summary.worked = True
-                    ended, outdated = self._collect()
-                    behind |= ended
-                    outdated |= dispatcher.outdated
-                elif (
-                    behind
-                    and len(desk.flights) < desk.config.settings.max_concurrent
-                    and not dispatcher.queue
-                ):
-                    outdated = True
-                elif desk.flights:
-                    self._wait(POLL)
-                    ended, outdated = self._collect()
-                    behind |= ended
-                    outdated = outdated or self._is_news()
-                elif stayed or self._fault or not (stayed := self._stay()):
-                    return
-                else:
-                    outdated = True
-            except ManifestReplaced:
-                outdated = True
-
-    def _stop(self) -> None:
-        """End the agents. Their jobs stay owed."""
-        for flight in self.desk.flights.values():
-            flight.process.stop()
-        deadline = time.monotonic() + STOP_GRACE
-        while self.desk.flights and time.monotonic() < deadline:
-            self._wait(0.05)
-            self._collect()
-
-    @contextlib.contextmanager
-    def _signals(self) -> Iterator[None]:
-        self._wakeup, signalled = os.pipe()
-
-        def stop(number: int, _: object) -> None:
-            self.summary.stopped = number
-            os.write(signalled, b"!")
-
-        numbers = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-        before = {
-            n: signal.signal(n, stop) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
-        }
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-            os.close(self._wakeup)
-            os.close(signalled)
-
-    def run(self) -> TickSummary:
-        """Do all that is owed. Raises FatalError."""
-        desk, summary = self.desk, self.summary
-        desk.vault.make_cache()
-        housekeeping.clear_leftovers(desk)
-        with self._signals(), contextlib.suppress(ManifestReplaced):
-            try:
-                self._work()
-            except OSError:
-                # The agents are paid for: let them finish, and the next tick collect them.
-                # Each is asked, which reaps those that have ended: else the wait would not block.
-                while not summary.stopped and sum(
-                    f.process.is_alive() for f in desk.flights.values()
-                ):
-                    self._wait(POLL)
-                raise
-            self._stop()
-            if hasattr(desk, "view"):
-                self._finish()
-        return summary
-
-    def _finish(self) -> None:
-        desk, summary, options = self.desk, self.summary, self.options
-        if self._fault:
-            summary.errors.append(self._fault)
-        elif not summary.stopped:
-            if summary.worked:
-                housekeeping.tidy(desk)
-            housekeeping.publish(desk)
-            plain = not (options.ci or options.only or options.request)
-            if (
-                plain
-                and not summary.worked
-                and all(e.state != "ready" for e in desk.view.plan.jobs)
-            ):
-                housekeeping.stamp(desk)
-        self.surveyor.scanner.save()
-        summary.runs, summary.jobs = list(desk.results.values()), desk.view.plan.jobs
-        summary.warnings = list(dict.fromkeys([*desk.view.warnings, *desk.warnings]))
-        summary.errors += desk.config.errors
 
 
 def tick(
@@ -300,10 +87,314 @@ def tick(
     clock: Clock | None = None,
     tell: Callable[[RunSummary], None] = lambda _: None,
 ) -> TickSummary:
-    """Take the lock and do what is owed; or do nothing, if another tick is at it."""
+    """Take the lock and do what is owed, or do nothing if another tick is at it.
+
+    `tell` is called whenever a run starts or gets a new status. Raises FatalError.
+    """
     if reason := why_not_this_host(read_config(vault), options.ci):
         return TickSummary(skipped=reason)
     with Lock(vault, wait=options.ci) as lock:
         if not lock.held:
-            return TickSummary(skipped=BUSY)
-        return Tick(Surveyor(vault), lock, options, clock or Clock(), tell).run()
+            return TickSummary(skipped="another tick holds the lock", lock_was_busy=True)
+        return _Tick(vault, lock, options, clock or Clock(), tell).run()
+
+
+class _Tick:
+    def __init__(
+        self,
+        vault: Vault,
+        lock: Lock,
+        options: Options,
+        clock: Clock,
+        tell: Callable[[RunSummary], None],
+    ) -> None:
+        self._vault = vault
+        self._lock = lock
+        self._options = options
+        self._clock = clock
+        self._signals = StopSignals()
+        self._mailbox = Mailbox(vault)
+        self._surveyor = Surveyor(vault)
+        self._journal = Journal(vault, self._surveyor.manifest, clock, tell)
+        self._runs = ActiveRuns(LocalRunner(vault))
+        self._dispatcher = Dispatcher(self._journal, self._runs, options.max_concurrent)
+
+        self._survey: Survey | None = None  # the last that succeeded
+        self._config_error: Problem | None = None  # the config has broken since then
+        self._plan_is_outdated = True
+        self._runs_ended_since_pass = False
+        self._has_stayed = False
+        self._has_worked = False
+        self._next_look = 0.0  # on the monotonic clock
+
+    def run(self) -> TickSummary:
+        self._vault.make_cache()
+        housekeeping.clear_leftovers(self._journal, self._runs.runner)
+        summary = TickSummary()
+        # If the manifest is replaced this late, the next tick makes up for what is left undone.
+        with self._signals, contextlib.suppress(ManifestReplaced):
+            try:
+                self._loop()
+            except OSError:
+                self._outlast_agents()
+                raise
+            if self._survey:
+                self._stop_agents(self._survey)
+                self._wind_up(self._survey, summary)
+        summary.worked = self._has_worked
+        summary.stopped = self._signals.received
+        return summary
+
+    def _loop(self) -> None:
+        while not self._signals.received:
+            self._lock.check()
+            try:
+                if self._plan_is_outdated or self._survey is None:
+                    self._make_pass()
+                elif not self._take_turn(self._survey):
+                    return
+            except ManifestReplaced:
+                self._plan_is_outdated = True
+
+    def _take_turn(self, survey: Survey) -> bool:
+        """Points 2 to 6 of the list above. Returns whether the tick goes on."""
+        dispatcher = self._dispatcher
+        if dispatcher.start_next(survey):
+            self._has_worked = True
+            self._collect_ended(survey)
+            self._plan_is_outdated |= dispatcher.plan_is_outdated
+        elif (
+            self._runs_ended_since_pass
+            and not dispatcher.queue
+            and len(self._runs) < survey.config.settings.max_concurrent
+        ):
+            self._plan_is_outdated = True
+        elif self._runs:
+            self._wait(POLL)
+            self._collect_ended(survey)
+            self._plan_is_outdated = self._plan_is_outdated or self._look_for_news(survey)
+        elif until := self._worth_staying_until(survey):
+            self._stay(until)
+        else:
+            return False
+        return True
+
+    # A pass.
+
+    def _make_pass(self) -> None:
+        # Should the pass change something, nothing of the old plan may start.
+        self._dispatcher.load([])
+        survey = self._take_survey()
+        has_changed = survey is not None and self._act_on(survey)
+        self._plan_is_outdated = has_changed
+        self._runs_ended_since_pass = False
+        self._has_worked |= has_changed
+
+    def _take_survey(self) -> Survey | None:
+        """None if the config has broken while runs are going. They are still seen through."""
+        options = self._options
+        began = time.monotonic()
+        now = self._clock.now()
+        naps = idle.beat(str(self._vault.cache), now, self._clock.awake())
+        moment = Moment(now, tuple(naps), ci=options.ci, timer=options.timer, only=options.only)
+        try:
+            self._survey = self._surveyor.take(moment)
+        except FatalError as error:
+            # With a damaged manifest, not even their ends could be recorded.
+            is_about_state = error.problem.file.startswith(f"{STATE_FOLDER}/")
+            if not self._runs or is_about_state:
+                raise
+            self._config_error = error.problem
+            return None
+        finally:
+            self._put_off_next_look(began)
+        self._config_error = None
+        # So that the idle tick notices a command that was left just as this tick ended.
+        self._survey.reader.watch.names(self._mailbox.folder)
+        return self._survey
+
+    def _act_on(self, survey: Survey) -> bool:
+        """Do all that needs no run. Returns whether that has put the plan out of date."""
+        journal = self._journal
+        plan = survey.plan
+        if self._restore_lost_runs():
+            return True
+        if plan.records:
+            self._vault.make_state()
+            journal.record(*plan.records)  # the plan has counted on these already
+            self._has_worked = True
+
+        changed = False
+        for correction in plan.corrections:
+            changed |= task_notes.correct(survey, journal, correction)
+        for key in list(journal.ledger.open_jobs):
+            changed |= advance(survey, journal, self._runs, key)
+        if changed:
+            return True
+
+        # One at a time, since each command is judged by a plan that includes the one before.
+        if command := self._mailbox.next_command():
+            self._mailbox.answer(command, handlers.carry_out(survey, journal, self._runs, command))
+            return True
+
+        wanted = [
+            p for p in plan.jobs if (p.ask or p.state == "ready") and self._wants(survey, p.job)
+        ]
+        questions = [planned for planned in wanted if planned.ask]
+        for planned in questions:
+            self._ask(survey, planned)
+        if questions:
+            return True
+
+        self._dispatcher.load(wanted)
+        return False
+
+    def _restore_lost_runs(self) -> bool:
+        """A `git checkout` may have replaced the manifest by one that lacks our active runs."""
+        lost = [run for run in self._runs if run.started.run not in self._journal.ledger.runs]
+        self._journal.record(*[record for run in lost for record in run.history])
+        return bool(lost)
+
+    def _wants(self, survey: Survey, job: Job) -> bool:
+        """Whether this tick is the one to start the job."""
+        options = self._options
+        if options.command:
+            return job.subject == subjects.of_request(options.command)
+        return not options.only or job.node in survey.config.ids(options.only)
+
+    def _ask(self, survey: Survey, planned: PlannedJob) -> None:
+        """Put a gate's question to a person."""
+        assert planned.ask is not None
+        job = planned.job
+        node = survey.config.nodes[job.node]
+        if planned.ask == "loop" and node.on_failure:
+            # The node has its own way to mark a note as stuck.
+            merge.fail_job(survey, self._journal, node, job, planned.reason)
+            advance(survey, self._journal, self._runs, job.key)
+        else:
+            hold.hold_job(survey, self._journal, job, planned.ask, planned.reason)
+
+    # While runs are going.
+
+    def _wait(self, seconds: float) -> None:
+        """Sleep, but wake at once for a signal or for the end of a run."""
+        self._signals.wait(seconds, self._runs.runner.descriptors())
+
+    def _collect_ended(self, survey: Survey) -> None:
+        ended = [run.started for run in self._runs.ended()]
+        for started in ended:
+            if started.run not in self._journal.ledger.runs:
+                raise ManifestReplaced
+            advance(survey, self._journal, self._runs, started.key)
+        if ended:
+            self._runs_ended_since_pass = True
+        if any(self._concerns_the_queue(started) for started in ended):
+            self._plan_is_outdated = True
+
+    def _concerns_the_queue(self, started: Started) -> bool:
+        """Whether the end of a run needs a new plan at once, and not when the queue is empty.
+
+        A script that has closed its file's job changes nothing for the other jobs. Sparing the pass
+        then is what lets a thousand such jobs go through with a handful of scans.
+        """
+        return (
+            started.ai  # it may have reached a budget, or met trouble
+            or started.key in self._journal.ledger.open_jobs  # its next step needs planning
+            or started.job.kind in (SubjectKind.SLOT, SubjectKind.REQUEST)  # others wait behind it
+        )
+
+    def _look_for_news(self, survey: Survey) -> bool:
+        """Returns whether a new pass could see anything that the last did not."""
+        if not self._config_error and self._mailbox.next_command():
+            return True
+        began = time.monotonic()
+        if began < self._next_look:
+            return False
+
+        now = self._clock.now()
+        is_due = now >= (survey.plan.not_before or 0)
+        clock_went_back = now < survey.moment.now
+        if is_due or clock_went_back or self._config_error:
+            return True
+        watch = survey.reader.watch
+        if not watch.can_vouch(survey.began) or not watch.unchanged():
+            return True
+
+        # Or `status` would say that no tick has run for as long as the agents take.
+        idle.beat(str(self._vault.cache), self._clock.now(), self._clock.awake())
+        self._put_off_next_look(began)
+        return False
+
+    def _put_off_next_look(self, look_began: float) -> None:
+        now = time.monotonic()
+        self._next_look = now + max(SHORTEST_PAUSE, (now - look_began) * PAUSE_RATIO)
+
+    # When nothing is running.
+
+    def _worth_staying_until(self, survey: Survey) -> float | None:
+        """When the files that are about to settle will have, so that nobody waits a minute more."""
+        # Only once, or someone who keeps typing would keep the tick alive.
+        if self._has_stayed or self._config_error:
+            return None
+        times = [
+            planned.not_before
+            for planned in survey.plan.jobs
+            if planned.gate is Gate.SETTLING and self._wants(survey, planned.job)
+        ]
+        if not self._options.command:
+            times += survey.plan.typing_until
+        latest = self._clock.now() + LONGEST_STAY
+        return max((time for time in times if time and time <= latest), default=None)
+
+    def _stay(self, until: float) -> None:
+        while not self._signals.received and not self._mailbox.next_command():
+            seconds_left = until - self._clock.now()
+            if seconds_left <= 0:
+                break
+            # A little more than is left, so that the time has surely come.
+            self._wait(self._clock.rest(min(seconds_left + 0.01, 0.5)))
+        self._has_stayed = True
+        self._plan_is_outdated = True
+
+    # The end.
+
+    def _outlast_agents(self) -> None:
+        """After a disk error nothing can be recorded, but the agents are paid for.
+
+        Under systemd they would die with this process. So let them finish, for the next tick.
+        """
+        while not self._signals.received and len(self._runs.ended()) < len(self._runs):
+            self._wait(POLL)
+
+    def _stop_agents(self, survey: Survey) -> None:
+        """After a signal to stop: end the runs. Their jobs stay owed."""
+        for run in self._runs:
+            self._runs.runner.stop(run.started.run)
+        deadline = time.monotonic() + STOP_GRACE
+        while self._runs and time.monotonic() < deadline:
+            self._wait(0.05)
+            self._collect_ended(survey)
+
+    def _wind_up(self, survey: Survey, summary: TickSummary) -> None:
+        journal = self._journal
+        warnings = [*survey.warnings, *journal.unwritten_notes]
+        if self._config_error:
+            summary.errors.append(self._config_error)
+        elif not self._signals.received:
+            if self._has_worked:
+                housekeeping.keep_state_bounded(survey, journal, self._surveyor.manifest)
+            warnings += housekeeping.publish(survey, journal)
+            if self._was_idle():
+                housekeeping.leave_idle_stamp(survey)
+        self._surveyor.scanner.save()
+
+        summary.runs = list(journal.reported_runs.values())
+        summary.jobs = survey.plan.jobs
+        summary.warnings = list(dict.fromkeys(warnings))
+        summary.errors += survey.config.errors
+
+    def _was_idle(self) -> bool:
+        """Whether a plain tick, like the next from the timer, found nothing that it could do."""
+        options = self._options
+        is_plain = not (options.ci or options.only or options.command)
+        return is_plain and not self._has_worked and not self._journal.unwritten_notes

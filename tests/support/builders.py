@@ -30,7 +30,7 @@ from reconcile.model.records import (
 )
 from reconcile.model.snapshot import File, Marker, Moment, Snapshot, TaskNote
 from reconcile.model.statuses import TaskStatus
-from reconcile.plan.job_state import progress
+from reconcile.plan.job_state import fold
 from reconcile.plan.planner import plan
 from reconcile.plan.retries import retry_key
 from reconcile.survey import read_config
@@ -88,41 +88,11 @@ def _load(text):
 
 # The job state.
 
-# What the tests call each fact of a job's state, and the attribute of `JobState` that holds it.
-_STATE_ATTRIBUTES = {
-    "step": "step",
-    "job": "job",
-    "noticed_at": "noticed",
-    "is_running": "running",
-    "is_in_flight": "in_flight",
-    "staged_run": "staged",
-    "has_changes": "stored",
-    "message": "message",
-    "hold": "held",
-    "asks": "asks",
-    "question_id": "token",
-    "attempts": "attempts",
-    "failures": "failures",
-    "failed_at": "failed_at",
-    "interruptions": "interruptions",
-    "overlaps": "overlaps",
-    "review_rounds": "rounds",
-    "may_start": "may_start",
-    "was_retried": "retried",
-    "approved": "approved",
-    "feedback": "feedback",
-    "cost": "cost",
-    "tokens": "tokens",
-    "runs": "runs",
-    "task": "task",
-    "paths": "paths",
-}
-
 
 def job_state(history, node):
-    """The facts of a job's state, by the tests' names. No test touches `JobState` but this way."""
-    state = progress(tuple(history), node)
-    return {fact: getattr(state, attribute) for fact, attribute in _STATE_ATTRIBUTES.items()}
+    """The fields of the state that a history leads to, and `must_finish`."""
+    state = fold(tuple(history), node)
+    return structs.asdict(state) | {"must_finish": state.must_finish}
 
 
 # The records of one job. A test gives only the fields that it is about.

@@ -10,8 +10,8 @@ from unittest import mock
 
 import pytest
 
+from reconcile.lifecycle import commit
 from reconcile.run.process import Process
-from reconcile.tick import settle
 from reconcile.tick.loop import Options, tick
 
 # Audit events that leave a trace which outlives the tick, and those of them that need room.
@@ -104,7 +104,7 @@ def _tick_and_exit(lab, number, full_disk):
 
 def tick_that_dies_while_applying(lab, files_written):
     """A tick that ends when it has written this many files of a change set."""
-    apply = settle.apply
+    apply = commit.apply
     results = []
 
     def apply_or_die(*arguments):
@@ -113,5 +113,5 @@ def tick_that_dies_while_applying(lab, files_written):
         results.append(apply(*arguments))
         return results[-1]
 
-    with mock.patch.object(settle, "apply", apply_or_die), pytest.raises(SystemExit):
+    with mock.patch.object(commit, "apply", apply_or_die), pytest.raises(SystemExit):
         lab.tick()

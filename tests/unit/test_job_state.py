@@ -36,17 +36,17 @@ GIVEN_UP = [*times(3, run("failed")), held("failed")]
 
 # For a node with two retries and no review.
 WITHOUT_REVIEW = {
-    "nothing yet": ([], {"step": "work", "job": None, "attempts": 0, "is_in_flight": False}),
+    "nothing yet": ([], {"step": "work", "job": None, "attempts": 0, "must_finish": False}),
     "noticed": ([noticed(at=7.0)], {"step": "work", "job": JOB, "noticed_at": 7.0}),
     "started": (
         [started(task="T.md")],
-        {"step": "running", "is_running": True, "is_in_flight": True, "job": JOB, "task": "T.md"},
+        {"step": "running", "is_running": True, "must_finish": True, "job": JOB, "task": "T.md"},
     ),
     "ok": (
         WORK_DONE,
-        {"step": "apply", "staged_run": "r1", "has_changes": True, "is_running": False},
+        {"step": "merge", "staged_run": "r1", "has_changes": True, "is_running": False},
     ),
-    "ok without changes": (run("ok"), {"step": "apply", "has_changes": False}),
+    "ok without changes": (run("ok"), {"step": "merge", "has_changes": False}),
     "the agent found nothing to do": (run("ignored"), {"step": "ignore"}),
     "the agent asks": (
         run("question", message="Which?"),
@@ -54,14 +54,14 @@ WITHOUT_REVIEW = {
     ),
     "one failure": (
         run("failed", at=9.0, message="boom"),
-        {"step": "work", "failures": 1, "failed_at": 9.0, "message": "boom", "is_in_flight": False},
+        {"step": "work", "failures": 1, "failed_at": 9.0, "message": "boom", "must_finish": False},
     ),
     "the last retry is left": (times(2, run("failed")), {"step": "work", "attempts": 2}),
     "no retry is left": (times(3, run("failed")), {"step": "fail", "failures": 3}),
     "a hopeless failure is not retried": (run("hopeless"), {"step": "fail"}),
     "a success forgets failures": (
         [*run("failed"), *run("ok", "r2")],
-        {"step": "apply", "failures": 0, "failed_at": 0.0, "runs": ("r1", "r2")},
+        {"step": "merge", "failures": 0, "failed_at": 0.0, "runs": ("r1", "r2")},
     ),
     "a changed input or node forgets failures": (
         [*times(2, run("failed")), started(retry_key="other"), finished("failed")],
@@ -94,33 +94,33 @@ WITHOUT_REVIEW = {
     "an unreported cost stays unknown": (run("ok"), {"cost": None, "tokens": None}),
     "the input was renamed between runs": (
         [started(task="T.md"), finished("failed"), started("r2", RENAMED)],
-        {"job": RENAMED, "paths": ("In/a.md", "In/b.md"), "task": "T.md"},
+        {"job": RENAMED, "input_paths": ("In/a.md", "In/b.md"), "task": "T.md"},
     ),
     "an overlap drops the changes": (
         [*WORK_DONE, overlapped()],
-        {"step": "work", "staged_run": "", "overlaps": 1, "is_in_flight": False},
+        {"step": "work", "staged_run": "", "overlaps": 1, "must_finish": False},
     ),
-    "the writes have begun": ([*WORK_DONE, applying()], {"step": "recover", "is_in_flight": True}),
+    "the writes have begun": ([*WORK_DONE, applying()], {"step": "commit", "must_finish": True}),
     "on_failure edits of a job that never ran": (
         [applying(hold=held("failed"))],
-        {"step": "recover", "job": JOB},
+        {"step": "commit", "job": JOB},
     ),
     "held before any run": (
         [held("start", "h1", task="T.md")],
-        {"step": "held", "job": JOB, "runs": ("h1",), "task": "T.md", "is_in_flight": False},
+        {"step": "held", "job": JOB, "runs": ("h1",), "task": "T.md", "must_finish": False},
     ),
     "held with changes": (
         [*WORK_DONE, held("changes")],
-        {"step": "held", "hold": held("changes"), "question_id": "r1.2", "is_in_flight": True},
+        {"step": "held", "held": held("changes"), "question_id": "r1.2", "must_finish": True},
     ),
     "failing takes back all that was allowed": (
         [*GIVEN_UP, decided("retry"), *WORK_DONE, held("failed")],
-        {"step": "held", "staged_run": "", "may_start": False, "was_retried": False},
+        {"step": "held", "staged_run": "", "may_start": False, "retry_asked": False},
     ),
-    "a failed job starts again": ([*GIVEN_UP, started("r2")], {"step": "running", "hold": None}),
+    "a failed job starts again": ([*GIVEN_UP, started("r2")], {"step": "running", "held": None}),
     "a retry starts the count afresh": (
         [*GIVEN_UP, decided("retry")],
-        {"step": "work", "failures": 0, "failed_at": 0.0, "was_retried": True, "hold": None},
+        {"step": "work", "failures": 0, "failed_at": 0.0, "retry_asked": True, "held": None},
     ),
     "a retry forgets interruptions": (
         [*times(5, run("interrupted")), held("failed"), decided("retry")],
@@ -156,13 +156,13 @@ WITHOUT_REVIEW = {
     ),
     "a decision makes the job": (
         [structs.replace(decided("request"), job=JOB)],
-        {"step": "work", "job": JOB, "may_start": True, "was_retried": False},
+        {"step": "work", "job": JOB, "may_start": True, "retry_asked": False},
     ),
     "an undo that never began": (
         [decided("undo", comment="r0")],
         {"step": "cancel", "feedback": ()},
     ),
-    "an undo that has begun": ([decided("undo"), applying()], {"step": "recover"}),
+    "an undo that has begun": ([decided("undo"), applying()], {"step": "commit"}),
 }
 
 # For a node with two retries, and a review of two rounds.
@@ -170,7 +170,7 @@ SENT_BACK = [*WORK_DONE, *review("revise", message="Shorter.")]
 WITH_REVIEW = {
     "work awaits its review": (
         WORK_DONE,
-        {"step": "review", "staged_run": "r1", "is_in_flight": True},
+        {"step": "review", "staged_run": "r1", "must_finish": True},
     ),
     "a review is no attempt": (
         [*WORK_DONE, started("v1", role="review")],
@@ -178,7 +178,7 @@ WITH_REVIEW = {
     ),
     "passed": (
         [*WORK_DONE, *review("ok", has_changes=True)],
-        {"step": "apply", "staged_run": "v1", "has_changes": True},
+        {"step": "merge", "staged_run": "v1", "has_changes": True},
     ),
     "sent back": (
         SENT_BACK,
@@ -187,7 +187,7 @@ WITH_REVIEW = {
             "review_rounds": 1,
             "staged_run": "v1",
             "feedback": ("From the review: Shorter.",),
-            "is_in_flight": True,
+            "must_finish": True,
         },
     ),
     "sent back in the last round": (
@@ -228,10 +228,10 @@ ANSWERS = [
     ("loop", "approve", "work", False),
     ("question", "approve", "work", False),
     ("failed", "approve", "work", False),
-    ("review", "approve", "apply", True),
-    ("changes", "approve", "apply", True),
-    ("overlap", "approve", "apply", True),
-    ("torn", "approve", "apply", True),
+    ("review", "approve", "merge", True),
+    ("changes", "approve", "merge", True),
+    ("overlap", "approve", "merge", True),
+    ("torn", "approve", "merge", True),
     ("question", "revise", "work", False),
     ("review", "revise", "work", True),
     ("changes", "revise", "work", True),
@@ -267,9 +267,9 @@ def test_the_state_of_a_job_that_is_reviewed(case):
 def test_where_an_answer_leads(question, answer, step, keeps_changes):
     state = job_state([*WORK_DONE, held(question), decided(answer)], node())
     assert state["step"] == step
-    assert state["hold"] is None
+    assert state["held"] is None
     assert bool(state["staged_run"]) == keeps_changes
-    assert state["approved"] == (question if step == "apply" else None)
+    assert state["approved"] == (question if step == "merge" else None)
     assert state["may_start"] == (step == "work")
 
 
@@ -282,7 +282,7 @@ def test_a_no_cancels_whatever_was_asked(question, answer):
 
 @pytest.mark.parametrize(
     ("history", "step"),
-    [(WORK_DONE, "apply"), (run("failed"), "fail"), (SENT_BACK, "ask")],
+    [(WORK_DONE, "merge"), (run("failed"), "fail"), (SENT_BACK, "ask")],
     ids=["ok", "failed", "sent back"],
 )
 def test_a_node_that_has_left_the_config_gets_no_review_and_no_retry(history, step):

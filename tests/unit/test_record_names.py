@@ -94,7 +94,14 @@ FIELDS_BY_TAG = {
     "reopened": {"node": "A", "subjects": ["file:f1"]},
     "paused": {"node": "A", "paused": True},
     "noticed": {**OF_JOB, "job": JOB},
-    "decided": {**OF_JOB, "id": "c1", "action": "approve", "comment": "Yes.", "job": JOB},
+    "decided": {
+        **OF_JOB,
+        "id": "c1",
+        "action": "approve",
+        "comment": "Yes.",
+        "job": JOB,
+        "marker_left": True,
+    },
     "started": {
         **OF_JOB,
         "run": "r1",
@@ -146,6 +153,7 @@ FIELDS_BY_TAG = {
         "heard": 3,
         "removed": True,
         "handled": ["d1"],
+        "superseded": True,
     },
     "summary": {
         "serials": {"A": 4},

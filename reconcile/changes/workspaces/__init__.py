@@ -1,1 +1,26 @@
 """Where a run works: a private copy of the vault, or the vault itself."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from reconcile.changes.workspaces.base import Baseline, CopyBaseline, Workspace
+from reconcile.changes.workspaces.copy import CopyWorkspace
+from reconcile.changes.workspaces.in_place import InPlaceWorkspace
+from reconcile.config.types import Node
+from reconcile.vault.files import Vault
+
+
+def choose(vault: Vault, node: Node, in_use: Iterable[Baseline]) -> Workspace:
+    """The workspace for a node's next run. Nothing is copied yet."""
+    if node.isolation == "none":
+        return InPlaceWorkspace(vault)
+    # The lowest free number is the copy that was used last, and so needs the least refreshing.
+    taken = {baseline.number for baseline in in_use if isinstance(baseline, CopyBaseline)}
+    return CopyWorkspace(vault, next(number for number in count() if number not in taken))
+
+
+def reopen(vault: Vault, baseline: Baseline) -> Workspace:
+    """The workspace that a run has worked in, perhaps under another tick."""
+    if isinstance(baseline, CopyBaseline):
+        return CopyWorkspace(vault, baseline.number, baseline.inherited)
+    return InPlaceWorkspace(vault, baseline)

@@ -1,184 +1,211 @@
-"""A run's private copy of the vault: refreshed by difference, and compared afterwards."""
+"""A run's private copy of the vault.
+
+Copying a whole vault for each run would be slow, so the copy is kept and refreshed by difference.
+Its folder in the cache holds three things:
+
+    vault/   the files
+    copies   for each file, its signature in the vault and its signature here, as of the refresh
+    bases    the text that each file had then, which is the base of the three-way merge
+
+The first signature tells the next refresh whether the vault's file has changed. The second tells
+whether the run has touched the copy. Neither needs the file to be read.
+"""
 
 import contextlib
 import errno
 import os
-import re
 import shutil
 import sqlite3
 import stat
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import filterfalse
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from posixpath import basename
 
 import msgspec
 
-from reconcile.changes.workspaces.selection import Listed, Selection, tree
+from reconcile.changes.workspaces import attachments
+from reconcile.changes.workspaces.base import Blobs, Contents, CopyBaseline, ExpectedChanges
+from reconcile.changes.workspaces.selection import Listed, tree
 from reconcile.idle import signature
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.system import clone_file, is_placeholder
-from reconcile.vault.encoding import TEXT_LIMIT, is_text, plain, printable
-from reconcile.vault.files import Vault, hash_bytes, is_disk_failure, read_if_there
+from reconcile.vault.encoding import TEXT_LIMIT, is_text, printable
+from reconcile.vault.files import Vault, hash_bytes, is_disk_failure
 from reconcile.vault.watch import RACY_SECONDS
 
 FILE_LIMIT = 512 * 2**20
-_FICLONE = 0x40049409
-_LINK = -1  # as the vault's signature
-_EMBED = re.compile(r"!\[\[([^\]|#\n]+)|!\[[^\]\n]*\]\(<?([^)>\n]+)")
 
-Copies = dict[str, tuple[int, int]]  # path: its signatures in the vault and here
-Blobs = dict[str, bytes]
+# By path: its signature in the vault, and its signature here.
+Copies = dict[str, tuple[int, int]]
 
+# In place of the vault's signature. No file has these, so the next refresh makes the copy anew.
+_LINK = -1
+_UNTRUSTED = 0
 
-def _has_base(path: str, status: os.stat_result) -> bool:
-    return is_text(path) and status.st_size <= TEXT_LIMIT
-
-
-def _remove(location: str | Path) -> None:
-    if os.path.isdir(location) and not os.path.islink(location):
-        for _, folder, status in tree(Path(location), lambda _: True):
-            if stat.S_ISDIR(status.st_mode):
-                os.chmod(folder, 0o700)
-        shutil.rmtree(location)
-    else:
-        Path(location).unlink(missing_ok=True)
+_SPARE_BASES = 100  # texts of files that are gone, before they are worth clearing out
 
 
-class Workspace:
-    """A numbered folder in the cache, with the texts that its run started from kept apart."""
+class CopyWorkspace:
+    """See `Workspace` for what each public method is for."""
 
-    def __init__(self, vault: Vault, number: int) -> None:
-        self.vault, self.number = vault, number
-        self.home = vault.cache / "workspaces" / str(number)
-        self.root = self.home / "vault"
+    is_copy = True
 
-    @contextlib.contextmanager
-    def _bases(self) -> Iterator[sqlite3.Connection]:
+    def __init__(self, vault: Vault, number: int, inherited: Mapping[str, str] = {}) -> None:
+        self._vault = vault
+        self._number = number
+        self._inherited = dict(inherited)
+        self._home = vault.cache / "workspaces" / str(number)
+        self._copies_file = self._home / "copies"
+        self.root = self._home / "vault"
+
+    def locate(self, path: str) -> Path:
+        return self.root / path
+
+    def inherit(self, change: Change, data: bytes | None) -> None:
+        if data is None:
+            _remove(self.locate(change.path))
+        else:
+            self.put(change.path, data)
+        self._inherited[change.path] = change.before
+
+    def put(self, path: str, data: bytes) -> None:
+        target = self.locate(path)
+        _remove(target)  # if it is a link, writing must not follow it
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(data)
+
+    def baseline(self, expected: ExpectedChanges) -> CopyBaseline:
+        return CopyBaseline(self._number, self._inherited)
+
+    def _read_copies(self) -> Copies | None:
         try:
-            with contextlib.closing(sqlite3.connect(self.home / "bases")) as database, database:
-                database.execute("pragma synchronous = off")
-                database.execute("create table if not exists base (path text primary key, data)")
-                yield database
-        except sqlite3.Error as error:
-            (self.home / "copies").unlink(missing_ok=True)
-            raise OSError(errno.EIO, str(error), str(self.home)) from None
-
-    def _copies(self) -> Copies | None:
-        try:
-            return msgspec.msgpack.decode((self.home / "copies").read_bytes(), type=Copies)
+            return msgspec.msgpack.decode(self._copies_file.read_bytes(), type=Copies)
         except (OSError, msgspec.MsgspecError):
             return None
 
-    def _wanted(self, selection: Selection, inputs: Sequence[str]) -> dict[str, Listed]:
-        wanted = {
-            listed[0]: listed
-            for listed in tree(self.vault.root, selection.enters)
-            if not stat.S_ISDIR(listed[2].st_mode) and selection.takes(listed[0])
-            if listed[0].isascii() or printable(listed[0]) == listed[0]
-        }
-        for path in inputs:  # whatever `reads` says, and also through a link out of the vault
-            real = self.vault.resolve(path) or path
-            if not selection.is_private(path) and not selection.is_private(real):
-                location = self.vault.locate(path)
-                with contextlib.suppress(OSError):
-                    wanted[real] = real, str(location), location.stat()
+    @contextlib.contextmanager
+    def _open_bases(self) -> Iterator[sqlite3.Connection]:
+        """One database, since a second tree of small files would double the refresh."""
+        try:
+            with contextlib.closing(sqlite3.connect(self._home / "bases")) as database, database:
+                database.execute("pragma synchronous = off")  # it is only a cache
+                database.execute("create table if not exists base (path text primary key, data)")
+                yield database
+        except sqlite3.Error as error:
+            self._copies_file.unlink(missing_ok=True)  # the next refresh starts from nothing
+            raise OSError(errno.EIO, str(error), str(self._home)) from None
+
+    # Before the run.
+
+    def count_left_out(self, contents: Contents) -> int:
+        return len(self._attachments_to_leave_out(self._wanted_files(contents), contents))
+
+    def refresh(self, contents: Contents) -> int:
+        copies = self._read_copies()
+        if copies is None:
+            _remove(self._home)
+        self.root.mkdir(parents=True, exist_ok=True)
+        # Without this file the workspace is void, as it must be if the refresh is cut short.
+        self._copies_file.unlink(missing_ok=True)
+
+        wanted = self._wanted_files(contents)
+        left_out = self._attachments_to_leave_out(wanted, contents)
+        for path in left_out:
+            del wanted[path]
+
+        copies = self._remove_all_but_current(copies or {}, wanted)
+        with self._open_bases() as bases:
+            self._copy_missing(wanted, copies, bases)
+            _clear_spare_bases(bases, copies)
+        self._copies_file.write_bytes(msgspec.msgpack.encode(copies))
+        return len(left_out)
+
+    def _wanted_files(self, contents: Contents) -> dict[str, Listed]:
+        selection = contents.selection
+        wanted = {}
+        for listed in tree(self._vault.root, selection.enters):
+            path, _, status = listed
+            if stat.S_ISDIR(status.st_mode) or not selection.takes(path):
+                continue
+            if path.isascii() or printable(path) == path:  # else its name is not UTF-8
+                wanted[path] = listed
+
+        # An input comes along whatever `reads` says, and also through a link out of the vault.
+        for path in contents.inputs:
+            real_path = self._vault.resolve(path) or path
+            if selection.is_private(path) or selection.is_private(real_path):
+                continue
+            location = self._vault.locate(path)
+            with contextlib.suppress(OSError):
+                wanted[real_path] = (real_path, str(location), location.stat())
         return wanted
 
-    def _cap(self, wanted: dict[str, Listed], inputs: Sequence[str], megabytes: float) -> int:
-        """Leave out the oldest attachments past the limit, unless they can be cloned."""
-        attachments = [wanted[path] for path in filterfalse(is_text, wanted)]
-        room = megabytes * 2**20
-        if sum(status.st_size for _, _, status in attachments) <= room:
-            return 0
-        with contextlib.suppress(OSError):
-            if clone_file(max(attachments, key=lambda a: a[2].st_size)[1], self.home / "probe"):
-                return 0
-        notes = [
-            wanted[p][1]
-            for p in inputs
-            if p in wanted and is_text(p) and wanted[p][2].st_size <= TEXT_LIMIT
-        ]
-        text = "\n".join(plain(read_if_there(location) or b"") for location in notes)
-        links = ((a or b).replace("%20", " ").strip() for a, b in _EMBED.findall(text))
-        needed = {os.path.basename(link) for link in (*links, *inputs)}
-        before = len(wanted)
-        for path, _, status in sorted(attachments, key=lambda listed: -listed[2].st_mtime):
-            if os.path.basename(path) not in needed and not path.startswith("."):
-                if status.st_size > room:
-                    del wanted[path]
-                else:
-                    room -= status.st_size
-        return before - len(wanted)
+    def _attachments_to_leave_out(self, wanted: dict[str, Listed], contents: Contents) -> list[str]:
+        return attachments.to_leave_out(wanted, contents, probe=self._vault.cache / "clone-probe")
 
-    def refresh(self, selection: Selection, inputs: Sequence[str], attachment_mb: float) -> int:
-        """Make it a copy of the vault again. Returns the number of attachments left out."""
-        copies = self._copies()
-        if copies is None:
-            _remove(self.home)
-        self.root.mkdir(parents=True, exist_ok=True)
-        (self.home / "copies").unlink(missing_ok=True)  # void until the refresh is whole
-        wanted = self._wanted(selection, inputs)
-        left_out = self._cap(wanted, inputs, attachment_mb)
-        copies = self._prune(copies or {}, wanted)
-        racy_after = time.time() - RACY_SECONDS
-        with self._bases() as bases:
-            for path in wanted.keys() - copies.keys():
-                status = wanted[path][2]
-                try:
-                    theirs = self._copy(wanted[path], bases)
-                    if theirs is not None:
-                        trusted = (
-                            theirs == _LINK
-                            or status.st_ctime < racy_after
-                            or not _has_base(path, status)
-                        )
-                        copies[path] = theirs * trusted, signature(os.lstat(self.root / path))
-                except OSError as error:
-                    if is_disk_failure(error):
-                        raise
-                    with contextlib.suppress(OSError):
-                        (self.root / path).unlink()
-            if bases.execute("select count(*) from base").fetchone()[0] > len(copies) + 100:
-                stale = [
-                    row for row in bases.execute("select path from base") if row[0] not in copies
-                ]
-                bases.executemany("delete from base where path = ?", stale)
-        (self.home / "copies").write_bytes(msgspec.msgpack.encode(copies))
-        return left_out
-
-    def _prune(self, copies: Copies, wanted: Mapping[str, Listed]) -> Copies:
-        """Remove all that is not a current copy: every trace of the last run."""
+    def _remove_all_but_current(self, copies: Copies, wanted: Mapping[str, Listed]) -> Copies:
+        """Remove every trace of the last run, and all that is out of date. Returns what is left."""
         kept: Copies = {}
         folders = []
-        for path, location, status in tree(self.root, lambda _: True):
+        for path, location, status in tree(self.root, enters=lambda _: True):
             if stat.S_ISDIR(status.st_mode):
                 folders.append(location)
-                if status.st_mode & 0o700 != 0o700:
+                if status.st_mode & 0o700 != 0o700:  # a run may have locked us out of it
                     os.chmod(location, 0o755)
-            elif path in wanted and copies.get(path) == (
-                signature(wanted[path][2]),
-                signature(status),
-            ):
-                kept[path] = copies[path]
-            else:
-                os.unlink(location)
+                continue
+            if path in wanted:
+                _, _, original = wanted[path]
+                if copies.get(path) == (signature(original), signature(status)):
+                    kept[path] = copies[path]
+                    continue
+            os.unlink(location)
+
         for folder in reversed(folders):
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):  # only an empty one goes
                 os.rmdir(folder)
         return kept
 
-    def _copy(self, listed: Listed, bases: sqlite3.Connection) -> int | None:
-        path, location, status = listed
-        target = self.root / path
-        if stat.S_ISLNK(status.st_mode):
-            if (real := self.vault.resolve(path)) is None:
-                return None
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.symlink_to(os.path.relpath(self.root / real, target.parent))
-            return _LINK
-        if not stat.S_ISREG(status.st_mode) or is_placeholder(status):
-            return None
+    def _copy_missing(
+        self, wanted: Mapping[str, Listed], copies: Copies, bases: sqlite3.Connection
+    ) -> None:
+        racy_after = time.time() - RACY_SECONDS
+        for path in wanted.keys() - copies.keys():
+            _, location, status = wanted[path]
+            try:
+                if stat.S_ISLNK(status.st_mode):
+                    if not self._copy_link(path):
+                        continue
+                    original = _LINK
+                elif stat.S_ISREG(status.st_mode) and not is_placeholder(status):
+                    self._copy_file(path, location, status, bases)
+                    # A note this fresh could be saved again without any change to its signature.
+                    is_racy = status.st_ctime >= racy_after and _has_base(path, status)
+                    original = _UNTRUSTED if is_racy else signature(status)
+                else:
+                    continue
+                copies[path] = (original, signature(os.lstat(self.locate(path))))
+            except OSError as error:
+                if is_disk_failure(error):
+                    raise
+                # One file that cannot be read must not stop the run. Half a copy must not stay.
+                with contextlib.suppress(OSError):
+                    self.locate(path).unlink()
+
+    def _copy_link(self, path: str) -> bool:
+        """Make the link point within the workspace. False if it leads out of the vault."""
+        real_path = self._vault.resolve(path)
+        if real_path is None:
+            return False
+        link = self.locate(path)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(os.path.relpath(self.locate(real_path), link.parent))
+        return True
+
+    def _copy_file(
+        self, path: str, location: str, status: os.stat_result, bases: sqlite3.Connection
+    ) -> None:
+        target = self.locate(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         if _has_base(path, status):
             data = Path(location).read_bytes()
@@ -188,62 +215,103 @@ class Workspace:
             bases.execute("delete from base where path = ?", (path,))
             if not clone_file(location, target):
                 shutil.copyfile(location, target)
+        # Scripts stay executable, and an agent can tell which notes are recent.
         os.chmod(target, status.st_mode & 0o777 | 0o600)
         os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
-        return signature(status)
 
-    def put(self, path: str, data: bytes | None) -> None:
-        """Write or remove a file here, as if the run had."""
-        target = self.root / path
-        _remove(target)
-        if data is not None:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(data)
+    # After the run.
 
-    def _before(self, path: str, seen: int, bases: sqlite3.Connection, blobs: Blobs) -> str:
-        row = bases.execute("select data from base where path = ?", (path,)).fetchone()
-        if row:
-            blobs[hash_bytes(row[0])] = row[0]
-            return hash_bytes(row[0])
-        with contextlib.suppress(OSError):
-            status = self.vault.locate(path).stat()
-            if signature(status) == seen and status.st_size <= FILE_LIMIT:
-                return hash_bytes(self.vault.read(path))
-        return UNKNOWN
-
-    def diff(self, inherited: Mapping[str, str]) -> tuple[ChangeSet, Blobs] | None:
-        """What has changed since the refresh, or None if the workspace is lost.
-
-        `inherited` has the `before` of the files that an earlier run of the job changed.
-        """
-        copies = self._copies()
+    def changes(self, ignored_properties: frozenset[str]) -> tuple[ChangeSet, Blobs] | None:
+        copies = self._read_copies()
         if copies is None or not self.root.is_dir():
             return None
-        after: dict[str, str] = dict.fromkeys(inherited, "")
         blobs: Blobs = {}
-        dropped, untouched = [], set()
-        for path, location, status in tree(self.root, lambda f: not f"/{f}".endswith("/.git")):
-            copy = copies.get(path)
+        hashes_after, dropped = self._read_touched(copies, blobs)
+
+        changes = []
+        with self._open_bases() as bases:
+            for path, after in sorted(hashes_after.items()):
+                before = self._hash_before(path, copies, bases, blobs)
+                if before or after:
+                    changes.append(Change(path, before, after))
+        return ChangeSet(tuple(changes), tuple(dropped)), blobs
+
+    def _read_touched(self, copies: Copies, blobs: Blobs) -> tuple[dict[str, str], list[str]]:
+        """The present hash of each file that was written or removed, and what cannot be taken."""
+        hashes = dict.fromkeys(self._inherited, "")
+        dropped = []
+        present = set()
+        for path, location, status in tree(self.root, enters=_is_not_git):
             if stat.S_ISDIR(status.st_mode):
                 continue
-            untouched.add(path)
-            if copy and copy[1] == signature(status) and path not in inherited:
+            present.add(path)
+            original, as_copied = copies.get(path, (None, None))
+            if as_copied == signature(status) and path not in self._inherited:
                 continue
-            if not stat.S_ISREG(status.st_mode) or (copy and copy[0] == _LINK):
+
+            if not stat.S_ISREG(status.st_mode) or original == _LINK:
                 dropped.append(f"{printable(path)}: links and special files are not applied")
             elif status.st_size > FILE_LIMIT or printable(path) != path:
                 dropped.append(f"{printable(path)}: it is over 512 MB, or its name is not UTF-8")
             else:
                 os.chmod(location, status.st_mode | 0o600)
                 data = Path(location).read_bytes()
-                blobs[hash_bytes(data)], after[path] = data, hash_bytes(data)
-        after |= {path: "" for path in copies.keys() - untouched if copies[path][0] != _LINK}
-        changes = []
-        with self._bases() as bases:
-            for path in sorted(after):
-                before = inherited.get(path, "")
-                if path in copies and path not in inherited:
-                    before = self._before(path, copies[path][0], bases, blobs)
-                if before or after[path]:
-                    changes.append(Change(path, before, after[path]))
-        return ChangeSet(tuple(changes), tuple(dropped)), blobs
+                hashes[path] = hash_bytes(data)
+                blobs[hashes[path]] = data
+
+        for path in copies.keys() - present:
+            original, _ = copies[path]
+            if original != _LINK:
+                hashes[path] = ""
+        return hashes, dropped
+
+    def _hash_before(
+        self, path: str, copies: Copies, bases: sqlite3.Connection, blobs: Blobs
+    ) -> str:
+        """The hash that a file had before the job's first run. Adds its text to `blobs`."""
+        if path in self._inherited:
+            return self._inherited[path]
+        if path not in copies:
+            return ""
+
+        row = bases.execute("select data from base where path = ?", (path,)).fetchone()
+        if row:
+            [data] = row
+            blobs[hash_bytes(data)] = data
+            return hash_bytes(data)
+
+        # An attachment has no base. The vault's file will do, if that has not changed meanwhile.
+        original, _ = copies[path]
+        with contextlib.suppress(OSError):
+            status = self._vault.locate(path).stat()
+            if signature(status) == original and status.st_size <= FILE_LIMIT:
+                return hash_bytes(self._vault.read(path))
+        return UNKNOWN
+
+
+def _has_base(path: str, status: os.stat_result) -> bool:
+    """Whether the file can be merged, so that its text is worth keeping."""
+    return is_text(path) and status.st_size <= TEXT_LIMIT
+
+
+def _is_not_git(folder: str) -> bool:
+    """Some CLIs make a repository in their working directory, for checkpoints of their own."""
+    return basename(folder) != ".git"
+
+
+def _clear_spare_bases(bases: sqlite3.Connection, copies: Copies) -> None:
+    [stored] = bases.execute("select count(*) from base").fetchone()
+    if stored > len(copies) + _SPARE_BASES:
+        spare = [(path,) for [path] in bases.execute("select path from base") if path not in copies]
+        bases.executemany("delete from base where path = ?", spare)
+
+
+def _remove(location: Path) -> None:
+    """Remove a file or a folder, also one that a run has made read-only."""
+    if not os.path.isdir(location) or os.path.islink(location):
+        location.unlink(missing_ok=True)
+        return
+    for _, inner, status in tree(location, enters=lambda _: True):
+        if stat.S_ISDIR(status.st_mode):
+            os.chmod(inner, 0o700)
+    shutil.rmtree(location)

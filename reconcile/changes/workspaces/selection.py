@@ -4,27 +4,31 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from posixpath import basename
 
 from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.model.patterns import gitignore, inside
 from reconcile.vault.files import STATE_FOLDER, TEMPORARY, entries_of
 from reconcile.vault.names import nfc
 
+# The dot-folders in which the agent CLIs look for a project's settings, skills and instructions.
 AGENT_FOLDERS = frozenset(
     {".claude", ".gemini", ".codex", ".agents", ".continue", ".cursor", ".opencode", ".github"}
 )
+# Names that no run reads or changes, at any depth.
 NEVER = frozenset({".git", ".obsidian", ".trash", STATE_FOLDER, TEMPORARY})
+_NEVER_ENDINGS = tuple(NEVER)
 
-_NEVER_NAMES = tuple(NEVER)
+# A path, where it is on disk, and the status of the entry itself even if that is a link. It is a
+# plain tuple because each run makes three for every file of the vault.
+Listed = tuple[str, str, os.stat_result]
 
-Listed = tuple[str, str, os.stat_result]  # path, location on disk, status of the entry itself
 
-
-def tree(root: Path, enter: Callable[[str], bool]) -> Iterator[Listed]:
+def tree(root: Path, enters: Callable[[str], bool]) -> Iterator[Listed]:
     """Everything below a folder. Links are not followed, and what cannot be read is left out."""
-    stack = [("", f"{root}/")]
-    while stack:
-        prefix, folder = stack.pop()
+    to_list = [("", f"{root}/")]
+    while to_list:
+        prefix, folder = to_list.pop()
         found = []
         with contextlib.suppress(OSError), entries_of(folder) as entries:
             for entry in entries:
@@ -32,12 +36,12 @@ def tree(root: Path, enter: Callable[[str], bool]) -> Iterator[Listed]:
                 path = prefix + (name if name.isascii() else nfc(name))
                 try:
                     if entry.is_dir(follow_symlinks=False):
-                        if not enter(path):
+                        if not enters(path):
                             continue
-                        stack.append((f"{path}/", f"{folder}{name}/"))
+                        to_list.append((f"{path}/", f"{folder}{name}/"))
                     found.append((path, folder + name, entry.stat(follow_symlinks=False)))
                 except OSError:
-                    continue
+                    continue  # it has vanished since the listing
         yield from found
 
 
@@ -46,20 +50,29 @@ class Selection:
 
     def __init__(self, config: Config, node: Node) -> None:
         settings = config.settings
-        self._private = gitignore(settings.private) if settings.private else None
-        self._reads = gitignore((*node.reads, *config.protected, ".*")) if node.reads else None
         self._logs = settings.logs_dir
-        words = (os.path.normpath(word) for word in node.command if word)
-        self._named = [*node.input_path, node.output_path, *words, settings.skills_dir, *node.reads]
+        self._private = gitignore(settings.private) if settings.private else None
+        self._reads = None
+        if node.reads:
+            # However narrow `reads` is, a run needs its prompts, scripts and the CLI's dot-files.
+            self._reads = gitignore((*node.reads, *config.protected, ".*"))
+
+        command_words = [os.path.normpath(word) for word in node.command if word]
+        named = [*node.input_path, node.output_path, *command_words, settings.skills_dir]
+        self._named_paths = [path.strip("/") for path in (*named, *node.reads) if path]
 
     def enters(self, folder: str) -> bool:
-        """Other dot-folders stay out: sync tools and plugins keep copies of private notes there."""
-        name = folder.rpartition("/")[2]
-        if name in NEVER or folder == self._logs or (self._private and self._private.cover(folder)):
+        """Whether anything in the folder may come along."""
+        name = basename(folder)
+        if name in NEVER or folder == self._logs:
             return False
-        if name[0] != "." or name in AGENT_FOLDERS:
+        if self._private and self._private.cover(folder):
+            return False
+        if not name.startswith(".") or name in AGENT_FOLDERS:
             return True
-        return any(inside(path.strip("/"), folder) for path in self._named if path)
+        # Sync tools and plugins keep copies of private notes in dot-folders. So such a folder stays
+        # out unless the node names something in it.
+        return any(inside(path, folder) for path in self._named_paths)
 
     def is_private(self, path: str) -> bool:
         """Whether no run may ever see the file."""
@@ -67,6 +80,9 @@ class Selection:
 
     def takes(self, path: str) -> bool:
         """Whether a file in an entered folder comes along."""
-        if self.is_private(path) or (self._reads and path not in self._reads):
+        if self.is_private(path):
             return False
-        return not path.endswith(_NEVER_NAMES) or path.rpartition("/")[2] not in NEVER
+        if self._reads and path not in self._reads:
+            return False
+        # The test of the ending is the quick one, and decides for nearly every file.
+        return not path.endswith(_NEVER_ENDINGS) or basename(path) not in NEVER

@@ -1,0 +1,75 @@
+"""The interface of a workspace."""
+
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from reconcile.changes.workspaces.selection import Selection
+from reconcile.model.changes import Change, ChangeSet
+
+Blobs = dict[str, bytes]  # contents, by their hash
+
+
+class Contents(Struct, frozen=True, kw_only=True):
+    """What a run is to find in its workspace."""
+
+    selection: Selection
+    inputs: list[str]  # these are there whatever the node's `reads` says
+    attachment_mb: float
+
+
+class ExpectedChanges(Struct, frozen=True, kw_only=True):
+    """Where a run is expected to write, for a workspace that cannot compare everything."""
+
+    folder: str  # empty if there is none to look through
+    files: list[str]
+    digests: dict[str, str]  # of those files whose digest is known
+
+
+class CopyBaseline(Struct, frozen=True, tag="copy"):
+    """The copy itself keeps the texts that its run started from."""
+
+    number: int
+    # The files that an earlier run of the job changed, with their hashes before that.
+    inherited: dict[str, str] = {}
+
+
+class InPlaceBaseline(Struct, frozen=True, tag="in_place"):
+    """The signatures of the files where changes are expected."""
+
+    expected: ExpectedChanges
+    signatures: dict[str, int]
+
+
+# How a workspace was when its run started. It is stored, since a later tick may collect the run.
+Baseline = CopyBaseline | InPlaceBaseline
+
+
+class Workspace(Protocol):
+    """The files that one run works on. The methods are in the order of their use."""
+
+    root: Path
+    # False if this is the vault itself. The run's changes then need no merge, and pass no guard.
+    is_copy: bool
+
+    def locate(self, path: str) -> Path:
+        """Where a vault path is in here."""
+
+    def count_left_out(self, contents: Contents) -> int:
+        """What `refresh` would return, for a dry run."""
+
+    def refresh(self, contents: Contents) -> int:
+        """Make it show the vault as it is now. Returns the number of attachments left out."""
+
+    def inherit(self, change: Change, data: bytes | None) -> None:
+        """Put in a change of the job's earlier run, which is to count as this run's too."""
+
+    def put(self, path: str, data: bytes) -> None:
+        """Write a file, as if the run had."""
+
+    def baseline(self, expected: ExpectedChanges) -> Baseline:
+        """Call this last before the run starts."""
+
+    def changes(self, ignored_properties: frozenset[str]) -> tuple[ChangeSet, Blobs] | None:
+        """What differs from the baseline, with its contents. None if the workspace is lost."""

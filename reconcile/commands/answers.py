@@ -1,0 +1,103 @@
+"""The commands that answer an open job: approve, revise, reject and retry."""
+
+from reconcile.commands.mailbox import Command, Reply
+from reconcile.lifecycle.active_runs import ActiveRuns
+from reconcile.lifecycle.advance import advance
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.errors import Refused, nearest
+from reconcile.model.jobs import JobKey
+from reconcile.model.records import WHOLE_VAULT, Action, Decided
+from reconcile.model.subjects import NO_SUBJECT
+from reconcile.model.text import count
+from reconcile.plan.job_state import JobState, state_of
+from reconcile.survey import Survey
+
+SHORTEST_ID = 3  # characters of a run's id that must be typed
+
+
+def decide(
+    survey: Survey, journal: Journal, runs: ActiveRuns, command: Command, action: Action
+) -> Reply:
+    """Record the decision, and take the job as far as it then goes without a run."""
+    key = _open_job_of_run(survey, journal, command.target)
+    node, _ = key
+    _check_can_be_decided(state_of(survey.config, journal.ledger, key), command.target, action)
+    journal.record(Decided(journal.now(), *key, command.id, action, command.text))
+    advance(survey, journal, runs, key)
+
+    if action == "reject":
+        return Reply(True, f"Rejected: {node} is cancelled, and nothing of it is applied.")
+    if key not in journal.ledger.open_jobs:
+        return Reply(True, "Approved, and applied.")
+    if held := state_of(survey.config, journal.ledger, key).held:
+        return Reply(True, f"Noted, but it waits again: {held.reason}")
+    return Reply(True, f"Noted: {node} runs at the next tick.")
+
+
+def _check_can_be_decided(state: JobState, run: str, action: Action) -> None:
+    if not state.last_id.startswith(run):
+        # The person has looked at other changes than those that a yes would apply.
+        raise Refused(f"That job has gone on to run {state.last_id}. Look at that one first.")
+    has_open_question = state.held is not None and not state.has_failed
+    if action != "reject" and not has_open_question:
+        raise Refused(f"Run {state.last_id} is not waiting for a decision.")
+    if state.step == "commit":
+        raise Refused("Its changes are being applied. `reconcile undo` takes them back.")
+
+
+def retry(survey: Survey, journal: Journal, command: Command) -> Reply:
+    """Give failed jobs a fresh set of tries, and end every executor's backoff."""
+    failed = [
+        key
+        for key in _open_jobs_named(survey, journal, command.target)
+        if _last_try_failed(state_of(survey.config, journal.ledger, key))
+    ]
+    backoffs = survey.plan.backoffs
+    if not failed and not backoffs:
+        raise Refused("Nothing there has failed, and no executor is resting.")
+
+    now = journal.now()
+    decisions = [
+        Decided(now, *key, f"{command.id}-{number}", "retry") for number, key in enumerate(failed)
+    ]
+    # A retry that is for no job is what ends the backoffs.
+    journal.record(*decisions, Decided(now, WHOLE_VAULT, NO_SUBJECT, command.id, "retry"))
+
+    message = f"{count(len(failed), 'failed job')} will run at the next tick."
+    if backoffs:
+        message += f" {', '.join(backoffs)} will be tried again."
+    return Reply(True, message)
+
+
+def _last_try_failed(state: JobState) -> bool:
+    awaits_retry = state.step == "work" and bool(state.failed_at)
+    return awaits_retry or state.has_failed
+
+
+def _open_jobs_named(survey: Survey, journal: Journal, name: str) -> list[JobKey]:
+    """All open jobs, those of a node, or that of a run."""
+    keys = list(journal.ledger.open_jobs)
+    if nodes := survey.config.ids([name]):
+        return [(node, subject) for node, subject in keys if node in nodes]
+    if name:
+        return [_open_job_of_run(survey, journal, name)]
+    return keys
+
+
+def _open_job_of_run(survey: Survey, journal: Journal, typed: str) -> JobKey:
+    """The one open job that has a run whose id starts so. Raises Refused."""
+    ledger = journal.ledger
+    keys = [
+        key
+        for key in ledger.open_jobs
+        if any(run.startswith(typed) for run in state_of(survey.config, ledger, key).runs)
+    ]
+    is_long_enough = len(typed) >= SHORTEST_ID
+    if len(keys) == 1 and is_long_enough:
+        return keys[0]
+
+    if node := nearest(typed, survey.config.nodes):
+        raise Refused(f'No open job has the run "{typed}". Did you mean the node "{node}"?')
+    if not keys and is_long_enough and any(run.startswith(typed) for run in ledger.runs):
+        raise Refused(f"The job of run {typed} is settled already.")
+    raise Refused(f'No one open job has the run "{typed}". `reconcile status` lists them.')

@@ -1,0 +1,127 @@
+"""The commands that change what is owed or may start: run, backfill, skip, pause and resume."""
+
+from reconcile.commands import targets
+from reconcile.commands.mailbox import Command, Reply
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.errors import Refused
+from reconcile.model.jobs import Job
+from reconcile.model.records import WHOLE_VAULT, Backlog, Closed, Decided, Paused, Record, Reopened
+from reconcile.model.subjects import NO_SUBJECT
+from reconcile.model.text import count
+from reconcile.plan import backfill
+from reconcile.plan.job_state import state_of
+from reconcile.survey import Survey
+
+
+def run(survey: Survey, journal: Journal, command: Command) -> Reply:
+    """Make a job for each of the node's workers. The planner takes it from there."""
+    jobs = targets.requested_jobs(survey, command)
+    _cancel_same_requests(survey, journal, command, jobs)
+    now = journal.now()
+    journal.record(*[Decided(now, *job.key, command.id, "request", job=job) for job in jobs])
+    message = f"Routed by {jobs[0].routed}." if jobs[0].routed else ""
+    return Reply(True, message, tuple(job.key for job in jobs))
+
+
+def _cancel_same_requests(
+    survey: Survey, journal: Journal, command: Command, jobs: list[Job]
+) -> None:
+    """Someone who types a command again while the first still waits wants one run, not two."""
+    for number, planned in enumerate(survey.plan.jobs):
+        earlier = planned.job
+        if not earlier.is_run_command or not any(_ask_the_same(earlier, job) for job in jobs):
+            continue
+        if state_of(survey.config, journal.ledger, earlier.key).must_finish:
+            continue
+        reason = "the same request was made again"
+        decision_id = f"{command.id}-{number}"
+        journal.record(Decided(journal.now(), *earlier.key, decision_id, "cancel", reason))
+
+
+def _ask_the_same(one: Job, other: Job) -> bool:
+    return (
+        one.node == other.node
+        and one.path == other.path
+        and one.question == other.question
+        and one.vars == other.vars
+    )
+
+
+def release(survey: Survey, journal: Journal, command: Command) -> Reply:
+    """`backfill`: let held, stale or missed jobs run."""
+    jobs = targets.backfill_jobs(survey, command)
+    now = journal.now()
+    records: list[Record] = []
+    for node in dict.fromkeys(job.node for job in jobs):
+        versions = {job.subject: job.slot or job.version for job in jobs if job.node == node}
+        records.append(Backlog(now, node, "released", versions))
+        # A stale file or a superseded slot is closed, and has to be owed again first.
+        closed = tuple(subject for subject in versions if subject in journal.ledger.closed_by(node))
+        if closed:
+            records.append(Reopened(now, node, closed))
+    _record_once(journal, command, records)
+    return Reply(True, f"Released {count(len(jobs), 'job')} to the next tick.")
+
+
+def skip(survey: Survey, journal: Journal, command: Command) -> Reply:
+    """Close jobs without running them."""
+    paths = tuple(map(survey.reader.path, command.paths))
+    jobs = []
+    for node in targets.nodes_named(survey.config, command.target):
+        jobs += backfill.skippable(survey.plan, node, paths)
+    if not jobs:
+        problem = "owes nothing there" if paths else "has no held backlog"
+        raise Refused(f"{command.target} {problem}.")
+
+    now = journal.now()
+    reason = "a person skipped it"
+    records: list[Record] = []
+    for number, job in enumerate(jobs):
+        if job.key in journal.ledger.open_jobs:
+            # It takes the way of a cancellation, which also brings its task note up to date.
+            records.append(Decided(now, *job.key, f"{command.id}-{number}", "cancel", reason))
+        else:
+            records.append(
+                Closed(
+                    now,
+                    *job.key,
+                    outcome="skipped",
+                    version=job.version,
+                    digest=job.digest,
+                    reason=reason,
+                    task=job.task,
+                )
+            )
+    _record_once(journal, command, records)
+    return Reply(True, f"Marked {count(len(jobs), 'job')} as done.")
+
+
+def pause(survey: Survey, journal: Journal, command: Command) -> Reply:
+    """Start no more runs, of one node or of all."""
+    nodes = _nodes_or_whole_vault(survey, command)
+    _record_once(journal, command, [Paused(journal.now(), node, True) for node in nodes])
+    return Reply(True, f"Paused {_in_words(nodes)}. Work stays owed.")
+
+
+def resume(survey: Survey, journal: Journal, command: Command) -> Reply:
+    """End a pause."""
+    nodes = _nodes_or_whole_vault(survey, command)
+    if command.target and WHOLE_VAULT in journal.ledger.paused:
+        raise Refused("The whole vault is paused. `reconcile resume` ends that.")
+    _record_once(journal, command, [Paused(journal.now(), node, False) for node in nodes])
+    return Reply(True, f"Resumed {_in_words(nodes)}.")
+
+
+def _nodes_or_whole_vault(survey: Survey, command: Command) -> list[str]:
+    if not command.target:
+        return [WHOLE_VAULT]
+    return [node.id for node in targets.nodes_named(survey.config, command.target)]
+
+
+def _in_words(nodes: list[str]) -> str:
+    return "every node" if nodes == [WHOLE_VAULT] else ", ".join(nodes)
+
+
+def _record_once(journal: Journal, command: Command, records: list[Record]) -> None:
+    """Append the records together with the command's id, so that it is not carried out again."""
+    journal.record(*records, Decided(journal.now(), WHOLE_VAULT, NO_SUBJECT, command.id, "other"))

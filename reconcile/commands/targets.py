@@ -1,0 +1,84 @@
+"""The nodes and jobs that a command stands for. Nothing is changed, so dry runs use this too."""
+
+from reconcile.commands.mailbox import Command
+from reconcile.config.types import Config, Node
+from reconcile.model import subjects
+from reconcile.model.errors import Refused, suggest
+from reconcile.model.jobs import Job
+from reconcile.observe.inputs import find_input
+from reconcile.plan import backfill
+from reconcile.plan.routing import Route, route
+from reconcile.survey import Survey
+
+
+def nodes_named(config: Config, name: str) -> list[Node]:
+    """The node, or its workers. Raises Refused."""
+    if nodes := config.named(name):
+        return nodes
+    for other, cause in config.set_aside.items():
+        if other.casefold() == name.casefold():
+            raise Refused(f"{other} is set aside: {cause}.")
+    raise Refused(f'There is no node "{name}". {suggest(name, config.nodes)}')
+
+
+def requested_jobs(survey: Survey, command: Command) -> list[Job]:
+    """The jobs that `run` or `ask` makes. Raises Refused."""
+    chosen = _route(survey.config, command)
+    path = _input(survey, command)
+    return [
+        Job(
+            node.id,
+            subjects.of_request(command.id),
+            "manual",
+            path=path,
+            inputs=() if path else backfill.batch_for_run(survey.snapshot, survey.plan, node),
+            question=command.text,
+            vars=command.vars or None,
+            routed=chosen.rule,
+            by_hand=True,
+        )
+        for node in chosen.nodes
+    ]
+
+
+def _route(config: Config, command: Command) -> Route:
+    if command.target:
+        return Route(nodes_named(config, command.target), rule="")
+    chosen = route(config, command.text)
+    if not chosen.nodes:
+        raise Refused(f"Not routed: {chosen.rule}. Use `reconcile run NODE --question TEXT`.")
+    return chosen
+
+
+def _input(survey: Survey, command: Command) -> str:
+    if not command.paths:
+        return ""
+    written = command.paths[0]
+    path = find_input(survey.config, survey.reader, written)
+    if not path:
+        raise Refused(f'The input "{written}" is no file in the vault, or is private.')
+    return path
+
+
+def backfill_jobs(survey: Survey, command: Command) -> list[Job]:
+    """The jobs that `backfill` releases. Raises Refused."""
+    jobs = []
+    for node in nodes_named(survey.config, command.target):
+        if command.stale:
+            found = backfill.stale(survey.plan, node)
+        else:
+            found = backfill.held(survey.plan, node)
+        if command.since is not None:
+            found = _since(survey, node, found, command.since)
+        jobs += found[: command.limit]
+    return jobs
+
+
+def _since(survey: Survey, node: Node, jobs: list[Job], since: float) -> list[Job]:
+    """Those of the jobs whose file is that recent, and the slots that were missed since."""
+    files = survey.snapshot.files
+    recent = [job for job in jobs if job.path not in files or files[job.path].mtime >= since]
+    # A second earlier, so that a slot at that very time counts.
+    start = since - 1
+    end = survey.moment.now
+    return recent + backfill.skipped_slots(survey.config, survey.plan, node, start=start, end=end)

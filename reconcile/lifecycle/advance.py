@@ -1,0 +1,134 @@
+"""Takes a job through every step that needs neither a new run nor a person.
+
+This is also the recovery after a crash. The job's state, in `plan/job_state.py`, names the next
+step whether the last one was taken a moment ago or by a tick that died yesterday.
+"""
+
+from reconcile.config.types import Node
+from reconcile.lifecycle import close, commit, hold, merge, task_notes
+from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
+from reconcile.lifecycle.collect import collect_run
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.jobs import Job, JobKey
+from reconcile.model.ledger import ignore_id
+from reconcile.model.records import Decided
+from reconcile.model.statuses import TaskStatus
+from reconcile.plan import ordering, triggers
+from reconcile.plan.job_state import JobState, state_of
+from reconcile.run.spec import terms_for
+from reconcile.survey import Survey
+from reconcile.vault.files import file_digest
+
+
+def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> bool:
+    """Go on until the job is closed or has to wait. Returns whether any step was taken."""
+    node_id, _ = key
+    node = survey.config.nodes.get(node_id)
+    took_a_step = False
+    # The survey may be as old as the run that ends here, and its input may have moved since.
+    survey_may_be_old = False
+    # Only of writes that this call has merged do we know that none is made yet.
+    has_just_merged = False
+
+    while key in journal.ledger.open_jobs:
+        state = state_of(survey.config, journal.ledger, key)
+        job = state.job
+
+        if state.is_running:
+            if not _collect_if_ended(survey, journal, runs, key, state):
+                break
+            survey_may_be_old = True
+        elif job is None or state.waits_for_run_or_person:
+            break
+        elif state.step == "commit":
+            commit.commit_writes(survey, journal, job, state, may_merge_again=has_just_merged)
+        elif state.step in ("ignore", "cancel"):
+            close.dismiss(survey, journal, job, state)
+        elif node is None:
+            break  # the other steps need its settings, so they wait until it is back
+        elif survey_may_be_old and not _input_is_as_surveyed(survey, journal, job):
+            break  # the next pass follows the rename, or finds that the marker is gone
+        elif cancellation := _late_cancellation(survey, journal, key, state):
+            journal.record(cancellation)
+        else:
+            _deal_with_result(survey, journal, node, job, state)
+            has_just_merged = True
+        took_a_step = True
+
+    if took_a_step:
+        journal.shelve_change_sets()
+    return took_a_step
+
+
+def _deal_with_result(
+    survey: Survey, journal: Journal, node: Node, job: Job, state: JobState
+) -> None:
+    """The steps `merge`, `fail` and `ask`."""
+    if state.step == "merge":
+        merge.merge_changes(survey, journal, node, job, state)
+    elif state.step == "fail":
+        merge.fail_job(survey, journal, node, job, state.message)
+    else:
+        job = merge.at_present_path(journal, job)
+        hold.hold_job(survey, journal, job, state.asks, state.message)
+
+
+def _collect_if_ended(
+    survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey, state: JobState
+) -> bool:
+    """Record the end of the job's run if its process is gone. Returns whether it was."""
+    run = runs.of_job(key) or _take_over(survey, journal, runs, state)
+    if run is None:
+        return False
+    if runs.runner.is_alive(run.started.run):
+        if state.step == "cancel":
+            runs.runner.stop(run.started.run)
+        return False
+    collect_run(survey, journal, runs, run)
+    return True
+
+
+def _take_over(
+    survey: Survey, journal: Journal, runs: ActiveRuns, state: JobState
+) -> ActiveRun | None:
+    """Look after a run that a dead tick started. It may be still going, finished, or lost."""
+    started = state.last_run
+    if started is None or started.node not in survey.config.nodes:
+        return None
+    node = survey.config.nodes[started.node]
+    executor = survey.config.executor_of(node, started.executor)
+    runs.runner.take_over(started.run, terms_for(node, started.role, executor))
+    run = ActiveRun(
+        started=started,
+        node=node,
+        exclusion_keys=ordering.exclusion_keys(node, started.job, state),
+        history=journal.ledger.history_of(started.key),
+    )
+    runs.add(run)
+    return run
+
+
+def _input_is_as_surveyed(survey: Survey, journal: Journal, job: Job) -> bool:
+    """Whether the input is where the survey saw it, and still holds what the job is about."""
+    if not job.has_input:
+        return True
+    path = journal.ledger.path_of(job)
+    location = survey.vault.locate(path)
+    try:
+        if not triggers.of_subject(job.subject).is_about_part_of_input:
+            return location.is_file()  # any edit to it is the merge's business
+        surveyed = survey.snapshot.files.get(path)
+        digest = file_digest(location, survey.config.ignored_properties)
+    except OSError:
+        return False
+    return surveyed is not None and surveyed.digest == digest
+
+
+def _late_cancellation(
+    survey: Survey, journal: Journal, key: JobKey, state: JobState
+) -> Decided | None:
+    """The decision, if a person has set the task note to IGNORE since the survey was taken."""
+    note = task_notes.read_now(survey.vault, task_notes.path_of(survey, state))
+    if note and note.status is TaskStatus.IGNORE and note.run in state.runs:
+        return Decided(journal.now(), *key, ignore_id(note.run), "cancel")
+    return None

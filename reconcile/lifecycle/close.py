@@ -1,0 +1,123 @@
+"""Closes a job: the last word in its task note, and the record after which it is no longer owed."""
+
+from msgspec import structs
+
+from reconcile.lifecycle import task_notes
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.jobs import Job
+from reconcile.model.records import Applying, Closed, Record
+from reconcile.model.statuses import TaskStatus
+from reconcile.model.text import one_line
+from reconcile.plan import triggers
+from reconcile.plan.job_state import JobState
+from reconcile.plan.triggers.base import Closing
+from reconcile.survey import Survey
+from reconcile.tasks.write import Update
+from reconcile.vault.names import wiki_link
+
+MOST_OUTPUTS_IN_NOTE = 100
+
+
+def complete(
+    survey: Survey,
+    journal: Journal,
+    job: Job,
+    state: JobState,
+    applying: Applying,
+    provenance: list[Record],
+) -> None:
+    """Close a job whose writes are all made. `provenance` has the records of those writes."""
+    closing = Closing(
+        config=survey.config, ledger=journal.ledger, job=job, state=state, applying=applying
+    )
+    closed = structs.replace(
+        _closed_record(survey, journal, closing, applying.digest),
+        outputs=applying.outputs,
+        chain=(*job.chain, job.node),
+        serial=journal.ledger.serial + 1,
+    )
+    change = _completion_update(journal, job, state, applying)
+    note = task_notes.updated(survey, journal, state, TaskStatus.COMPLETED, change)
+    # The job's own record comes last. If a crash cuts the append short, it is all done again.
+    journal.record(*provenance, *_closed_along(closing, closed), closed, note=note)
+
+    changed = [write.path for write in applying.writes]
+    journal.report(state, TaskStatus.COMPLETED, " ".join(applying.remarks), changed)
+
+
+def dismiss(survey: Survey, journal: Journal, job: Job, state: JobState) -> None:
+    """Close a job that its agent ignored or a person cancelled. Nothing is applied."""
+    closing = Closing(
+        config=survey.config, ledger=journal.ledger, job=job, state=state, applying=None
+    )
+    closed = _closed_record(survey, journal, closing, job.digest)
+    if state.step == "cancel":
+        reason = one_line(state.message) or "a person cancelled it"
+        line = f"Cancelled: {reason}"
+        # The files of a cancelled batch stay owed, for its next slot.
+        records = [structs.replace(closed, outcome="cancelled", reason=reason)]
+    else:
+        reason = one_line(state.message) or "nothing to do"
+        line = f"Ignored: {reason}"
+        closed = structs.replace(closed, outcome="skipped", reason=reason)
+        records = [*_closed_along(closing, closed), closed]
+
+    change = Update(properties={"digest": job.digest or None}, log=line)
+    note = task_notes.updated(survey, journal, state, TaskStatus.IGNORE, change)
+    journal.record(*records, note=note)
+    journal.report(state, TaskStatus.IGNORE, reason)
+
+
+def _closed_record(survey: Survey, journal: Journal, closing: Closing, digest: str) -> Closed:
+    job = closing.job
+    state = closing.state
+    work = state.last_work
+    closed = Closed(
+        journal.now(),
+        *job.key,
+        outcome="done",
+        version=job.version,
+        digest=digest,
+        run=state.last_id,
+        task=task_notes.path_of(survey, state),
+        prompt=work.prompt if work else "",
+        upstream_serial=work.upstream_serial if work else 0,
+    )
+    return triggers.of_subject(job.subject).complete_record(closing, closed)
+
+
+def _closed_along(closing: Closing, closed: Closed) -> list[Closed]:
+    """The node's other jobs that this one has done on its way, such as the files of a batch."""
+    node = closing.config.nodes.get(closing.job.node)
+    if node is None:
+        return []
+    records = []
+    for trigger in triggers.of_node(node):
+        records += trigger.closes_with(closing, node, closed)
+    return records
+
+
+def _completion_update(journal: Journal, job: Job, state: JobState, applying: Applying) -> Update:
+    outputs = list(applying.outputs[:MOST_OUTPUTS_IN_NOTE])
+    links = [wiki_link(output) for output in outputs]
+
+    # The ledger learns of a move only with the records that follow this note.
+    input_path = journal.ledger.path_of(job)
+    moves = {write.path: write.moved_to for write in applying.writes}
+    input_path = moves.get(input_path) or input_path
+
+    sentences = [f"Run {state.last_id} completed.", *applying.remarks]
+    # What a reviewer said is in the Evaluation Log already.
+    if state.last_run and state.last_run.role == "work":
+        sentences.append(one_line(state.message, 500))
+
+    return Update(
+        properties={
+            "output": links[0] if links else "",
+            "output_files": outputs or None,
+            "digest": applying.digest or None,
+            "trigger_file": input_path or None,
+        },
+        log=" ".join(filter(None, sentences)),
+        output="\n".join(f"- {link}" for link in links),
+    )

@@ -1,0 +1,183 @@
+"""The end of a run: store its changes, judge it, and record that.
+
+The change set is stored before the `Finished` record, and the runner forgets the run only after
+it. So at every instant a crash leaves the paid work in at least one place.
+"""
+
+import contextlib
+
+from msgspec import structs
+
+from reconcile.changes import guards
+from reconcile.changes.store import PROPOSED, ChangesLost
+from reconcile.lifecycle import provenance, task_notes
+from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.records import Finished, Outcome, Record
+from reconcile.model.secrets import hide
+from reconcile.model.statuses import TaskStatus
+from reconcile.model.text import as_text, lookup, one_line
+from reconcile.plan.job_state import JobState, state_of
+from reconcile.run import outcome, transcript
+from reconcile.run.spec import Conclusion, RunResult
+from reconcile.survey import Survey
+from reconcile.tasks.read import status_of
+from reconcile.tasks.write import Update
+from reconcile.vault.encoding import printable
+from reconcile.vault.files import is_disk_failure
+from reconcile.vault.note import read_note
+
+# In characters. A message that is not "ok" may go into the next prompt, so more of it is kept.
+LONGEST_OK_MESSAGE = 500
+LONGEST_MESSAGE = 6000
+MOST_DROPPED_IN_NOTE = 20
+
+# The statuses that an agent may set in its copy of the task note.
+_REPORTED_OUTCOMES: dict[TaskStatus, Outcome] = {
+    TaskStatus.FAILED: "failed",
+    TaskStatus.NEEDS_INPUT: "question",
+    TaskStatus.IGNORE: "ignored",
+}
+
+
+def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveRun) -> None:
+    """Record a run whose process has ended."""
+    config = survey.config
+    started = run.started
+    state = state_of(config, journal.ledger, started.key)
+
+    result = runs.runner.result(started.run, config.ignored_properties)
+    result = _store_changes(survey, journal, run, state, result)
+    conclusion = _conclude(run, state, result)
+    finished = Finished(
+        journal.now(),
+        *started.key,
+        run=started.run,
+        outcome=conclusion.outcome,
+        message=_storable(conclusion, config.secrets),
+        cost=result.report.cost,
+        tokens=result.report.tokens,
+        has_changes=bool(result.changes.changes),
+    )
+
+    dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
+    if started.log:
+        lines = [one_line(finished.message, 1000), *dropped]
+        transcript.end(survey.vault.locate(started.log), finished.outcome, lines)
+
+    records: list[Record] = []
+    if result.changes.in_place and finished.outcome != "ok":
+        # Its changes are in the vault though it has failed. They must not pass for a person's.
+        writes = provenance.writes_made_in_place(survey, started, result.changes)
+        records = provenance.records_for(
+            survey, journal, started.job, started.run, writes, failed=True
+        )
+
+    state = state_of(config, journal.ledger, started.key, finished)
+    status, change = _note_update(state, finished, " ".join(dropped[:MOST_DROPPED_IN_NOTE]))
+    note = None
+    if _awaits_next_run(state) or change.log or change.evaluation:
+        note = task_notes.updated(survey, journal, state, status, change)
+    journal.record(*records, finished, note=note)
+    runs.remove(run)
+
+    # In any other case the job's next step follows at once, and reports the run.
+    if _awaits_next_run(state):
+        if started.role == "review":
+            # The note tells of the job, but this line tells of the review's own run.
+            status = TaskStatus.FAILED if finished.outcome == "failed" else TaskStatus.PROCESSED
+        journal.report(state, status, finished.message)
+
+
+def _store_changes(
+    survey: Survey, journal: Journal, run: ActiveRun, state: JobState, result: RunResult
+) -> RunResult:
+    """Store the change set, also of a failed run. Returns the result without what was dropped."""
+    try:
+        if not result.changes.in_place:
+            kept = guards.sift(
+                survey.config, run.node, survey.vault, result.changes, result.status_path
+            )
+            result = structs.replace(result, changes=kept)
+        if result.changes.changes:
+            blobs = _inherited_texts(journal, state, result) | result.blobs
+            journal.store.save(run.started.run, PROPOSED, result.changes, blobs)
+    except OSError as error:
+        if is_disk_failure(error):
+            raise
+        return RunResult(failure=outcome.unreadable(error), report=result.report)
+    return result
+
+
+def _inherited_texts(journal: Journal, state: JobState, result: RunResult) -> dict[str, bytes]:
+    """What the files said before the job's earlier run changed them. Only that run's set has it."""
+    texts: dict[str, bytes] = {}
+    if not state.staged_run:
+        return texts
+    for change in result.changes.changes:
+        if change.before and change.before not in result.blobs:
+            with contextlib.suppress(ChangesLost):  # an attachment's earlier content is not kept
+                texts[change.before] = journal.store.blob(state.staged_run, change.before) or b""
+    return texts
+
+
+def _conclude(run: ActiveRun, state: JobState, result: RunResult) -> Conclusion:
+    if state.step == "cancel":
+        return Conclusion("ignored", "it was cancelled")
+    if result.failure:
+        return result.failure
+    if run.started.role == "review":
+        return outcome.of_review(result.report)
+    return _reported_by_agent(result) or outcome.of_work(run.node, run.started.job, result)
+
+
+def _reported_by_agent(result: RunResult) -> Conclusion | None:
+    """Only the status and the message are taken from the agent's copy of its task note."""
+    note = read_note(result.status_path, result.status_data)
+    status = TaskStatus.parse(status_of(note))
+    if status not in _REPORTED_OUTCOMES:
+        return None
+    message = as_text(lookup(note.properties, "message") or lookup(note.properties, "error"))
+    message = message or result.report.message or f"the agent set {status}"
+    return Conclusion(_REPORTED_OUTCOMES[status], message)
+
+
+def _storable(conclusion: Conclusion, secrets: tuple[str, ...]) -> str:
+    """The message without secrets, and without its middle if it is long."""
+    message = hide(printable(conclusion.message), secrets).strip()
+    limit = LONGEST_OK_MESSAGE if conclusion.outcome == "ok" else LONGEST_MESSAGE
+    if len(message) <= limit:
+        return message
+    half = limit // 2
+    return f"{message[:half]} ... {message[-half:]}"
+
+
+def _awaits_next_run(state: JobState) -> bool:
+    return state.step in ("work", "review")
+
+
+def _note_update(state: JobState, finished: Finished, dropped: str) -> tuple[TaskStatus, Update]:
+    """What the task note is to say. `state` includes the `finished` record."""
+    was_review = state.last_run is not None and state.last_run.role == "review"
+    unchanged_status = TaskStatus.UNDER_REVIEW if was_review else TaskStatus.IN_PROGRESS
+
+    if finished.outcome in ("interrupted", "trouble", "failed"):
+        if not _awaits_next_run(state):
+            return unchanged_status, Update(log=dropped)  # the next step says that it has failed
+        if finished.outcome == "failed":
+            status = TaskStatus.FAILED
+            outlook = "It will be tried again."
+        else:
+            status = TaskStatus.QUEUED
+            outlook = "The job stays owed."
+        if was_review:
+            status = TaskStatus.PROCESSED  # the work stands, and still awaits its review
+        line = f"Run {finished.run}: {finished.message.rstrip('.')}. {outlook} {dropped}"
+        return status, Update(log=line, properties={"error": finished.message})
+
+    if was_review:
+        evaluation = f"Run {finished.run}: {finished.message}"
+        return unchanged_status, Update(log=dropped, evaluation=evaluation)
+    if _awaits_next_run(state):
+        return TaskStatus.PROCESSED, Update(log=f"Run {finished.run} awaits review. {dropped}")
+    return unchanged_status, Update(log=dropped)

@@ -1,0 +1,94 @@
+"""What the ledger and the plan add to a run's context."""
+
+from collections.abc import Collection
+
+from reconcile.changes.workspaces.base import Contents
+from reconcile.changes.workspaces.selection import Selection
+from reconcile.config.types import Config, Node
+from reconcile.model.gates import Gate
+from reconcile.model.jobs import Job
+from reconcile.model.ledger import Ledger
+from reconcile.plan.job_state import JobState
+from reconcile.plan.triggers.upstream import new_work
+from reconcile.run.context import RunContext, Upstream, read_context
+from reconcile.survey import Survey
+from reconcile.vault.files import file_digest
+from reconcile.vault.names import alternatives
+
+
+def workspace_contents(config: Config, node: Node, job: Job) -> Contents:
+    """What the job's run is to find in its workspace."""
+    inputs = [item.path for item in job.inputs]
+    if job.path:
+        inputs.insert(0, job.path)
+    return Contents(
+        selection=Selection(config, node),
+        inputs=inputs,
+        attachment_mb=config.settings.workspace_attachment_mb,
+    )
+
+
+def context_for_run(
+    survey: Survey,
+    ledger: Ledger,
+    job: Job,
+    state: JobState,
+    *,
+    now: float,
+    outputs_in_use: Collection[str],
+) -> RunContext:
+    """The context of a job's next run, but for what depends on its workspace and its executor."""
+    node = survey.config.nodes[job.node]
+    context = read_context(survey.config, survey.reader, node, job, now)
+    if node.output_path and node.output_type != "update_file":
+        context.output = _free_output_name(survey, ledger, context, outputs_in_use)
+    context.upstream = {
+        name: _upstream(survey, ledger, node, name) for name in node.trigger_wait_for
+    }
+    context.feedback = state.feedback
+    context.continues = bool(state.staged_run)
+    context.error = _error_of_last_attempt(ledger, state)
+    return context
+
+
+def _free_output_name(
+    survey: Survey, ledger: Ledger, context: RunContext, in_use: Collection[str]
+) -> str:
+    """A name under which nothing stands, or only this job's own output as a run left it."""
+    vault = survey.vault
+
+    def is_free(path: str) -> bool:
+        if path in in_use:
+            return False
+        if not vault.exists(path):
+            return True
+        provenance = ledger.provenance.get(path)
+        location = vault.locate(path)
+        if provenance is None or not location.is_file():
+            return False
+        digest = file_digest(location, survey.config.ignored_properties)
+        return provenance.is_own(context.job.output_owner, digest)
+
+    return next(filter(is_free, alternatives(context.default_output())))
+
+
+def _upstream(survey: Survey, ledger: Ledger, node: Node, name: str) -> Upstream:
+    outputs = [path for closed in new_work(ledger, node, name) for path in closed.outputs]
+    missing = []
+    for planned in survey.plan.jobs:
+        # Its held backlog is old, and nobody expects it in today's roundup.
+        if planned.job.node == name and planned.gate is not Gate.BACKLOG:
+            about = planned.job.path or planned.job.slot or "a job"
+            missing.append(f"{about} is {planned.state}: {planned.reason}")
+    if name in survey.config.set_aside:
+        missing.append(f"{name} did not run: {survey.config.set_aside[name]}")
+    return Upstream(outputs=list(dict.fromkeys(outputs)), missing=missing)
+
+
+def _error_of_last_attempt(ledger: Ledger, state: JobState) -> str:
+    if state.last_run is None or state.last_run.role != "work":
+        return ""
+    run = ledger.runs.get(state.last_run.run)
+    if run and run.finished and run.finished.outcome in ("failed", "hopeless"):
+        return run.finished.message
+    return ""

@@ -1,0 +1,115 @@
+"""The one way in which records reach the manifest, and task notes are kept in step with them.
+
+The order is: first the task note, then the record. A crash between the two leaves the step undone
+as far as the ledger knows, so it is repeated and the note is written again. The other way round,
+the note would stay wrong for ever, as nothing returns to a step that is recorded.
+"""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from reconcile.changes.store import ChangeStore
+from reconcile.manifest import history
+from reconcile.manifest.file import Manifest
+from reconcile.manifest.history import PastRun
+from reconcile.model.errors import Problem
+from reconcile.model.ledger import Ledger
+from reconcile.model.records import Applying, Finished, Held, Record, Started
+from reconcile.model.runs import RunSummary, summarise
+from reconcile.model.statuses import TaskStatus
+from reconcile.plan.job_state import JobState
+from reconcile.survey import Clock
+from reconcile.vault.files import Vault, is_disk_failure
+
+
+class NoteEdit(Struct, frozen=True):
+    """A change to a task note that is yet to be made."""
+
+    path: str
+    # From the note's bytes, or None if there is no note, to its new bytes. It is called again if a
+    # person saves the note meanwhile.
+    rewrite: Callable[[bytes | None], bytes]
+
+
+class Journal:
+    """For the lock holder alone."""
+
+    def __init__(
+        self, vault: Vault, manifest: Manifest, clock: Clock, on_run: Callable[[RunSummary], None]
+    ) -> None:
+        self.store = ChangeStore(vault.state)  # the change sets that the records refer to
+        self.reported_runs: dict[str, RunSummary] = {}
+        self.unwritten_notes: list[Problem] = []
+        self._vault = vault
+        self._manifest = manifest
+        self._clock = clock
+        self._on_run = on_run
+
+    @property
+    def ledger(self) -> Ledger:
+        """With every record so far."""
+        return self._manifest.ledger
+
+    def find_run(self, typed: str) -> PastRun:
+        """The newest run whose id starts so, also among the compacted ones. Raises Refused."""
+        return history.find_run(self._manifest, typed)
+
+    def now(self) -> float:
+        """The time for a new record."""
+        return self._clock.now()
+
+    def record(self, *records: Record, note: NoteEdit | None = None) -> None:
+        """Make the edit to a task note, if there is one, and then append the records.
+
+        Raises ManifestReplaced if someone else, such as git, has changed the manifest.
+        """
+        if note:
+            self.edit_note(note)
+        self._manifest.append(*records)
+
+    def record_start(self, started: Started, note: NoteEdit | None) -> None:
+        """Record a run, and only then write its task note.
+
+        This is the one exception to the order. A run gets a new id each time that its start is
+        repeated, so a crash would else leave a note that belongs to no job.
+        """
+        self.record(started)
+        if note:
+            self.edit_note(note)
+
+    def edit_note(self, note: NoteEdit) -> None:
+        """Edit a task note. One that cannot be written is a warning, and does not stop its job."""
+        try:
+            self._vault.edit(note.path, note.rewrite)
+        except OSError as error:
+            if is_disk_failure(error):
+                raise
+            cause = f"this task note cannot be written ({error.strerror})"
+            self.unwritten_notes.append(Problem(note.path, cause, "Check its permissions."))
+
+    def report(
+        self,
+        state: JobState,
+        status: TaskStatus,
+        message: str = "",
+        changed: list[str] | None = None,
+    ) -> None:
+        """Tell whoever watches the tick what has become of a job's last run, if it had one."""
+        started = state.last_run
+        if started is None:
+            return
+        run = self.ledger.runs.get(started.run)
+        finished = run.finished if run else None
+        summary = summarise(started, finished, status, message=message, changed=changed or [])
+        self.reported_runs[started.run] = summary
+        self._on_run(summary)
+
+    def shelve_change_sets(self) -> None:
+        """Leave only the change sets of open jobs in `staged`, the folder that git keeps."""
+        open_runs = set()
+        for records in self.ledger.open_jobs.values():
+            for record in records:
+                if isinstance(record, Started | Finished | Held | Applying):
+                    open_runs.add(record.run)
+        self.store.shelve(open_runs)

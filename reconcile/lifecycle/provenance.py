@@ -1,0 +1,120 @@
+"""Records who wrote what.
+
+A scan cannot tell our writes from a person's. These records can, by the digests that our writes
+left. They give the planner its chains, tell whose output a file is, and mark the markers that runs
+wrote.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.changes import UNKNOWN, ChangeSet
+from reconcile.model.jobs import QUIET, Job
+from reconcile.model.records import MarkerOrigin, Provenance, Record, RunEdit, Started, Write
+from reconcile.model.subjects import SubjectKind
+from reconcile.plan.job_state import state_of
+from reconcile.survey import Survey
+from reconcile.vault.encoding import TEXT_LIMIT, is_text
+from reconcile.vault.markers import keys_in
+
+# For each path. A log that every run adds to must not make its record grow without end.
+EDITS_KEPT = 30
+MARKERS_KEPT = 200
+
+# In place of a digest. It is not empty, so the file does not pass for one that a run made.
+_UNKNOWN_DIGEST = "?"
+
+
+def records_for(
+    survey: Survey, journal: Journal, job: Job, run: str, writes: Sequence[Write], *, failed: bool
+) -> list[Record]:
+    """The records for writes that have been made. `failed` says that a failure left them."""
+    ledger = journal.ledger
+    now = journal.now()
+    chain = QUIET if job.kind is SubjectKind.UNDO else (*job.chain, job.node)
+    # A model can be talked into writing a marker by the text that it reads. A script cannot.
+    work = state_of(survey.config, ledger, job.key).last_work
+    origin = MarkerOrigin(now, QUIET if work and work.ai else chain)
+    moved_from = {write.moved_to: write.path for write in writes if write.moved_to}
+
+    records: list[Record] = []
+    for write in writes:
+        at_path = ledger.provenance.get(write.path)
+        if at_path and at_path.edits[-1].run == run:
+            continue  # recorded before a crash
+        # A moved file takes its history along.
+        earlier = ledger.provenance.get(moved_from.get(write.path, write.path))
+        edit = RunEdit(write.digest_after, chain, run, failed)
+        records.append(_extended(earlier, write, edit, origin, job.output_owner))
+
+    # The input keeps its id, even if its new folder is one that no scan looks at.
+    seen = ledger.files.get(job.file_id)
+    for target, source in moved_from.items():
+        if seen and seen.path == source:
+            records.append(structs.replace(seen, at=now, path=target))
+    return records
+
+
+def _extended(
+    earlier: Provenance | None, write: Write, edit: RunEdit, origin: MarkerOrigin, job_owner: str
+) -> Provenance:
+    """A path's provenance after one more write."""
+    base = write.digest_before
+    edits = [edit]
+    nobody_came_between = earlier and base and earlier.edits[-1].digest == base
+    if earlier and nobody_came_between:
+        base = earlier.base
+        edits = [*earlier.edits, edit]
+    # An empty base stays empty, since it says that only runs have ever written the file.
+    if base and len(edits) > EDITS_KEPT:
+        base = edits[-EDITS_KEPT - 1].digest
+
+    if write.output:
+        owner = job_owner
+    elif earlier and write.digest_after:
+        owner = earlier.owner  # adding to another job's output does not take it over
+    else:
+        owner = ""
+
+    markers = dict(earlier.markers or {}) if earlier else {}
+    markers.update(dict.fromkeys(write.markers, origin))
+    return Provenance(
+        at=origin.at,
+        path=write.path,
+        base=base,
+        edits=tuple(edits[-EDITS_KEPT:]),
+        owner=owner,
+        markers=dict(list(markers.items())[-MARKERS_KEPT:]) or None,
+    )
+
+
+def writes_made_in_place(
+    survey: Survey, started: Started, changes: ChangeSet, outputs: Sequence[str] = ()
+) -> tuple[Write, ...]:
+    """What a run with `isolation: none` has done, as writes that leave nothing to be written."""
+    return tuple(
+        Write(
+            change.path,
+            expected="",
+            result="",
+            digest_before=_UNKNOWN_DIGEST if change.before == UNKNOWN else change.before,
+            digest_after=change.after,
+            output=change.path in outputs,
+            markers=_markers_new_since(survey, change.path, started.at),
+        )
+        for change in changes.changes
+    )
+
+
+def _markers_new_since(survey: Survey, path: str, time: float) -> tuple[str, ...]:
+    location = survey.vault.locate(path)
+    if not is_text(path) or not location.is_file() or location.stat().st_size > TEXT_LIMIT:
+        return ()
+    keys = keys_in(path, location.read_bytes(), survey.config.marker_patterns)
+    surveyed = survey.snapshot.files.get(path)
+    if surveyed and surveyed.markers:
+        for markers in surveyed.markers.values():
+            keys -= {marker.key for marker in markers if marker.since < time}
+    return tuple(sorted(keys))

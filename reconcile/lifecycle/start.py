@@ -1,0 +1,277 @@
+"""Starts a run: first its workspace and its spec, then the `Started` record, then the process.
+
+The record comes before the process, so that no run is ever paid for that the ledger does not know.
+A run that cannot start is recorded all the same, and ends at once. So a missing program or a broken
+worktree takes the usual way of retries, backoffs and task notes.
+"""
+
+import os
+from pathlib import Path
+
+from msgspec import structs
+
+from reconcile import system
+from reconcile.changes.store import ChangesLost
+from reconcile.changes.workspaces.base import ExpectedChanges, Workspace
+from reconcile.changes.worktree import GitError
+from reconcile.lifecycle import task_notes
+from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
+from reconcile.lifecycle.context import context_for_run, workspace_contents
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.errors import FatalError
+from reconcile.model.plan import PlannedJob
+from reconcile.model.records import Overlapped, Started
+from reconcile.model.runs import new_id
+from reconcile.model.statuses import TaskStatus
+from reconcile.plan import retries, triggers
+from reconcile.plan.job_state import state_of
+from reconcile.plan.triggers.base import EditedInput
+from reconcile.run import prompt, transcript
+from reconcile.run.context import RunContext
+from reconcile.run.runner import NotInstalled
+from reconcile.run.spec import Conclusion, RunSpec, make_spec
+from reconcile.survey import Survey
+from reconcile.tasks.write import Update
+from reconcile.vault.files import file_digest, is_disk_failure, read_if_there
+from reconcile.vault.markers import keys_in
+
+LONGEST_REVIEWED_DIFF = 200_000  # characters
+
+
+class InputChanged(Exception):
+    """The job is no longer as the plan saw it, and must be planned again."""
+
+
+def start_run(
+    survey: Survey, journal: Journal, runs: ActiveRuns, planned: PlannedJob, *, last_try: bool
+) -> None:
+    """Start the run for a job that is ready.
+
+    Raises InputChanged if the input has changed since the scan, so that the caller plans again. On
+    the `last_try` the run fails instead, or a note that never copies as it scans would keep the
+    tick going for ever.
+    """
+    _Start(survey, journal, runs, planned).run(last_try)
+
+
+class _Start:
+    def __init__(
+        self, survey: Survey, journal: Journal, runs: ActiveRuns, planned: PlannedJob
+    ) -> None:
+        self._survey = survey
+        self._config = survey.config
+        self._journal = journal
+        self._runs = runs
+        self._planned = planned
+
+        self._run_id = new_id()
+        self._job = planned.job
+        self._node = self._config.nodes[self._job.node]
+        self._state = state_of(self._config, journal.ledger, self._job.key)
+        self._executor = self._config.executor_of(self._node, planned.executor)
+
+        # The agent is always given a task note to report in. The vault gets it only if wanted.
+        existing_note = task_notes.path_of(survey, self._state) or self._job.task
+        self._task = existing_note or task_notes.new_path(survey, self._job, journal.now())
+        self._keeps_task_note = bool(existing_note) or self._node.task_create
+
+    def run(self, last_try: bool) -> None:
+        try:
+            spec = self._make_spec()
+            self._runs.runner.prepare(spec)
+        except InputChanged:
+            if not last_try:
+                raise
+            self._refuse(Conclusion("failed", "its input cannot be copied as the scan saw it"))
+        except NotInstalled as error:
+            self._refuse(Conclusion("trouble", str(error)))
+        except (GitError, FatalError) as error:
+            self._refuse(Conclusion("failed", str(error)))
+        except OSError as error:
+            if is_disk_failure(error):
+                raise
+            self._refuse(Conclusion("failed", f"{error.filename}: {error.strerror}"))
+        else:
+            self._launch(spec)
+
+    # The workspace and the spec.
+
+    def _make_spec(self) -> RunSpec:
+        workspace = self._runs.runner.choose_workspace(self._node)
+        left_out = workspace.refresh(workspace_contents(self._config, self._node, self._job))
+        if workspace.is_copy:
+            note = task_notes.for_agent(self._survey, self._task, self._job, self._journal.now())
+            workspace.put(self._task, note)
+        self._check_input(workspace)
+        staged_diff = self._inherit_staged_changes(workspace)
+
+        context = self._context(workspace, left_out)
+        if self._node.output_path:
+            workspace.locate(self._node.output_path).mkdir(parents=True, exist_ok=True)
+        baseline = workspace.baseline(self._expected_changes(context))
+        working_folder, *more_folders = self._folders(context, workspace)
+
+        if self._planned.role == "review":
+            text = prompt.for_review(context, self._executor, staged_diff)
+        else:
+            text = prompt.for_work(context, self._executor)
+        return make_spec(
+            context,
+            run=self._run_id,
+            role=self._planned.role,
+            executor=self._executor,
+            prompt=text,
+            workspace=baseline,
+            working_folder=str(working_folder),
+            more_folders=tuple(map(str, more_folders)),
+        )
+
+    def _check_input(self, workspace: Workspace) -> None:
+        """The digest at which the job closes must be that of the very text that the run gets."""
+        job = self._job
+        if not job.has_input:
+            return
+        has_staged_work = bool(self._state.staged_run)
+        location = workspace.locate(job.path)
+        if not location.is_file():
+            if has_staged_work:
+                return  # that work is paid for, and is seen through
+            raise InputChanged
+
+        digest = file_digest(location, self._config.ignored_properties)
+        if digest == job.digest:
+            return
+        trigger = triggers.of_subject(job.subject)
+        marker_keys = set()
+        if trigger.is_about_part_of_input:
+            patterns = [self._node.trigger_content_pattern]
+            marker_keys = keys_in(job.path, read_if_there(location), patterns)
+        edited = EditedInput(marker_keys=marker_keys, has_staged_work=has_staged_work)
+        if not trigger.can_start_on(job, edited):
+            raise InputChanged
+        self._job = structs.replace(job, digest=digest)
+
+    def _inherit_staged_changes(self, workspace: Workspace) -> str:
+        """A review or a revision starts from the work so far. Returns its diff, for a review."""
+        store = self._journal.store
+        staged_run = self._state.staged_run
+        if not staged_run or not self._state.has_changes:
+            return ""
+        try:
+            changes = store.load(staged_run)
+            for change in changes.changes:
+                workspace.inherit(change, store.blob(staged_run, change.after))
+        except ChangesLost:
+            reason = "its staged changes are lost"
+            self._journal.record(
+                Overlapped(self._journal.now(), *self._job.key, staged_run, reason)
+            )
+            raise InputChanged from None
+        if self._planned.role != "review":
+            return ""
+        return store.diff(staged_run, changes, LONGEST_REVIEWED_DIFF)
+
+    def _context(self, workspace: Workspace, attachments_left_out: int) -> RunContext:
+        other_runs = [run.started.run for run in self._runs]
+        context = context_for_run(
+            self._survey,
+            self._journal.ledger,
+            self._job,
+            self._state,
+            now=self._journal.now(),
+            outputs_in_use=self._runs.runner.outputs_in_use(other_runs),
+        )
+        context.task = self._task
+        context.workspace_root = workspace.root
+        context.attachments_left_out = attachments_left_out
+
+        # A reviewer is shown the task as the worker was given it.
+        worker = self._executor
+        if self._planned.role == "review" and self._state.last_work:
+            worker = self._config.executor_of(self._node, self._state.last_work.executor)
+        context.prints_output = worker.prints_output
+        return context
+
+    def _expected_changes(self, context: RunContext) -> ExpectedChanges:
+        # If `output_naming` gives each run a name of its own, other runs may share the folder.
+        has_own_name = bool(context.output) and "{" in self._node.output_naming
+        return ExpectedChanges(
+            folder="" if has_own_name else self._node.output_path,
+            files=[self._job.path, context.output],
+            digests={self._job.path: self._job.digest},
+        )
+
+    def _folders(self, context: RunContext, workspace: Workspace) -> list[Path]:
+        """The run's working directory, and then the other folders that it may edit."""
+        worktree = context.worktree(self._survey.vault)
+        if worktree is None:
+            return [workspace.root]
+        # A commit in a worktree is written into the git folder of its repository.
+        git_folder = worktree.ensure().resolve()
+        return [worktree.path, workspace.root, git_folder]
+
+    # The record and the process.
+
+    def _refuse(self, conclusion: Conclusion) -> None:
+        self._runs.runner.refuse(self._run_id, conclusion)
+        started = structs.replace(self._started_record(), ai=False, log="")
+        self._journal.record_start(started, note=None)
+        self._add_active_run(started)
+
+    def _launch(self, spec: RunSpec) -> None:
+        journal = self._journal
+        started = self._started_record()
+        transcript_file = self._survey.vault.locate(started.log)
+        transcript.begin(transcript_file, self._config, started, spec.prompt)
+
+        state = state_of(self._config, journal.ledger, started.key, started)
+        status = TaskStatus.UNDER_REVIEW if started.role == "review" else TaskStatus.IN_PROGRESS
+        line = f"Run {started.run} started: {started.role} by {started.executor}."
+        if self._job.routed and state.attempts == 1:
+            line += f" It was routed by {self._job.routed}."
+        note = task_notes.updated(
+            self._survey, journal, state, status, Update(log=line), started.task
+        )
+
+        journal.record_start(started, note)
+        self._add_active_run(started)
+        self._runs.runner.start(started.run, transcript_file)
+        journal.report(state, status)
+
+    def _started_record(self) -> Started:
+        node = self._node
+        job = self._job
+        now = self._journal.now()
+        return Started(
+            now,
+            *job.key,
+            run=self._run_id,
+            job=job,
+            role=self._planned.role,
+            executor=self._planned.executor,
+            ai=self._executor.ai,
+            host=system.host_name(),
+            format_1_key=retries.format_1_key(node, job),
+            retry_key=retries.retry_key(node, job),
+            prompt=node.prompt_digest,
+            upstream_serial=self._journal.ledger.serial if node.trigger_wait_for else 0,
+            task=self._task if self._keeps_task_note else "",
+            log=self._transcript_path(now),
+        )
+
+    def _transcript_path(self, now: float) -> str:
+        path = transcript.path_for(self._config, self._node, self._run_id, self._config.local(now))
+        if not self._survey.vault.exists(path):
+            return path
+        # Another run of the node has started within the same second.
+        head, extension = os.path.splitext(path)
+        return f"{head}-{self._run_id}{extension}"
+
+    def _add_active_run(self, started: Started) -> None:
+        run = ActiveRun(
+            started=started,
+            node=self._node,
+            exclusion_keys=self._planned.exclusion_keys,
+            history=self._journal.ledger.history_of(started.key),
+        )
+        self._runs.add(run)

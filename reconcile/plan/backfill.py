@@ -1,0 +1,89 @@
+"""The work that a person can release with `backfill`, close with `skip`, or give to `run`."""
+
+from reconcile.config.types import Config, Node
+from reconcile.model import subjects
+from reconcile.model.gates import Gate
+from reconcile.model.jobs import BatchInput, Job
+from reconcile.model.patterns import inside
+from reconcile.model.plan import Plan
+from reconcile.model.selector import matcher
+from reconcile.model.snapshot import Snapshot
+from reconcile.plan.triggers.base import meets_when
+from reconcile.plan.triggers.files import version_of
+from reconcile.plan.triggers.schedule import slots_between
+from reconcile.plan.verdicts import used_older_prompt
+
+MOST_SLOTS = 1000
+
+
+def held(plan: Plan, node: Node) -> list[Job]:
+    """The node's held backlog, the oldest first."""
+    return [
+        planned.job
+        for planned in plan.jobs
+        if planned.gate is Gate.BACKLOG and planned.job.node == node.id
+    ]
+
+
+def stale(plan: Plan, node: Node) -> list[Job]:
+    """Jobs for the files that were processed with another prompt, and that the node still wants."""
+    if node.selector is None:
+        return []
+    is_watched = matcher(node.selector.paths)
+    jobs = []
+    for subject, closed in plan.ledger.closed_by(node.id).items():
+        if not used_older_prompt(node, closed):
+            continue
+        seen = plan.ledger.files.get(subjects.file_id_in(subject) or "")
+        if seen and not seen.gone and is_watched(seen.path) and meets_when(node, seen):
+            version = version_of(node, seen)
+            jobs.append(Job(node.id, subject, "created", version, path=seen.path, file_id=seen.id))
+    return jobs
+
+
+def skipped_slots(
+    config: Config, plan: Plan, node: Node, *, start: float, end: float, most: int = MOST_SLOTS
+) -> list[Job]:
+    """The slots of a span of time that `catch_up` has passed over."""
+    if not node.cron:
+        return []
+    owed = {planned.job.subject for planned in plan.jobs if planned.job.node == node.id}
+    closed_jobs = plan.ledger.closed_by(node.id)
+    skipped = []
+    for job in slots_between(config, node, start=start, end=end, most=most):
+        closed = closed_jobs.get(job.subject)
+        if job.subject not in owed and (closed is None or closed.was_superseded):
+            skipped.append(job)
+    return skipped
+
+
+def skippable(plan: Plan, node: Node, paths: tuple[str, ...]) -> list[Job]:
+    """With paths, whatever the node owes for them and is not running; else its held backlog."""
+    if not paths:
+        return held(plan, node)
+    jobs = []
+    for planned in plan.jobs:
+        job = planned.job
+        if job.node != node.id or planned.state == "running" or not job.path:
+            continue
+        if any(inside(job.path, path) for path in paths):
+            jobs.append(job)
+    return jobs
+
+
+def batch_for_run(snapshot: Snapshot, plan: Plan, node: Node) -> tuple[BatchInput, ...]:
+    """The files that a batch node is given when it is run by hand: all that its next slot would."""
+    if node.file_trigger != "batch" or node.selector is None:
+        return ()
+    closed_jobs = plan.ledger.closed_by(node.id)
+    held_back = {job.file_id for job in held(plan, node)}
+    inputs = []
+    for path in sorted(filter(matcher(node.selector.paths), snapshot.files)):
+        seen = plan.ledger.files[plan.file_ids[path]]
+        if not seen.digest or not meets_when(node, seen) or seen.id in held_back:
+            continue
+        closed = closed_jobs.get(subjects.of_file(seen.id))
+        is_processed = closed is not None and closed.version == seen.digest
+        if node.input_type == "vault_wide" or not is_processed:
+            inputs.append(BatchInput(seen.id, path, seen.digest))
+    return tuple(inputs)

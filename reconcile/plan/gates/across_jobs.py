@@ -1,0 +1,131 @@
+"""The gates that compare a job with the others, in order. Each stops jobs that are still ready."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from reconcile.config.graph import upstream_of
+from reconcile.config.types import Node
+from reconcile.model.gates import Gate
+from reconcile.model.plan import PlannedJob
+from reconcile.model.subjects import SubjectKind
+from reconcile.plan import ordering
+from reconcile.plan.gates import budgets, fan_in
+from reconcile.plan.gates.base import GateContext, Stop, stop_at
+from reconcile.plan.triggers import batch
+from reconcile.plan.triggers.schedule import is_late
+
+SYNC_AFTER_WAKE = 180.0  # seconds
+
+
+def request_first(context: GateContext, jobs: list[PlannedJob]) -> None:
+    """A requested run on a file does that file's own job too, so that job awaits the outcome."""
+    requested = {
+        (planned.job.node, planned.job.file_id)
+        for planned in jobs
+        if fan_in.is_busy(planned) and planned.job.kind is SubjectKind.REQUEST
+    }
+    if not requested:
+        return
+    stop = Stop("waiting", "a request for the same file goes first")
+    for planned in _ready(jobs):
+        job = planned.job
+        if job.kind is SubjectKind.FILE and (job.node, job.file_id) in requested:
+            stop_at(Gate.REQUEST_FIRST, planned, stop)
+
+
+def after_wake(context: GateContext, jobs: list[PlannedJob]) -> None:
+    """A slot that was missed in sleep lets sync deliver the night's notes first."""
+    builder = context.builder
+    # A person who starts a tick by hand does not want to wait.
+    if not builder.moment.timer or not builder.moment.naps:
+        return
+    woke_at, _ = builder.moment.naps[-1]
+    until = builder.wait(start=woke_at, seconds=SYNC_AFTER_WAKE)
+    if until is None:
+        return
+    reason = f"the machine has just woken; sync has until {builder.format_time(until)}"
+    for planned in _ready(jobs):
+        if is_late(planned.job, builder.now):
+            stop_at(Gate.AFTER_WAKE, planned, Stop("waiting", reason, until))
+
+
+def move_last(context: GateContext, jobs: list[PlannedJob]) -> None:
+    """A job that moves its input waits for the other nodes, which would lose sight of the file."""
+    config = context.builder.config
+    movers = [
+        planned
+        for planned in _ready(jobs)
+        if config.nodes[planned.job.node].move_to
+        and planned.job.file_id
+        and planned.role == "work"
+        and planned.job.kind is not SubjectKind.REQUEST
+    ]
+    if not movers:
+        return
+
+    also_owing: dict[str, list[Node]] = defaultdict(list)  # by file id
+    for planned in jobs:
+        node = config.nodes.get(planned.job.node)
+        # A node without an input_path sees the file wherever it goes.
+        if node and node.input_path and not node.move_to and not planned.traits.may_never_open:
+            also_owing[planned.job.file_id].append(node)
+
+    for planned in movers:
+        for other in also_owing[planned.job.file_id]:
+            if planned.job.node in upstream_of(config, other):
+                continue  # it waits for the mover, so each would wait for the other
+            reason = f"it moves the file, so {other.id} goes first"
+            stop_at(Gate.MOVE_LAST, planned, Stop("waiting", reason))
+            break
+
+
+def slot_order(context: GateContext, jobs: list[PlannedJob]) -> None:
+    """Late slots run one at a time, in the order in which they were due, across all nodes.
+
+    People chain nodes by their times alone: the roundup at 1:00 expects the work of 0:30.
+    """
+    builder = context.builder
+    late = [planned for planned in jobs if planned.is_active and is_late(planned.job, builder.now)]
+    if only := builder.config.ids(builder.moment.only):
+        # This tick will not start the other nodes' slots, so it cannot wait for them.
+        late = [p for p in late if p.state == "running" or p.job.node in only]
+    if not late:
+        return
+
+    first = min(late, key=lambda planned: (planned.state != "running", planned.job.slot_time))
+    when = builder.format_time(first.job.slot_time)
+    stop = Stop("waiting", f"late slots run in order: {first.job.node} of {when} is first")
+    for planned in _ready(late):
+        if planned is not first:
+            stop_at(Gate.SLOT_ORDER, planned, stop)
+
+
+def _ready(jobs: list[PlannedJob]) -> list[PlannedJob]:
+    return [planned for planned in jobs if planned.state == "ready"]
+
+
+AcrossJobs = Callable[[GateContext, list[PlannedJob]], None]
+
+# These decide whether a job has its turn at all.
+BEFORE_SORTING: tuple[AcrossJobs, ...] = (
+    request_first,
+    after_wake,
+    fan_in.wait_for_upstreams,
+)
+# These get the jobs in their order, and so can give what is scarce to the first.
+AFTER_SORTING: tuple[AcrossJobs, ...] = (
+    move_last,
+    budgets.share_budgets,
+    slot_order,
+)
+
+
+def judge(context: GateContext, jobs: list[PlannedJob]) -> list[PlannedJob]:
+    """The jobs after all these gates, in the order in which they should start."""
+    for gate in BEFORE_SORTING:
+        gate(context, jobs)
+    jobs = batch.skip_empty_slots(context.builder, jobs)
+    jobs = ordering.in_order(context.builder.config, jobs)
+    for gate in AFTER_SORTING:
+        gate(context, jobs)
+    return jobs

@@ -1,0 +1,85 @@
+"""What a gate is given, and what it answers."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from reconcile.config.types import SCRIPT, Node
+from reconcile.model.gates import Gate
+from reconcile.model.jobs import Job, JobKey
+from reconcile.model.plan import PlannedJob, State
+from reconcile.model.records import HoldKind, Role
+from reconcile.model.snapshot import File
+from reconcile.plan.backoffs import Backoffs
+from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.job_state import JobState
+from reconcile.plan.usage import Usage
+
+
+class GateContext:
+    """What is worked out once for all the jobs of a plan."""
+
+    def __init__(self, builder: PlanBuilder, states: dict[JobKey, JobState]) -> None:
+        self.builder = builder
+        self.states = states  # of the begun jobs
+        self.usage = Usage(builder)
+        self.backoffs = Backoffs(builder)
+        self.running = [s.last_run for s in states.values() if s.is_running and s.last_run]
+        # By node, filled in when first needed: the paths of the notes that each name could mean.
+        self.link_names: dict[str, dict[str, list[str]]] = {}
+
+
+class Candidate(Struct, gc=False):
+    """A job that needs a run, or a person, as it comes before the gates."""
+
+    node: Node
+    job: Job
+    state: JobState
+    file: File | None  # its input
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        """Those of its input's properties that the config asks about."""
+        return (self.file and self.file.properties) or {}
+
+    @property
+    def role(self) -> Role:
+        """What its next run is for."""
+        return "review" if self.state.step == "review" and self.node.review else "work"
+
+    @property
+    def executor(self) -> str:
+        """Who makes that run; empty if the input picks an executor that it may not."""
+        if self.node.review and self.role == "review":
+            return self.node.review.executor
+        return work_executor(self.node, self.properties)
+
+    @property
+    def is_forced(self) -> bool:
+        """Whether a person has just typed `reconcile run`, and is waiting for its first run."""
+        return self.job.is_run_command and self.state.last_run is None
+
+
+def work_executor(node: Node, properties: dict[str, Any]) -> str:
+    """The name of the executor for an input; empty if it picks one that it may not."""
+    name = node.executor_for(properties) or ""
+    # Scripts are told apart by node, or one missing program would make them all back off.
+    return f"{node.id}'s {SCRIPT}" if name == SCRIPT else name
+
+
+class Stop(Struct, frozen=True, gc=False):
+    """Why a job does not start now."""
+
+    state: State
+    reason: str
+    until: float | None = None  # from `PlanBuilder.wait`, if time alone ends the stop
+    ask: HoldKind | None = None  # set to have the tick put `reason` to a person
+
+
+def stop_at(gate: Gate, planned: PlannedJob, stop: Stop) -> None:
+    """Note in the plan that a gate has stopped a job."""
+    planned.gate = gate
+    planned.state = stop.state
+    planned.reason = stop.reason
+    planned.not_before = stop.until
+    planned.ask = stop.ask

@@ -1,0 +1,172 @@
+"""The interface of a trigger.
+
+A trigger reacts to no event. On every pass it looks at the snapshot and the ledger, and names the
+jobs that ought to exist, each by a subject and a version. It leaves out those that the ledger has
+closed at that version. That is why nothing is missed after a week of sleep, and why nothing runs
+twice.
+"""
+
+from msgspec import Struct, structs
+
+from reconcile.config.types import Config, Node
+from reconcile.model.jobs import Job
+from reconcile.model.ledger import Ledger
+from reconcile.model.plan import Plan
+from reconcile.model.records import Applying, Closed, FileSeen
+from reconcile.model.snapshot import File, TaskNote
+from reconcile.model.subjects import Subject, SubjectKind
+from reconcile.plan import chains
+from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.job_state import JobState
+from reconcile.plan.verdicts import Verdict
+
+
+class LastChange(Struct, frozen=True):
+    """When the thing that a job is about last changed, and how long it must then be still."""
+
+    at: float
+    settle_seconds: float
+
+
+class Adopted(Struct, frozen=True):
+    """The job that a finished task note stands for."""
+
+    subject: Subject
+    version: str = ""
+
+
+class EditedInput(Struct, frozen=True, kw_only=True):
+    """A job's input that has been edited between the scan and the start of its run."""
+
+    marker_keys: set[str]  # of the node's markers in it now
+    has_staged_work: bool  # the run builds on an earlier run's changes
+
+
+class Closing(Struct, frozen=True, kw_only=True):
+    """A job that is about to be closed."""
+
+    config: Config
+    ledger: Ledger
+    job: Job
+    state: JobState
+    applying: Applying | None  # None if nothing was applied
+
+
+class Trigger:
+    """One way for a node to come to owe a job.
+
+    A subclass sets `subject_word` and overrides `applies_to`, `owed` and `reason`. The other
+    methods have defaults that suit a trigger which watches no file.
+    """
+
+    # The first word of the subjects that it answers for.
+    subject_word = ""
+    # Its jobs are about the present content of a file that the node watches.
+    reads_watched_file = False
+    # Its jobs are about one part of their input, which any edit may have taken out.
+    is_about_part_of_input = False
+
+    def applies_to(self, node: Node) -> bool:
+        """Whether the node's keys turn this trigger on."""
+        return False
+
+    # What it owes.
+
+    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+        """The jobs for what lies in the vault. For a node that is new, these are its backlog."""
+        return []
+
+    def owed(self, builder: PlanBuilder, node: Node, waiting: list[Job]) -> list[Job]:
+        """All that it owes now. `waiting` is what `find_waiting` returned."""
+        return waiting
+
+    def reason(self, node: Node, job: Job) -> str:
+        """Why one of its jobs is owed, for people."""
+        return "it was requested"
+
+    # While a job is on its way.
+
+    def last_change(
+        self, builder: PlanBuilder, node: Node, job: Job, state: JobState
+    ) -> LastChange | None:
+        """What must be still before the job starts, if anything."""
+        return None
+
+    def cancel_if_obsolete(self, builder: PlanBuilder, node: Node, subject: Subject) -> None:
+        """Propose to cancel a begun job, if nobody wants it any more."""
+
+    def can_start_on(self, job: Job, edited: EditedInput) -> bool:
+        """Whether the run may start all the same. If not, the job is planned again."""
+        return True
+
+    # When a job closes.
+
+    def complete_record(self, closing: Closing, closed: Closed) -> Closed:
+        """The record that closes one of its jobs, with what the trigger needs to remember."""
+        return closed
+
+    def closes_with(self, closing: Closing, node: Node, closed: Closed) -> list[Closed]:
+        """Its jobs that are done along the way, when any job of the node closes."""
+        return []
+
+    def job_in_task_note(
+        self, config: Config, node: Node, note: TaskNote, seen: FileSeen | None
+    ) -> Adopted | None:
+        """The job that a finished task note stands for. `seen` is the note's input."""
+        return None
+
+    # Explanations.
+
+    def describe(self, node: Node) -> str:
+        """The trigger in a word or two."""
+        return ""
+
+    def why_nothing_for_node(self, config: Config, plan: Plan, node: Node) -> str:
+        """What it is waiting for, when the node owes nothing."""
+        return ""
+
+    def why_nothing_for_file(
+        self, config: Config, plan: Plan, node: Node, path: str, file: File
+    ) -> Verdict | None:
+        """Why it owes nothing for a file that the node watches, and that meets its `when`."""
+        return None
+
+
+class WatchingTrigger(Trigger):
+    """A trigger on the files that the node's selector names."""
+
+    def describe(self, node: Node) -> str:
+        return f"{node.file_trigger} + when" if node.when else node.file_trigger
+
+    def why_nothing_for_node(self, config: Config, plan: Plan, node: Node) -> str:
+        folders = ", ".join(node.input_path) or "the whole vault"
+        return f"it watches {folders} ({node.file_trigger})"
+
+
+def meets_when(node: Node, seen: FileSeen) -> bool:
+    """Whether the file met the node's `when`, if it has one, when it was last read."""
+    return not node.when or seen.matches_for(node.id)
+
+
+def with_current_input(builder: PlanBuilder, job: Job) -> Job:
+    """The job with the path, id and digest that its input has now."""
+    if not job.path or job.kind is SubjectKind.GONE:
+        return job
+    seen = builder.ledger.files.get(job.file_id) if job.file_id else builder.seen_at(job.path)
+    path = seen.path if seen else job.path
+    file = builder.snapshot.files.get(path)
+    digest = file.digest if file else job.digest
+    return structs.replace(
+        job,
+        path=path,
+        file_id=seen.id if seen else "",
+        digest=digest,
+        digest_before_failure=chains.digest_before_failure(builder.ledger, path, digest),
+    )
+
+
+def closed_along_with(closed: Closed, subject: Subject, version: str) -> Closed:
+    """A record that closes another job by the same run. The work itself is counted only once."""
+    return structs.replace(
+        closed, subject=subject, version=version, outputs=(), serial=0, upstream_serial=0
+    )

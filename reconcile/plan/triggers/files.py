@@ -1,0 +1,163 @@
+"""The created and modified triggers: a job for each file, until it is closed at its version."""
+
+from msgspec import structs
+
+from reconcile.config.types import Config, Node
+from reconcile.model import subjects
+from reconcile.model.jobs import Chain, Event, Job
+from reconcile.model.plan import Plan
+from reconcile.model.records import Closed, FileSeen
+from reconcile.model.selector import matcher
+from reconcile.model.snapshot import File, TaskNote
+from reconcile.model.subjects import SubjectKind
+from reconcile.plan import chains
+from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.job_state import JobState, state_of
+from reconcile.plan.triggers.base import (
+    Adopted,
+    Closing,
+    EditedInput,
+    LastChange,
+    WatchingTrigger,
+    closed_along_with,
+    meets_when,
+)
+from reconcile.plan.verdicts import Verdict, how_it_closed
+
+
+class FileTrigger(WatchingTrigger):
+    """A created node runs once for each file, a modified node once for each content."""
+
+    subject_word = SubjectKind.FILE
+    reads_watched_file = True
+
+    def applies_to(self, node: Node) -> bool:
+        return node.file_trigger in ("created", "modified")
+
+    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+        return unprocessed_files(builder, node)
+
+    def reason(self, node: Node, job: Job) -> str:
+        if job.event == "modified":
+            return "the file has changed"
+        return "the note has come to match" if node.when else "the file is new"
+
+    def last_change(
+        self, builder: PlanBuilder, node: Node, job: Job, state: JobState
+    ) -> LastChange | None:
+        file = builder.snapshot.files.get(job.path)
+        return LastChange(file.since, node.settle) if file else None
+
+    def can_start_on(self, job: Job, edited: EditedInput) -> bool:
+        # The edit may have changed its properties, and must settle first. A job that is half done
+        # goes on, though, and the merge deals with the edit.
+        return edited.has_staged_work
+
+    def complete_record(self, closing: Closing, closed: Closed) -> Closed:
+        if closing.job.event == "modified":
+            # The version that is done includes the run's own edit, or that would owe another run.
+            return structs.replace(closed, version=closed.digest)
+        return closed
+
+    def closes_with(self, closing: Closing, node: Node, closed: Closed) -> list[Closed]:
+        """A requested run on a watched file does that file's own job too."""
+        job = closing.job
+        if job.kind is not SubjectKind.REQUEST or closed.outcome != "done":
+            return []
+        seen = closing.ledger.files.get(job.file_id)
+        if seen is None or not (node.selector and matcher(node.selector.paths)(job.path)):
+            return []
+        subject = subjects.of_file(seen.id)
+        if state_of(closing.config, closing.ledger, (node.id, subject)).must_finish:
+            return []
+        version = closed.digest if node.file_trigger == "modified" else version_of(node, seen)
+        return [closed_along_with(closed, subject, version)]
+
+    def job_in_task_note(
+        self, config: Config, node: Node, note: TaskNote, seen: FileSeen | None
+    ) -> Adopted | None:
+        if seen is None:
+            return None
+        version = version_of(node, seen)
+        if node.file_trigger == "modified" and note.digest:
+            version = note.digest  # the file may have been edited since
+        return Adopted(subjects.of_file(seen.id), version)
+
+    def why_nothing_for_file(
+        self, config: Config, plan: Plan, node: Node, path: str, file: File
+    ) -> Verdict | None:
+        subject = subjects.of_file(plan.file_ids.get(path, ""))
+        closed = plan.ledger.closed_by(node.id).get(subject)
+        if closed is None:
+            return None
+        return Verdict(node.id, "done", how_it_closed(config, plan, node, closed), path)
+
+
+def version_of(node: Node, seen: FileSeen) -> str:
+    """What has to change for the node to owe another run on the file."""
+    if node.file_trigger != "created":
+        return seen.digest
+    flips = seen.flips_for(node.id) if node.when else 0
+    # The first match has the same version as no `when` at all, so adding one reruns nothing.
+    return str(flips) if flips > 1 else ""
+
+
+def unprocessed_files(builder: PlanBuilder, node: Node) -> list[Job]:
+    """A job for each watched file that the node has not closed at its present version."""
+    # This loop runs for every watched file on every pass, so what it needs is looked up first.
+    ledger = builder.ledger
+    file_ids = builder.file_ids
+    closed_jobs = ledger.closed_by(node.id)
+    event: Event = "created" if node.file_trigger == "created" else "modified"
+    by_match = event == "created" and bool(node.when)
+    runs_only_once = event == "created" and not node.when
+
+    jobs = []
+    for path in builder.files_of(node):
+        file_id = file_ids[path]
+        subject = subjects.of_file(file_id)
+        closed = closed_jobs.get(subject)
+        if closed and runs_only_once:
+            continue
+        seen = ledger.files[file_id]
+        version = version_of(node, seen)
+        if closed and _is_closed_at(closed, version, event):
+            continue
+        if node.when and (builder.snapshot.files[path].flaw or not meets_when(node, seen)):
+            continue
+
+        job = Job(node.id, subject, event, version, path, file_id, seen.digest)
+        if not by_match and path not in ledger.provenance:
+            jobs.append(job)  # no run has ever touched it, so it has no chain
+            continue
+        job = structs.replace(
+            job,
+            chain=_chain_of(builder, node, job, seen),
+            digest_before_failure=chains.digest_before_failure(ledger, path, seen.digest),
+        )
+        if kept := chains.keep_or_suppress(builder, node, job):
+            jobs.append(kept)
+    return jobs
+
+
+def _is_closed_at(closed: Closed, version: str, event: Event) -> bool:
+    if closed.version == version:
+        return True
+    # A node that was a created node when it ran has no version, but knows what it processed.
+    return event == "modified" and closed.digest == version
+
+
+def _chain_of(builder: PlanBuilder, node: Node, job: Job, seen: FileSeen) -> Chain:
+    """The chain of the change that makes the job owed."""
+    if job.event == "created" and node.when:
+        # What counts is who made it match, whoever has edited it since.
+        return (seen.causes or {}).get(node.id, ())
+
+    ledger = builder.ledger
+    in_backlog = ledger.backlog.get(node.id, {}).get(job.subject)
+    closed = ledger.closed_by(node.id).get(job.subject)
+    if in_backlog:
+        last_known, _ = in_backlog
+    else:
+        last_known = closed.version if closed else ""
+    return chains.of_change(ledger, node, job.path, before=last_known, after=seen.digest)

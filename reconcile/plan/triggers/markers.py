@@ -1,0 +1,237 @@
+"""The marker trigger: a job for each instruction inside a note, such as `%% #ai translate %%`.
+
+A marker has no id of its own, and its line number changes whenever someone types above it. So it is
+known by its file, its text, and how many markers with that text stand before it. Typing elsewhere
+in the note changes nothing. Editing the marker makes it another marker, and cancels the first.
+
+The hard case is a marker that was answered, left its note, and is there again. A person may have
+typed it anew and wants another run. Or sync has brought back an old version of the note, and a run
+would be paid for twice. To tell the two apart, the record that closes a marker's job keeps the
+digests that the note had while it held the marker. A note with one of those is a replay.
+
+Two kinds of marker are not the user's word. One that an AI run wrote starts nothing, as its chain
+is the quiet one. One that arrives inside a web clipping is a stranger's, and is held like backlog.
+"""
+
+from msgspec import structs
+
+from reconcile.config.types import Config, Node
+from reconcile.model.jobs import Chain, Job
+from reconcile.model.plan import Plan
+from reconcile.model.records import Backlog, Closed, Decided, FileSeen
+from reconcile.model.selector import matcher
+from reconcile.model.snapshot import File, Marker, TaskNote
+from reconcile.model.subjects import MarkerSubject, Subject, SubjectKind
+from reconcile.plan import chains
+from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.job_state import JobState
+from reconcile.plan.triggers.base import (
+    Adopted,
+    Closing,
+    EditedInput,
+    LastChange,
+    WatchingTrigger,
+    meets_when,
+)
+from reconcile.plan.verdicts import Verdict, how_it_closed
+
+DIGESTS_KEPT = 8  # for each marker
+
+
+class MarkerTrigger(WatchingTrigger):
+    """For nodes with a `trigger_content_pattern`."""
+
+    subject_word = SubjectKind.MARKER
+    reads_watched_file = True
+    is_about_part_of_input = True
+
+    def applies_to(self, node: Node) -> bool:
+        return node.file_trigger == "marker"
+
+    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+        _note_removals(builder, node)
+        jobs = []
+        for path in builder.files_of(node):
+            file = builder.snapshot.files[path]
+            if file.markers:
+                jobs += _jobs_in_file(builder, node, path, file)
+        _hold_markers_of_clippings(builder, node, jobs)
+        return jobs
+
+    def reason(self, node: Node, job: Job) -> str:
+        return "the note holds a marker"
+
+    def last_change(
+        self, builder: PlanBuilder, node: Node, job: Job, state: JobState
+    ) -> LastChange | None:
+        # Only the marker must be still, so that a person can go on writing below it.
+        file = builder.snapshot.files.get(job.path)
+        if file is None:
+            return None
+        for marker in _markers_in(node, file):
+            if marker.key == job.marker_key:
+                return LastChange(marker.since, node.settle)
+        return None
+
+    def cancel_if_obsolete(self, builder: PlanBuilder, node: Node, subject: Subject) -> None:
+        # A run in the vault itself may have removed its own marker. So may the writes of `commit`.
+        if node.isolation == "none":
+            return
+        if builder.state_of((node.id, subject)).step in ("cancel", "commit"):
+            return
+        marker = MarkerSubject.parse(subject)
+        if marker and _has_left(builder, node, marker):
+            builder.propose(
+                Decided(
+                    builder.now,
+                    node.id,
+                    subject,
+                    id=f"left-{subject}-{builder.now}",
+                    action="cancel",
+                    comment="its marker was edited or deleted",
+                    marker_left=True,
+                )
+            )
+
+    def can_start_on(self, job: Job, edited: EditedInput) -> bool:
+        return job.marker_key in edited.marker_keys
+
+    def complete_record(self, closing: Closing, closed: Closed) -> Closed:
+        if closing.state.marker_left:
+            # It was never carried out. If it is put back, in whatever way, it is owed.
+            return structs.replace(closed, marker_removed=True)
+
+        job = closing.job
+        earlier = closing.ledger.closed_by(job.node).get(job.subject)
+        digests = [*earlier.handled_digests, job.digest] if earlier else [job.digest]
+        applying = closing.applying
+        if applying is None or not applying.removes_marker:
+            return structs.replace(closed, handled_digests=_newest(digests))
+
+        # The note as it was just before our write held the marker too.
+        path = closing.ledger.path_of(job)
+        digests += [write.digest_before for write in applying.writes if write.path == path]
+        return structs.replace(closed, marker_removed=True, handled_digests=_newest(digests))
+
+    def job_in_task_note(
+        self, config: Config, node: Node, note: TaskNote, seen: FileSeen | None
+    ) -> Adopted | None:
+        if seen is None or not note.marker:
+            return None
+        return Adopted(MarkerSubject(seen.id, note.marker).subject)
+
+    def why_nothing_for_file(
+        self, config: Config, plan: Plan, node: Node, path: str, file: File
+    ) -> Verdict | None:
+        file_id = plan.file_ids.get(path, "")
+        reasons = []
+        for marker in _markers_in(node, file):
+            closed = plan.ledger.closed_by(node.id).get(MarkerSubject(file_id, marker.key).subject)
+            if closed:
+                reasons.append(f"a marker was {how_it_closed(config, plan, node, closed)}")
+        if reasons:
+            return Verdict(node.id, "done", "; ".join(reasons), path)
+        reason = f"it holds no marker ({node.trigger_content_pattern}) outside code"
+        return Verdict(node.id, "not matching", reason, path)
+
+
+def _markers_in(node: Node, file: File) -> list[Marker]:
+    return (file.markers or {}).get(node.trigger_content_pattern, [])
+
+
+def _newest(digests: list[str]) -> tuple[str, ...]:
+    return tuple(digests[-DIGESTS_KEPT:])
+
+
+def _has_left(builder: PlanBuilder, node: Node, marker: MarkerSubject) -> bool:
+    """Whether the marker's note can be read, and no longer holds it."""
+    seen = builder.ledger.files.get(marker.file_id)
+    if seen is None or seen.gone:
+        return False
+    file = builder.snapshot.files.get(seen.path)
+    if file is None or file.not_ready or file.over_limit:
+        return False
+    return all(present.key != marker.key for present in _markers_in(node, file))
+
+
+def _note_removals(builder: PlanBuilder, node: Node) -> None:
+    """Record the answered markers that have left their notes since the last pass."""
+    for subject, closed in list(builder.ledger.closed_by(node.id).items()):
+        if closed.marker_removed:
+            continue
+        marker = MarkerSubject.parse(subject)
+        if marker is None or not _has_left(builder, node, marker):
+            continue
+        digests = list(closed.handled_digests)
+        if last_with_marker := builder.stored_ledger.files.get(marker.file_id):
+            digests.append(last_with_marker.digest)
+        builder.propose(
+            structs.replace(closed, marker_removed=True, handled_digests=_newest(digests))
+        )
+
+
+def _jobs_in_file(builder: PlanBuilder, node: Node, path: str, file: File) -> list[Job]:
+    seen = builder.ledger.files[builder.file_ids[path]]
+    if not meets_when(node, seen):
+        return []
+    jobs = []
+    for marker in _markers_in(node, file):
+        subject = MarkerSubject(seen.id, marker.key).subject
+        closed = builder.ledger.closed_by(node.id).get(subject)
+        if closed and not closed.marker_removed:
+            continue  # answered, and left standing
+        if closed and file.digest in closed.handled_digests:
+            # Sync has put an old version of the note back.
+            builder.propose(structs.replace(closed, marker_removed=False))
+            continue
+        job = Job(
+            node.id,
+            subject,
+            "marker",
+            path=path,
+            file_id=seen.id,
+            digest=file.digest,
+            chain=_chain_of(builder, path, marker, closed),
+            marker=marker.text,
+        )
+        if kept := chains.keep_or_suppress(builder, node, job):
+            jobs.append(kept)
+    return jobs
+
+
+def _chain_of(builder: PlanBuilder, path: str, marker: Marker, closed: Closed | None) -> Chain:
+    """The chain of the run that wrote the marker; empty if a person did."""
+    provenance = builder.ledger.provenance.get(path)
+    if provenance is None or not provenance.markers:
+        return ()
+    origin = provenance.markers.get(marker.key)
+    if origin is None:
+        return ()
+    if closed and closed.at > origin.at:
+        return ()  # the run's marker has come and gone, and a person has typed the same again
+    return origin.chain
+
+
+def _hold_markers_of_clippings(builder: PlanBuilder, node: Node, jobs: list[Job]) -> None:
+    backlog = builder.ledger.backlog.get(node.id, {})
+    held = {
+        job.subject: job.version
+        for job in jobs
+        if builder.snapshot.files[job.path].source
+        and job.subject not in backlog
+        and _has_just_arrived(builder, node, job)
+    }
+    if held:
+        builder.propose(Backlog(builder.now, node.id, "clipping", held))
+
+
+def _has_just_arrived(builder: PlanBuilder, node: Node, job: Job) -> bool:
+    """Whether this pass is the first in which the node reads the job's note."""
+    earlier = builder.stored_ledger.files.get(job.file_id)
+    if earlier is None or not earlier.digest:
+        return True
+    if not (node.selector and matcher(node.selector.paths)(earlier.path)):
+        return True  # it lay in a folder that the node does not watch
+    # A run that moves a file records its new path at once, and both records have the same time.
+    provenance = builder.ledger.provenance.get(job.path)
+    return provenance is not None and provenance.at == earlier.at

@@ -1,0 +1,236 @@
+"""The runner that starts each run as a process on this machine.
+
+Each run has a folder in the cache. It holds the prompt, the receipt and all that the wrapper
+writes, and is kept until the run's end is recorded. That is how a later tick can collect the run.
+"""
+
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+from msgspec import structs
+
+from reconcile.changes import workspaces
+from reconcile.changes.workspaces.base import Workspace
+from reconcile.config.types import SCRIPT, Node
+from reconcile.model.secrets import spellings
+from reconcile.run import outcome, receipt
+from reconcile.run.executors import driver
+from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.process import RUN_VARIABLE, Ending, Orders, Process
+from reconcile.run.programs import find_program
+from reconcile.run.receipt import Receipt, Refusal
+from reconcile.run.spec import Conclusion, RunResult, RunSpec, Terms
+from reconcile.vault.encoding import plain
+from reconcile.vault.files import Vault, is_disk_failure, read_if_there
+
+# Either would show an agent the way from its workspace to the real vault.
+_NOT_INHERITED = ("RECONCILE_VAULT", "OLDPWD")
+
+
+class _Prepared(msgspec.Struct, frozen=True):
+    spec: RunSpec
+    invocation: Invocation
+    environment: dict[str, str]
+
+
+class LocalRunner:
+    """See `Runner` for what each public method is for."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._folders = vault.cache / "runs"
+        self._prepared: dict[str, _Prepared] = {}
+        self._processes: dict[str, Process] = {}
+        self._terms: dict[str, Terms] = {}
+
+    def choose_workspace(self, node: Node) -> Workspace:
+        uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
+        return workspaces.choose(self._vault, node, [stored.workspace for stored in uncollected])
+
+    def outputs_in_use(self, runs: Collection[str]) -> set[str]:
+        return {stored.output for stored in self._receipts(runs)}
+
+    def _receipts(self, runs: Collection[str]) -> list[Receipt]:
+        found = [receipt.load(self._folders / run) for run in runs]
+        return [stored for stored in found if isinstance(stored, Receipt)]
+
+    def _make_folder(self, run: str) -> Path:
+        folder = self._folders / run
+        folder.mkdir(parents=True, exist_ok=True)
+        self._processes[run] = Process(run, folder)
+        return folder
+
+    # Starting.
+
+    def prepare(self, spec: RunSpec) -> None:
+        folder = self._make_folder(spec.run)
+        (folder / "prompt").write_bytes(spec.prompt.encode(errors="replace"))
+        context_file = folder / "context.json"
+        context_file.write_bytes(msgspec.json.encode(spec.context_file))
+
+        environment = _environment(spec, context_file)
+        invocation = self._invocation(spec, folder, environment)
+        stored = Receipt(
+            executor_kind=spec.executor.kind,
+            terms=spec.terms,
+            workspace=spec.workspace,
+            output=spec.output,
+            status_path=spec.status_path,
+        )
+        receipt.save(folder, stored)
+        self._prepared[spec.run] = _Prepared(spec, invocation, environment)
+        self._terms[spec.run] = spec.terms
+
+    def _invocation(self, spec: RunSpec, folder: Path, environment: dict[str, str]) -> Invocation:
+        launch = Launch(
+            executor=spec.executor,
+            cwd=Path(spec.working_folder),
+            workspace=workspaces.reopen(self._vault, spec.workspace).root,
+            scratch=folder,
+            environment=environment,
+            more_folders=tuple(map(Path, spec.more_folders)),
+            allow=spec.allow,
+            scripts=spec.scripts,
+            mcp=spec.mcp,
+            params=spec.params,
+            input=spec.input,
+        )
+        kind = spec.executor.kind
+        invocation = driver(kind).invoke(launch)
+        name, *arguments = invocation.argv
+        program = find_program(name, kind, launch.workspace, environment.get("PATH"))
+        # Some CLIs trust $PWD over the real working directory, and ours may be the vault.
+        added = {"PWD": spec.working_folder, **invocation.env}
+        return structs.replace(invocation, argv=[program, *arguments], env=added)
+
+    def refuse(self, run: str, conclusion: Conclusion) -> None:
+        receipt.save(self._make_folder(run), Refusal(conclusion))
+
+    def start(self, run: str, transcript: Path) -> None:
+        prepared = self._prepared.pop(run)
+        spec = prepared.spec
+        orders = Orders(
+            cwd=Path(spec.working_folder),
+            environment=prepared.environment,
+            log=transcript,
+            secrets=spellings(spec.secrets),
+            timeout=spec.terms.timeout_minutes * 60,
+            stall=spec.terms.stall_minutes * 60,
+        )
+        self._processes[run].start(prepared.invocation, orders)
+
+    def take_over(self, run: str, terms: Terms) -> None:
+        self._processes[run] = Process(run, self._folders / run)
+        self._terms[run] = terms
+
+    # While it runs.
+
+    def is_alive(self, run: str) -> bool:
+        return self._processes[run].is_alive()
+
+    def descriptors(self) -> list[int]:
+        descriptors = [process.fileno() for process in self._processes.values()]
+        return [descriptor for descriptor in descriptors if descriptor is not None]
+
+    def stop(self, run: str) -> None:
+        self._processes[run].stop()
+
+    # Collecting.
+
+    def result(self, run: str, ignored_properties: frozenset[str]) -> RunResult:
+        process = self._processes[run]
+        stored = receipt.load(self._folders / run)
+        if isinstance(stored, Refusal):
+            return RunResult(failure=stored.conclusion)
+        # This also kills what the run has left behind, so it comes before the test for the receipt.
+        ending = process.ending()
+        if stored is None:
+            return RunResult(failure=outcome.LOST)
+
+        report = Report()
+        try:
+            report = _read_report(process, stored, ending)
+            return self._with_changes(process, stored, ending, report, ignored_properties)
+        except OSError as error:
+            if is_disk_failure(error):
+                raise
+            # The report is kept, so that what the run has cost still counts.
+            return RunResult(failure=outcome.unreadable(error), report=report)
+
+    def _with_changes(
+        self,
+        process: Process,
+        stored: Receipt,
+        ending: Ending,
+        report: Report,
+        ignored_properties: frozenset[str],
+    ) -> RunResult:
+        terms = stored.terms or self._terms[process.run]
+        failure = outcome.of_process(terms, stored.executor_kind, ending, report)
+        workspace = workspaces.reopen(self._vault, stored.workspace)
+
+        if failure is None and terms.prints_output and stored.output:
+            # A CLI prints events, among which its last message is the note.
+            is_script = stored.executor_kind == SCRIPT
+            printed = process.output("stdout") if is_script else report.message.encode()
+            if printed.strip():
+                workspace.put(stored.output, printed)
+
+        # The changes of a failed run are collected too, so that `show` has them.
+        collected = workspace.changes(ignored_properties)
+        if collected is None:
+            return RunResult(failure=outcome.LOST, report=report)
+        changes, blobs = collected
+        return RunResult(
+            failure=failure,
+            report=report,
+            changes=changes,
+            blobs=blobs,
+            status_path=stored.status_path,
+            status_data=_read_or_nothing(workspace.locate(stored.status_path)),
+            printed_output=terms.prints_output,
+        )
+
+    def discard(self, run: str) -> None:
+        self._prepared.pop(run, None)
+        self._processes.pop(run, None)
+        self._terms.pop(run, None)
+        shutil.rmtree(self._folders / run, ignore_errors=True)
+
+    def discard_all_but(self, runs: Collection[str]) -> None:
+        for folder in self._folders.glob("*"):
+            if folder.name not in runs:
+                self.discard(folder.name)
+
+
+def _environment(spec: RunSpec, context_file: Path) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    return {
+        **inherited,
+        **spec.executor.env,
+        **spec.variables,
+        RUN_VARIABLE: spec.run,
+        "RECONCILE_CONTEXT": str(context_file),
+    }
+
+
+def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
+    output = Output(
+        code=ending.code,
+        stdout=plain(process.output("stdout")),
+        stderr=plain(process.output("stderr")),
+        scratch=process.scratch,
+        gave_up=ending.how == "gave_up",
+    )
+    return driver(stored.executor_kind).read(output)
+
+
+def _read_or_nothing(location: Path) -> bytes:
+    """An agent that has spoiled its status file has simply reported nothing."""
+    try:
+        return read_if_there(location) or b""
+    except OSError:
+        return b""

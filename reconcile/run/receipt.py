@@ -1,0 +1,87 @@
+"""The part of a run's spec that is needed to collect its result, kept in the run's folder.
+
+The whole spec is not stored, because it holds the secrets.
+"""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from reconcile.changes.workspaces.base import (
+    Baseline,
+    CopyBaseline,
+    ExpectedChanges,
+    InPlaceBaseline,
+)
+from reconcile.model.records import Outcome
+from reconcile.run.spec import Conclusion, Terms
+
+_FILE = "receipt.json"
+_FIRST_RELEASE_FILE = "prepared.json"
+
+
+class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
+    """Of a run that has a process."""
+
+    executor_kind: str
+    terms: Terms | None  # None if the first release started it
+    workspace: Baseline
+    output: str
+    status_path: str
+
+
+class Refusal(Struct, frozen=True, tag="refusal"):
+    """Of a run for which no process could be started."""
+
+    conclusion: Conclusion
+
+
+def save(folder: Path, receipt: Receipt | Refusal) -> None:
+    """Store it. A torn file does no harm, since the run is recorded only after this."""
+    (folder / _FILE).write_bytes(msgspec.json.encode(receipt))
+
+
+def load(folder: Path) -> Receipt | Refusal | None:
+    """What a run's folder says, unless the cache has lost it."""
+    try:
+        if not (folder / _FILE).exists():
+            data = (folder / _FIRST_RELEASE_FILE).read_bytes()
+            return msgspec.json.decode(data, type=_FirstReleaseReceipt).upgraded()
+        receipt: Receipt | Refusal = msgspec.json.decode(
+            (folder / _FILE).read_bytes(), type=Receipt | Refusal
+        )
+    except (OSError, msgspec.MsgspecError):
+        return None
+    return receipt
+
+
+class _FirstReleaseReceipt(Struct, kw_only=True):
+    """A run that was paid for before an upgrade is collected after it, and not made again."""
+
+    kind: str
+    task: str = ""
+    output: str = ""
+    workspace: int | None = None
+    inherited: dict[str, str] = {}
+    folder: str = ""
+    files: list[str] = []
+    look: dict[str, int] = {}
+    refusal: tuple[Outcome, str] | None = None
+
+    def upgraded(self) -> Receipt | Refusal:
+        if self.refusal:
+            return Refusal(Conclusion(*self.refusal))
+        baseline: Baseline
+        if self.workspace is None:
+            expected = ExpectedChanges(folder=self.folder, files=self.files, digests={})
+            baseline = InPlaceBaseline(expected, self.look)
+        else:
+            baseline = CopyBaseline(self.workspace, self.inherited)
+        return Receipt(
+            executor_kind=self.kind,
+            terms=None,
+            workspace=baseline,
+            output=self.output,
+            status_path=self.task,
+        )

@@ -1,0 +1,58 @@
+"""The interface of whatever carries out runs."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Protocol
+
+from reconcile.changes.workspaces.base import Workspace
+from reconcile.config.types import Node
+from reconcile.run.spec import Conclusion, RunResult, RunSpec, Terms
+
+
+class NotInstalled(Exception):
+    """The executor's program cannot be found. The message has the remedy."""
+
+
+class Runner(Protocol):
+    """Carries out runs, each known by its id. The methods are in the order of their use.
+
+    Starting takes two calls, so that the caller can record the run between them: after all that may
+    fail, and before anything is spent. A run may outlive the tick that started it, so its result
+    must be there for the runner of a later tick too.
+    """
+
+    def choose_workspace(self, node: Node) -> Workspace:
+        """A workspace that no uncollected run is using."""
+
+    def outputs_in_use(self, runs: Collection[str]) -> set[str]:
+        """The output names that these runs were given."""
+
+    def prepare(self, spec: RunSpec) -> None:
+        """Do all but start it. Raises NotInstalled, FatalError or OSError if it cannot start."""
+
+    def refuse(self, run: str, conclusion: Conclusion) -> None:
+        """In place of `prepare`: the run ends at once, with this result."""
+
+    def start(self, run: str, transcript: Path) -> None:
+        """Start a prepared run. What it prints is appended to the file `transcript`."""
+
+    def take_over(self, run: str, terms: Terms) -> None:
+        """Look after a run that a dead tick started. `terms` count only if it stored none."""
+
+    def is_alive(self, run: str) -> bool:
+        """Whether it is still going."""
+
+    def descriptors(self) -> list[int]:
+        """Pipes of which one becomes readable when a run ends, as far as there are such."""
+
+    def stop(self, run: str) -> None:
+        """Ask it to end soon."""
+
+    def result(self, run: str, ignored_properties: frozenset[str]) -> RunResult:
+        """What an ended run has left. Asking again, also after a crash, gives the same."""
+
+    def discard(self, run: str) -> None:
+        """Forget a run, once its result is safe or if it was never recorded."""
+
+    def discard_all_but(self, runs: Collection[str]) -> None:
+        """Forget what a dead tick has left of other runs than these."""

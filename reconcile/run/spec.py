@@ -1,0 +1,147 @@
+"""What goes into a run, and what comes out. Both are plain data, and can be stored or sent."""
+
+from typing import Any
+
+from msgspec import Struct, structs
+
+from reconcile.changes.workspaces.base import Baseline, Blobs
+from reconcile.config.types import Executor, Node
+from reconcile.model.changes import ChangeSet
+from reconcile.model.records import Outcome, Role
+from reconcile.model.text import fill
+from reconcile.run.context import RunContext
+from reconcile.run.executors.base import Report
+
+
+class Conclusion(Struct, frozen=True):
+    """How a run ended, and the words for it."""
+
+    outcome: Outcome
+    message: str
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """What a run's end is judged by. It is fixed at the start, whatever the config says later."""
+
+    role: Role
+    prints_output: bool  # what it prints is the output note
+    timeout_minutes: float
+    stall_minutes: float
+
+
+class RunSpec(Struct, frozen=True, kw_only=True):
+    """All that is needed to make one run. Paths are vault paths, unless they are called folders."""
+
+    run: str
+    terms: Terms
+    executor: Executor
+
+    # What it is told.
+    prompt: str
+    variables: dict[str, str]  # for its environment
+    context_file: dict[str, Any]  # the content of $RECONCILE_CONTEXT
+    params: dict[str, Any]
+
+    # Where it works.
+    workspace: Baseline
+    working_folder: str  # the workspace, or the job's git worktree
+    more_folders: tuple[str, ...]  # that it may edit
+    input: str
+    output: str  # where what it prints is saved, if it prints its output
+    status_path: str  # read back after the run, for what the agent has to report
+
+    # What it may do.
+    allow: frozenset[str]
+    scripts: tuple[str, ...]
+    mcp: dict[str, dict[str, Any]]
+
+    secrets: tuple[str, ...]  # to be kept out of its transcript
+
+
+class RunResult(Struct, frozen=True, kw_only=True):
+    """What a run has left. Whether that is a success for its job is for `outcome.py` to say."""
+
+    failure: Conclusion | None = None  # set if the process itself did not succeed
+    report: Report = Report()
+    changes: ChangeSet = ChangeSet()
+    blobs: Blobs = {}
+    status_path: str = ""  # as in the spec
+    status_data: bytes = b""  # what that file holds now
+    printed_output: bool = False
+
+
+def terms_for(node: Node, role: Role, executor: Executor) -> Terms:
+    """The terms of a run of the node."""
+    return Terms(
+        role=role,
+        prints_output=executor.prints_output and role == "work",
+        timeout_minutes=node.timeout_minutes,
+        stall_minutes=node.stall_minutes,
+    )
+
+
+def make_spec(
+    context: RunContext,
+    *,
+    run: str,
+    role: Role,
+    executor: Executor,
+    prompt: str,
+    workspace: Baseline,
+    working_folder: str,
+    more_folders: tuple[str, ...],
+) -> RunSpec:
+    """The spec of a run in this context."""
+    node = context.node
+    # Only variables go into a command. They are the user's, while a note's text could be anyone's.
+    command = tuple(fill(word, context.variable_values()) for word in executor.command)
+    is_review = role == "review"
+    return RunSpec(
+        run=run,
+        terms=terms_for(node, role, executor),
+        executor=structs.replace(executor, command=command),
+        prompt=prompt,
+        variables=_variables(context, role),
+        context_file=_context_file(context),
+        params=node.review.agent_params if node.review and is_review else node.agent_params,
+        workspace=workspace,
+        working_folder=working_folder,
+        more_folders=more_folders,
+        input=context.job.path,
+        output=context.output,
+        status_path=context.task,
+        allow=frozenset(node.allow),
+        scripts=tuple(script for skill in node.loaded_skills for script in skill.scripts),
+        mcp=node.mcp,
+        secrets=context.config.secrets,
+    )
+
+
+def _variables(context: RunContext, role: Role) -> dict[str, str]:
+    return {
+        "RECONCILE_NODE": context.node.id,
+        "RECONCILE_ROLE": role,
+        "RECONCILE_EVENT": context.job.event,
+        "RECONCILE_INPUT": context.job.path,
+        "RECONCILE_OUTPUT_DIR": context.node.output_path,
+        "RECONCILE_OUTPUT": context.output,
+        "RECONCILE_TASK": context.task,
+        "RECONCILE_DATE": context.date,
+        "RECONCILE_WORKSPACE": str(context.workspace_root),
+    }
+
+
+def _context_file(context: RunContext) -> dict[str, Any]:
+    job = context.job
+    inputs = [item.path for item in job.inputs]
+    if not inputs and job.path:
+        inputs = [job.path]
+    return {
+        "inputs": inputs,
+        "marker": job.marker or None,
+        "question": job.question or None,
+        "upstream": context.upstream,
+        "params": context.node.agent_params,
+        "vars": context.composed.vars,
+        "feedback": context.feedback,
+    }
