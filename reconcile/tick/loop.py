@@ -166,7 +166,7 @@ class _Tick:
         elif (
             self._runs_ended_since_pass
             and not dispatcher.queue
-            and len(self._runs) < survey.config.settings.max_concurrent
+            and dispatcher.has_free_place(survey)
         ):
             self._plan_is_outdated = True
         elif self._runs:
