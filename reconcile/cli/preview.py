@@ -1,22 +1,16 @@
 """`run --dry-run` and `ask --dry-run`: the prompt that a run would get."""
 
-from pathlib import Path
-
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from reconcile.cli import exit_codes
 from reconcile.cli.surveys import take_survey
 from reconcile.cli.terminal import Terminal
 from reconcile.commands import targets
 from reconcile.commands.mailbox import Command
-from reconcile.lifecycle.context import context_for_run
+from reconcile.lifecycle.preview import preview_run
 from reconcile.model.jobs import Job
 from reconcile.model.secrets import hide
-from reconcile.plan.job_state import JobState
-from reconcile.run import prompt
-from reconcile.run.context import RunContext
 from reconcile.survey import Survey
-from reconcile.tasks.write import path_for
 
 
 class Variable(Struct):
@@ -50,7 +44,7 @@ def show_prompts(terminal: Terminal, command: Command) -> int:
 
 
 def _preview(survey: Survey, job: Job) -> Preview:
-    context, text = _build_prompt(survey, job)
+    context, text = preview_run(survey, job)
     secrets = survey.config.secrets
     composed = context.composed
     variables = {
@@ -59,21 +53,6 @@ def _preview(survey: Survey, job: Job) -> Preview:
     }
     unset = sorted(composed.unset - variables.keys())
     return Preview(node=job.node, prompt=hide(text, secrets), vars=variables, unset=unset)
-
-
-def _build_prompt(survey: Survey, job: Job) -> tuple[RunContext, str]:
-    """The context and the prompt of the job's first run."""
-    config = survey.config
-    now = survey.moment.now
-    job = structs.replace(job, file_id=survey.plan.file_ids.get(job.path, ""))
-    context = context_for_run(
-        survey, survey.plan.ledger, job, JobState(), now=now, outputs_in_use=()
-    )
-    context.task = path_for(config.settings.tasks_dir, job, config.local(now))
-    executor = config.default_executor(context.node)
-    context.prints_output = executor.prints_output
-    context.workspace_root = Path("(the run's copy of the vault)")
-    return context, prompt.for_work(context, executor)
 
 
 def _explain(preview: Preview, job: Job) -> list[str]:

@@ -1,10 +1,13 @@
 """What the ledger and the plan add to a run's context."""
 
 from collections.abc import Collection
+from pathlib import Path
+
+from msgspec import Struct
 
 from reconcile.changes.workspaces.base import Contents
 from reconcile.changes.workspaces.selection import Selection
-from reconcile.config.types import Config, Node
+from reconcile.config.types import Config, Executor, Node
 from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
@@ -14,6 +17,17 @@ from reconcile.run.context import RunContext, Upstream, read_context
 from reconcile.survey import Survey
 from reconcile.vault.files import file_digest
 from reconcile.vault.names import alternatives
+
+
+class Arrangements(Struct, frozen=True, kw_only=True):
+    """What has been chosen for one run, of all that its context mentions."""
+
+    now: float
+    task: str
+    worker: Executor  # who does the job's work, even if this run is its review
+    workspace_root: Path
+    attachments_left_out: int
+    outputs_in_use: Collection[str]  # by other runs
 
 
 def workspace_contents(config: Config, node: Node, job: Job) -> Contents:
@@ -29,19 +43,18 @@ def workspace_contents(config: Config, node: Node, job: Job) -> Contents:
 
 
 def context_for_run(
-    survey: Survey,
-    ledger: Ledger,
-    job: Job,
-    state: JobState,
-    *,
-    now: float,
-    outputs_in_use: Collection[str],
+    survey: Survey, ledger: Ledger, job: Job, state: JobState, arrangements: Arrangements
 ) -> RunContext:
-    """The context of a job's next run, but for what depends on its workspace and its executor."""
+    """The context of a job's next run. A dry run and a real one both get theirs here."""
     node = survey.config.nodes[job.node]
-    context = read_context(survey.config, survey.reader, node, job, now)
+    context = read_context(survey.config, survey.reader, node, job, arrangements.now)
+    context.task = arrangements.task
+    context.prints_output = arrangements.worker.prints_output
+    context.workspace_root = arrangements.workspace_root
+    context.attachments_left_out = arrangements.attachments_left_out
+
     if node.output_path and node.output_type != "update_file":
-        context.output = _free_output_name(survey, ledger, context, outputs_in_use)
+        context.output = _free_output_name(survey, ledger, context, arrangements.outputs_in_use)
     context.upstream = {
         name: _upstream(survey, ledger, node, name) for name in node.trigger_wait_for
     }

@@ -16,7 +16,7 @@ from reconcile.changes.workspaces.base import ExpectedChanges, Workspace
 from reconcile.changes.worktree import GitError
 from reconcile.lifecycle import task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
-from reconcile.lifecycle.context import context_for_run, workspace_contents
+from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.errors import FatalError
 from reconcile.model.plan import PlannedJob
@@ -172,25 +172,21 @@ class _Start:
         return store.diff(staged_run, changes, LONGEST_REVIEWED_DIFF)
 
     def _context(self, workspace: Workspace, attachments_left_out: int) -> RunContext:
-        other_runs = [run.started.run for run in self._runs]
-        context = context_for_run(
-            self._survey,
-            self._journal.ledger,
-            self._job,
-            self._state,
-            now=self._journal.now(),
-            outputs_in_use=self._runs.runner.outputs_in_use(other_runs),
-        )
-        context.task = self._task
-        context.workspace_root = workspace.root
-        context.attachments_left_out = attachments_left_out
-
         # A reviewer is shown the task as the worker was given it.
         worker = self._executor
         if self._planned.role == "review" and self._state.last_work:
             worker = self._config.executor_of(self._node, self._state.last_work.executor)
-        context.prints_output = worker.prints_output
-        return context
+        other_runs = [run.started.run for run in self._runs]
+        arrangements = Arrangements(
+            now=self._journal.now(),
+            task=self._task,
+            worker=worker,
+            workspace_root=workspace.root,
+            attachments_left_out=attachments_left_out,
+            outputs_in_use=self._runs.runner.outputs_in_use(other_runs),
+        )
+        ledger = self._journal.ledger
+        return context_for_run(self._survey, ledger, self._job, self._state, arrangements)
 
     def _expected_changes(self, context: RunContext) -> ExpectedChanges:
         # If `output_naming` gives each run a name of its own, other runs may share the folder.

@@ -114,7 +114,7 @@ class RunContext(Struct, kw_only=True):
 
 def read_context(config: Config, reader: Reader, node: Node, job: Job, now: float) -> RunContext:
     """Read what the job's placeholders need. Raises FatalError if a module is missing."""
-    note = _read_input(reader.vault, job)
+    note = read_input(reader.vault, job)
     composed = compose(config, reader, node, node.home_of(job.path))
     own_vars = as_vars(lookup(note.properties, node.vars_property))
     composed.give(own_vars, f"the note's {node.vars_property}")
@@ -124,7 +124,7 @@ def read_context(config: Config, reader: Reader, node: Node, job: Job, now: floa
     return RunContext(config=config, node=node, job=job, time=time, note=note, composed=composed)
 
 
-def _read_input(vault: Vault, job: Job) -> Note:
+def read_input(vault: Vault, job: Job) -> Note:
     """The input as a note. It is empty if there is none that can be read as text."""
     if not job.has_input or not is_text(job.path):
         return Note("")

@@ -1,0 +1,43 @@
+"""The prompt that a requested job's first run would get. Nothing is started, copied or recorded."""
+
+from msgspec import structs
+
+from reconcile.lifecycle import task_notes
+from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
+from reconcile.model.errors import Refused
+from reconcile.model.jobs import Job
+from reconcile.plan.gates.base import work_executor
+from reconcile.plan.gates.inputs import wrong_executor
+from reconcile.plan.job_state import JobState
+from reconcile.run import prompt
+from reconcile.run.context import RunContext, read_input
+from reconcile.run.local import LocalRunner
+from reconcile.survey import Survey
+
+
+def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
+    """The run's context and its prompt. Raises Refused if the job would be held for lack of one."""
+    config = survey.config
+    ledger = survey.plan.ledger
+    node = config.nodes[job.node]
+    job = structs.replace(job, file_id=survey.plan.file_ids.get(job.path, ""))
+
+    properties = read_input(survey.vault, job).properties
+    executor_name = work_executor(node, properties)
+    if not executor_name:
+        raise Refused(f"{node.id} would be held: {wrong_executor(node, properties)}.")
+    executor = config.executor_of(node, executor_name)
+
+    runner = LocalRunner(survey.vault)
+    workspace = runner.choose_workspace(node)
+    unfinished = [run_id for run_id, run in ledger.runs.items() if run.finished is None]
+    arrangements = Arrangements(
+        now=survey.moment.now,
+        task=task_notes.new_path(survey, job, survey.moment.now),
+        worker=executor,
+        workspace_root=workspace.root,
+        attachments_left_out=workspace.count_left_out(workspace_contents(config, node, job)),
+        outputs_in_use=runner.outputs_in_use(unfinished),
+    )
+    context = context_for_run(survey, ledger, job, JobState(), arrangements)
+    return context, prompt.for_work(context, executor)
