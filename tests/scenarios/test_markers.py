@@ -157,3 +157,17 @@ def test_a_twin_is_shown_its_own_surroundings_and_does_not_wait_for_a_held_one(l
     assert len(lab.tick()) == 1
     assert "dogs" in lab.prompt("H")
     assert "cats" not in lab.prompt("H")
+
+
+def test_a_marker_that_is_deleted_during_its_run_and_then_put_back_is_owed(lab):
+    note = "prose\n%% #ai do this %%\n"
+    # The first run deletes the marker as a person would, and goes on until it is cancelled.
+    first_run = '[ -e "$LAB/again" ] || { echo prose > "$VAULT/a.md"; sleep 60; }; '
+    lab.configure(handler(first_run + ANSWER))
+    lab.write("a.md", note)
+    assert lab.tick() == ["H:a.md"]
+    assert lab.task_status() == "IGNORE"
+
+    (lab.home / "again").touch()
+    lab.write("a.md", note)
+    assert lab.tick() == ["H:a.md"]

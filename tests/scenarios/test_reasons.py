@@ -4,6 +4,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
+
 from tests.support.lab import DAY, copier
 
 
@@ -57,3 +59,16 @@ def test_notify_tells_of_each_trouble_once(lab):
         server.shutdown()
     headlines = [item["message"].partition(":")[0] for item in told]
     assert headlines == ["A on In/a.md failed", "A on In/b.md failed"]
+
+
+@pytest.mark.parametrize("text", ["", "\n"], ids=["no bytes", "a blank line"])
+@pytest.mark.parametrize(
+    "keys",
+    [{}, {"input_type": "updated_file"}, {"cron": "0 1 * * *"}],
+    ids=["created", "modified", "also on a schedule"],
+)
+def test_why_says_that_an_empty_note_waits_under_a_negated_when(lab, keys, text):
+    lab.configure(copier(when={"status": {"not": "done"}}, **keys))
+    lab.write("In/a.md", text)
+    [verdict] = lab.json("why", "In/a.md")["nodes"]
+    assert (verdict["state"], verdict["reason"]) == ("waiting", "it is empty")

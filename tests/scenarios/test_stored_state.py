@@ -1,7 +1,11 @@
 """What a release stored opens whole, and an upgrade starts no run."""
 
+import json
+from datetime import datetime
+
 import pytest
 
+from tests.support.lab import BLOCK, copier
 from tests.support.stored import STORED, nodes_run_by_a_tick, open_sample
 
 
@@ -41,3 +45,30 @@ def test_jobs_that_failed_under_format_1_stay_failed(lab):
     lab.tick()
     nodes = ["PLAIN", "RICH", "PRINT", "TEAM-one", "TEAM-two", "DENT", "MARK", "HOUR", "NOTE"]
     assert states(lab) == dict.fromkeys(nodes, "failed")
+
+
+def test_a_slot_that_format_1_called_superseded_only_in_words_can_be_backfilled(lab):
+    open_sample(lab, "format-1-failures")
+    since = datetime.fromisoformat("2026-12-01T10:45Z").timestamp()
+    assert lab.command("backfill", "HOUR", since=since).message.startswith("Released 1 job ")
+    assert nodes_run_by_a_tick(lab) == ["HOUR"]
+
+
+@pytest.mark.parametrize("isolation", ["workspace", "none"])
+def test_a_run_that_the_first_release_left_uncollected_is_not_made_again(lab, isolation):
+    lab.configure(copier(body=BLOCK + "echo printed", output_from="stdout", isolation=isolation))
+    lab.write("In/a.md", "text\n")
+    with lab.start() as killed:
+        lab.until_blocked()
+        killed.kill()
+
+    [folder] = (lab.vault.cache / "runs").iterdir()
+    (folder / "receipt.json").unlink()
+    prepared = {"kind": "command", "task": lab.task(), "output": "Out/a - A.md"}
+    prepared |= {"workspace": 0} if isolation == "workspace" else {"folder": "Out"}
+    (folder / "prepared.json").write_text(json.dumps(prepared))
+
+    lab.unblock()
+    assert lab.tick() == ["A:In/a.md"]
+    assert lab.read("Out/a - A.md") == "printed\n"
+    assert lab.task_status() == "COMPLETED"

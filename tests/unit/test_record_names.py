@@ -177,3 +177,12 @@ def test_a_record_is_written_back_under_the_names_that_it_was_read_by(tag):
 def test_every_record_and_field_is_pinned_here(kind):
     pinned = FIELDS_BY_TAG[kind.__struct_config__.tag]
     assert set(kind.__struct_encode_fields__) == {"at", *pinned}
+
+
+@pytest.mark.parametrize(
+    ("comment", "marker_left"), [("its marker was edited or deleted", True), ("Not now.", False)]
+)
+def test_a_cancellation_that_format_1_explained_only_in_words_is_understood(comment, marker_left):
+    stored = {"record": "decided", "at": 1.5, **OF_JOB, "id": "c1", "action": "cancel"}
+    record = decode_line(json.dumps(stored | {"comment": comment}).encode())
+    assert record.is_for_removed_marker is marker_left
