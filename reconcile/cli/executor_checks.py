@@ -11,7 +11,7 @@ from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Config, Executor, Node
 from reconcile.model.errors import Problem
 from reconcile.run.programs import find_program
-from reconcile.run.runner import NotInstalled
+from reconcile.run.runner import ExecutorUnusable
 from reconcile.timer import TimerState
 from reconcile.vault.files import Vault
 
@@ -61,7 +61,7 @@ def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterato
             checked.add((program, search_path))
             try:
                 find_program(program, executor.kind, vault.root, search_path)
-            except NotInstalled as error:
+            except ExecutorUnusable as error:
                 remedy = str(error)
                 if _is_only_a_choice(node, executor):
                     remedy += f" Or take {executor.name} out of executor_choices."

@@ -152,6 +152,10 @@ def load_servers(reader: Reader, section: Section, names: tuple[str, ...]) -> di
         if not isinstance(servers.get(name), dict):
             remedy = suggest(name, servers) if servers else "Add it there, under mcpServers."
             raise ConfigError(section, "mcp_servers", f'{MCP_FILE} has no server "{name}"', remedy)
+        for key in ("env", "headers"):
+            if not isinstance(servers[name].get(key) or {}, dict):
+                cause = f'the {key} of the server "{name}" is not an object'
+                raise FatalError(MCP_FILE, cause, 'Write {"NAME": "value"}.')
     return {name: servers[name] for name in names}
 
 

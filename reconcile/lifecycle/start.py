@@ -28,7 +28,7 @@ from reconcile.plan.job_state import state_of
 from reconcile.plan.triggers.base import EditedInput
 from reconcile.run import prompt, transcript
 from reconcile.run.context import RunContext
-from reconcile.run.runner import NotInstalled
+from reconcile.run.runner import ExecutorUnusable
 from reconcile.run.spec import Conclusion, RunSpec, make_spec
 from reconcile.survey import Survey
 from reconcile.tasks.write import Update
@@ -83,7 +83,7 @@ class _Start:
             if not last_try:
                 raise
             self._refuse(Conclusion("failed", "its input cannot be copied as the scan saw it"))
-        except NotInstalled as error:
+        except ExecutorUnusable as error:
             self._refuse(Conclusion("trouble", str(error)))
         except (GitError, FatalError) as error:
             self._refuse(Conclusion("failed", str(error)))

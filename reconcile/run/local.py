@@ -14,7 +14,9 @@ from msgspec import structs
 
 from reconcile.changes import workspaces
 from reconcile.changes.workspaces.base import Workspace
+from reconcile.config.prompt_files import MCP_FILE
 from reconcile.config.types import SCRIPT, Node
+from reconcile.model.errors import FatalError
 from reconcile.model.secrets import spellings
 from reconcile.run import outcome, receipt
 from reconcile.run.executors import driver
@@ -22,6 +24,7 @@ from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.process import RUN_VARIABLE, Ending, Orders, Process
 from reconcile.run.programs import find_program
 from reconcile.run.receipt import Receipt, Refusal
+from reconcile.run.runner import ExecutorUnusable
 from reconcile.run.spec import Conclusion, RunResult, RunSpec, Terms
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, is_disk_failure, read_if_there
@@ -99,7 +102,13 @@ class LocalRunner:
             input=spec.input,
         )
         kind = spec.executor.kind
-        invocation = driver(kind).invoke(launch)
+        try:
+            invocation = driver(kind).invoke(launch)
+        except FatalError as error:
+            if error.problem.file == MCP_FILE:
+                raise  # that concerns only the nodes which use the server
+            # The CLI's own settings are broken. Without them, the user's deny rules would be lost.
+            raise ExecutorUnusable(str(error)) from None
         name, *arguments = invocation.argv
         program = find_program(name, kind, launch.workspace, environment.get("PATH"))
         # Some CLIs trust $PWD over the real working directory, and ours may be the vault.

@@ -5,13 +5,13 @@ import shutil
 from pathlib import Path
 
 from reconcile.config.builtins import BUILTINS
-from reconcile.run.runner import NotInstalled
+from reconcile.run.runner import ExecutorUnusable
 
 
 def find_program(name: str, kind: str, folder: Path, search_path: str | None) -> str:
     """The absolute path of a program, which with a slash in its name is looked for in `folder`.
 
-    Raises NotInstalled with the remedy.
+    Raises ExecutorUnusable with the remedy.
     """
     name = os.path.expanduser(name)
     is_path = "/" in name
@@ -22,9 +22,9 @@ def find_program(name: str, kind: str, folder: Path, search_path: str | None) ->
     shown = name.removeprefix(f"{folder}/")
     if is_path and (folder / name).is_file():
         remedy = "Run chmod +x on it, or name its interpreter."
-        raise NotInstalled(f"{shown} is not executable. {remedy}")
+        raise ExecutorUnusable(f"{shown} is not executable. {remedy}")
     remedy = "Install it" if kind in BUILTINS else "Install it or mend the command"
-    raise NotInstalled(
+    raise ExecutorUnusable(
         f"{shown} was not found. {remedy}; under the timer, run `reconcile install` again "
         "so that it has your PATH."
     )

@@ -9,8 +9,8 @@ from reconcile.config.types import Node
 from reconcile.run.spec import Conclusion, RunResult, RunSpec, Terms
 
 
-class NotInstalled(Exception):
-    """The executor's program cannot be found. The message has the remedy."""
+class ExecutorUnusable(Exception):
+    """No run of the executor can start, whatever the job. The message has the remedy."""
 
 
 class Runner(Protocol):
@@ -28,7 +28,7 @@ class Runner(Protocol):
         """The output names that these runs were given."""
 
     def prepare(self, spec: RunSpec) -> None:
-        """Do all but start it. Raises NotInstalled, FatalError or OSError if it cannot start."""
+        """Do all but start it. Raises ExecutorUnusable, FatalError or OSError if it cannot start."""
 
     def refuse(self, run: str, conclusion: Conclusion) -> None:
         """In place of `prepare`: the run ends at once, with this result."""
