@@ -56,8 +56,9 @@ def alternatives(path: str) -> Iterator[str]:
 
 
 def wiki_link(path: str) -> str:
-    """A link to a vault path."""
-    return f"[[{path.removesuffix('.md')}]]"
+    """A link to a vault path. It stays on one line, whatever an agent has named its file."""
+    target = " ".join(path.removesuffix(".md").splitlines())
+    return f"[[{target}]]"
 
 
 def _cut(text: str, limit: int) -> str:

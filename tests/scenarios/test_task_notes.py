@@ -64,3 +64,11 @@ def test_an_agent_may_say_that_there_is_nothing_to_do(lab):
     assert "an advert" in lab.read(lab.task())
     assert lab.owed() == []
     assert lab.json("run", "C")["runs"][0]["status"] == "IGNORE"
+
+
+def test_the_name_of_an_output_opens_no_section_in_its_task_note(lab):
+    lab.configure(copier(body="""echo text > "$(printf 'Out/a\\n## Mine\\nb.md')" """))
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert lab.task_status() == "COMPLETED"
+    assert "\n## Mine" not in lab.read(lab.task())
