@@ -20,6 +20,9 @@ class Builtin(Struct, frozen=True, kw_only=True):
     honours: frozenset[Ability]  # a node that asks for anything else gets a warning
     login: str  # what a person does when its login has lapsed
     unconfined: str = ""  # what its permission mode cannot prevent
+    # What it reads in a vault without being asked to. A run may change none of it without a yes.
+    folders: tuple[str, ...] = ()  # dot-folders of settings and skills; every workspace has them
+    instruction_files: tuple[str, ...] = ()  # names that count in any folder
     folder_variables: tuple[str, ...] = ()  # these move its login; a timer is given them
     key_variables: tuple[str, ...] = ()  # these hold its API keys; a timer is not given them
 
@@ -31,6 +34,8 @@ BUILTINS = {
         binary="claude",
         honours=_EVERYTHING,
         login="Run `claude` and log in with /login.",
+        folders=(".claude",),
+        instruction_files=("CLAUDE.md", "CLAUDE.local.md"),
         folder_variables=("CLAUDE_CONFIG_DIR",),
         key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
     ),
@@ -38,6 +43,8 @@ BUILTINS = {
         binary="gemini",
         honours=_EVERYTHING,
         login="Run `gemini` and sign in, or set GEMINI_API_KEY.",
+        folders=(".gemini",),
+        instruction_files=("GEMINI.md",),
         folder_variables=("GEMINI_CLI_HOME",),
         key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     ),
@@ -46,6 +53,8 @@ BUILTINS = {
         honours=_EVERYTHING,
         login="Run `codex login`.",
         unconfined="it always has a sandboxed shell, which can read files outside its workspace",
+        folders=(".codex", ".agents"),
+        instruction_files=("AGENTS.md", "AGENTS.override.md"),
         folder_variables=("CODEX_HOME",),
         key_variables=("CODEX_API_KEY", "OPENAI_API_KEY"),
     ),
@@ -56,12 +65,14 @@ BUILTINS = {
         unconfined=(
             "it can read and write outside its workspace, and use the MCP servers of its own config"
         ),
+        folders=(".continue",),
         key_variables=("CONTINUE_API_KEY",),
     ),
     "copilot_cli": Builtin(
         binary="copilot",
         honours=frozenset({"web", "shell", "mcp_servers"}),
         login="Run `copilot login`.",
+        folders=(".github",),
         folder_variables=("COPILOT_HOME",),
         key_variables=("COPILOT_GITHUB_TOKEN",),
     ),
@@ -70,12 +81,15 @@ BUILTINS = {
         honours=_EVERYTHING,
         login="Run `opencode auth login`.",
         unconfined="it runs the plugins in the vault's .opencode folder",
+        folders=(".opencode",),
+        instruction_files=("opencode.json", "opencode.jsonc"),
     ),
     "cursor_agent": Builtin(
         binary="cursor-agent",
         honours=frozenset(),
         login="Run `cursor-agent login`.",
         unconfined="its permission mode is unverified",
+        folders=(".cursor",),
         key_variables=("CURSOR_API_KEY",),
     ),
 }

@@ -9,6 +9,7 @@ import posixpath
 import re
 
 from reconcile.config import gitignore_lines
+from reconcile.config.builtins import BUILTINS
 from reconcile.config.reader import is_outside
 from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.config.variables import MODULES
@@ -16,16 +17,10 @@ from reconcile.places import CONFIG_FILE
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import Vault
 
-# Agent CLIs read files of these names without being asked to.
+# The CLIs read files of these names without being asked to. The projects template reads WORKER.md.
 _INSTRUCTION_FILES = (
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "GEMINI.md",
+    *(name for builtin in BUILTINS.values() for name in builtin.instruction_files),
     "WORKER.md",
-    "opencode.json",
-    "opencode.jsonc",
 )
 # The extension of a file that an interpreter runs, even if it is not executable.
 _SCRIPT_EXTENSION = re.compile(

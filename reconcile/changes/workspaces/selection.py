@@ -6,15 +6,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from posixpath import basename
 
+from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.model.patterns import gitignore, inside
 from reconcile.vault.files import STATE_FOLDER, TEMPORARY, entries_of
 from reconcile.vault.names import nfc
 
 # The dot-folders in which the agent CLIs look for a project's settings, skills and instructions.
-AGENT_FOLDERS = frozenset(
-    {".claude", ".gemini", ".codex", ".agents", ".continue", ".cursor", ".opencode", ".github"}
-)
+AGENT_FOLDERS = frozenset(folder for builtin in BUILTINS.values() for folder in builtin.folders)
 # Names that no run reads or changes, at any depth.
 NEVER = frozenset({".git", ".obsidian", ".trash", STATE_FOLDER, TEMPORARY})
 _NEVER_ENDINGS = tuple(NEVER)
