@@ -63,7 +63,7 @@ def _exit_if_idle(given_vault: str) -> None:
     vault = places.find_vault(given_vault)
     if vault is None:
         return  # the tick will say so
-    errors = idle.skip(places.cache_folder(vault), time.time(), time.monotonic())
+    errors = idle.try_idle_tick(places.cache_folder(vault), time.time(), time.monotonic())
     if errors is None:
         return  # something has changed
     # A faulty config is still faulty, so the tick ends as the last full one did.

@@ -97,7 +97,7 @@ def write_stamp(
     write_cache_file(os.path.join(cache, STAMP), marshal.dumps(stamp))
 
 
-def skip(cache: str, now: float, awake: float) -> str | None:
+def try_idle_tick(cache: str, now: float, awake: float) -> str | None:
     """Be the idle tick, heartbeat included, if the stamp still holds.
 
     Returns None if a full pass is needed; else the errors that it would print, usually none.

@@ -1,6 +1,6 @@
 """The checks of a run's change set. docs/runs.md lists them for users.
 
-- `sift` drops what no run may change.
+- `without_forbidden` drops what no run may change.
 - `concerns` names what a run may change only with a person's yes.
 - `shortfall` says what a run should have changed and has not.
 
@@ -31,7 +31,9 @@ _AGENT_SETTINGS = (*(f"{folder}/" for folder in sorted(AGENT_FOLDERS)), ".mcp.js
 # What is never applied.
 
 
-def sift(config: Config, node: Node, vault: Vault, changes: ChangeSet, task: str) -> ChangeSet:
+def without_forbidden(
+    config: Config, node: Node, vault: Vault, changes: ChangeSet, task: str
+) -> ChangeSet:
     """The set without the changes that are never applied. `task` is the job's own task note."""
     kept = []
     dropped = list(changes.dropped)

@@ -41,11 +41,11 @@ class Claim(Struct, frozen=True):
 
     owner: str  # as in `Provenance.owner`
     outputs: frozenset[str]
-    wrote: Mapping[str, Provenance]  # the ledger's provenance, by path
+    provenance: Mapping[str, Provenance]  # the ledger's, by path
 
     def owner_of(self, path: str) -> str:
         """Whose output the path is so far; empty if nobody's."""
-        provenance = self.wrote.get(path)
+        provenance = self.provenance.get(path)
         return provenance.owner if provenance else ""
 
 
@@ -108,13 +108,15 @@ class PendingWrites:
     def _is_free(self, path: str, claim: Claim | None) -> bool:
         if self.planned.get(path) is None and not self.vault.exists(path):
             return True
-        if claim is None or path not in claim.wrote:
+        if claim is None or path not in claim.provenance:
             return False
-        return claim.wrote[path].is_own(claim.owner, self.digest(path, self.read(path)))
+        return claim.provenance[path].is_own(claim.owner, self.digest(path, self.read(path)))
 
     # The run's changes.
 
-    def take(self, change: Change, blob: BlobReader, path: str, claim: Claim | None = None) -> None:
+    def merge_change(
+        self, change: Change, blob: BlobReader, path: str, claim: Claim | None = None
+    ) -> None:
         """Merge one change into the file at `path`. Raises Overlap or ChangesLost.
 
         `path` differs from the change's own if the file was renamed during the run.

@@ -19,7 +19,7 @@ from reconcile.cli.surveys import take_survey
 from reconcile.cli.terminal import Terminal
 from reconcile.cli.tick import exit_code_of
 from reconcile.commands import targets
-from reconcile.commands.mailbox import Command, Name
+from reconcile.commands.mailbox import Command, CommandName
 from reconcile.model.errors import FatalError, Refused
 from reconcile.model.plan import PlannedJob
 from reconcile.model.records import WHOLE_VAULT
@@ -144,7 +144,7 @@ def resume(terminal: Terminal, node: NodeArgument = WHOLE_VAULT) -> int:
     return _send(terminal, _command("resume", target=node))
 
 
-def _command(name: Name, *, target: str, text: str = "") -> Command:
+def _command(name: CommandName, *, target: str, text: str = "") -> Command:
     # A command travels as JSON, which cannot hold the stray bytes that an argument may have.
     return Command(id=new_id(), name=name, target=printable(target), text=printable(text))
 

@@ -18,7 +18,7 @@ from reconcile.cli.surveys import last_tick, missing_input_folders, take_survey
 from reconcile.cli.terminal import Terminal
 from reconcile.config.types import SECRETS_FILE, Config
 from reconcile.manifest import compaction
-from reconcile.manifest.file import NAME as MANIFEST_FILE
+from reconcile.manifest.file import MANIFEST_FILE
 from reconcile.model.errors import Problem, Refused
 from reconcile.model.patterns import gitignore
 from reconcile.model.text import count
@@ -162,7 +162,7 @@ def _timer_problems(vault: Vault, config: Config, state: timer.TimerState) -> It
     now = time.time()
     ticked_at = last_tick(vault)
     if state.active and now - ticked_at > OVERDUE_SECONDS:
-        when = config.clock(ticked_at, now) if ticked_at else "never"
+        when = config.short_time(ticked_at, now) if ticked_at else "never"
         remedy = "Wait a minute; then see the timer's log."
         yield Problem("timer", f"the last tick was: {when}", remedy)
 

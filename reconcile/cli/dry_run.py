@@ -7,7 +7,7 @@ from reconcile.cli.jobs import jobs_json, show_jobs
 from reconcile.cli.surveys import missing_input_folders, take_survey
 from reconcile.cli.terminal import Terminal
 from reconcile.cli.tick import resolve_only
-from reconcile.config.graph import feeds
+from reconcile.config.graph import feeders_of
 from reconcile.config.types import Config, Node
 from reconcile.model.plan import PlannedJob
 from reconcile.model.snapshot import Moment
@@ -83,7 +83,7 @@ def _sources_of(config: Config, node: Node) -> list[str]:
     sources = []
     # A batch gathers its files for its next slot, whoever writes them.
     if node.file_trigger != "batch":
-        sources += [feeder.id for feeder in feeds(config, node)]
+        sources += [feeder.id for feeder in feeders_of(config, node)]
     # Beside a trigger of the node's own, `trigger_wait_for` only delays it.
     if not node.cron and not node.selector:
         sources += node.trigger_wait_for

@@ -12,7 +12,7 @@ from reconcile.cli.terminal import Terminal
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.types import Config
 from reconcile.model.errors import Refused, nearest
-from reconcile.observe.scan import find_input
+from reconcile.observe.inputs import find_input
 from reconcile.plan import explain
 from reconcile.plan.verdicts import Verdict
 from reconcile.report.graph import mermaid

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Self
 from reconcile.cli.escapes import harmless
 from reconcile.cli.terminal import Terminal
 from reconcile.model.runs import RunSummary
-from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import one_line
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ class Progress:
 
     def tell(self, run: RunSummary) -> None:
         """Take the news that a run has started or ended."""
-        if TaskStatus(run.status).is_running:
+        if run.status.is_running:
             self._running[run.id] = harmless(f"{run.node} {run.input or ''}".strip())
         else:
             self._running.pop(run.id, None)

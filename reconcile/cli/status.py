@@ -116,7 +116,7 @@ def _row(survey: Survey, node: NodeStatus) -> tuple[str, ...]:
     owed = ", ".join(f"{number} {state}" for state, number in node.owed.items())
     next_slot = "-"
     if node.next_slot:
-        next_slot = survey.config.clock(survey.plan.next_slots[node.id], survey.moment.now)
+        next_slot = survey.config.short_time(survey.plan.next_slots[node.id], survey.moment.now)
     return label, node.trigger, node.executor, str(node.done), owed or "-", next_slot
 
 
@@ -130,7 +130,7 @@ def _notices(survey: Survey, nodes: list[NodeStatus]) -> list[str]:
         if node.skipped_slots:
             lines.append(_describe_skipped(node))
     for executor, backoff in survey.plan.backoffs.items():
-        until = config.clock(backoff.until, survey.moment.now)
+        until = config.short_time(backoff.until, survey.moment.now)
         lines.append(f"{executor} rests until {until}: {backoff.reason}")
     if reason := why_not_this_host(config, ci=False):
         lines.append(f"Ticks here do nothing: {reason}.")
@@ -165,4 +165,4 @@ def _describe_spending(survey: Survey) -> str:
 def _describe_last_tick(survey: Survey, ticked_at: float) -> str:
     if not ticked_at:
         return "Last tick: none on this machine."
-    return f"Last tick: {survey.config.clock(ticked_at, survey.moment.now)}."
+    return f"Last tick: {survey.config.short_time(ticked_at, survey.moment.now)}."

@@ -14,7 +14,7 @@ import msgspec
 from reconcile.model.jobs import JobKey
 from reconcile.vault.files import Vault, read_if_there, replace
 
-Name = Literal[
+CommandName = Literal[
     "run", "approve", "revise", "reject", "retry", "undo", "backfill", "skip", "pause", "resume"
 ]
 REPLY_KEPT = 3600.0  # seconds, if its sender has gone
@@ -24,7 +24,7 @@ class Command(msgspec.Struct, frozen=True, kw_only=True):
     """A command that changes something. A tick of another release may read these field names."""
 
     id: str  # it is recorded, so that the command counts once
-    name: Name
+    name: CommandName
     target: str = ""  # a node or a run
     paths: tuple[str, ...] = ()
     text: str = ""  # a question or a comment

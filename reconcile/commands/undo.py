@@ -52,7 +52,7 @@ def _reversed_writes(survey: Survey, journal: Journal, run: str) -> PendingWrite
             if inside(change.path, survey.config.settings.tasks_dir):
                 continue  # a request that the run wrote has become another job's task note
             reverse = Change(change.path, before=change.after, after=change.before)
-            pending.take(reverse, partial(journal.store.blob, run), change.path)
+            pending.merge_change(reverse, partial(journal.store.blob, run), change.path)
     except ChangesLost:
         causes = "it changed nothing, ran with isolation: none, or is older than keep_days"
         raise Refused(f"Run {run} has no applied changes to take back: {causes}.") from None

@@ -16,7 +16,7 @@ from reconcile.model.selector import unmet
 # Feeding.
 
 
-def feeds(config: Config, target: Node) -> list[Node]:
+def feeders_of(config: Config, target: Node) -> list[Node]:
     """The nodes whose changes can be inputs of `target`."""
     others = [node for node in config.nodes.values() if node.group != target.group]
     return [node for node in others if _writes_into(node, target) or hands_over(node, target)]
@@ -75,7 +75,7 @@ def upstream_of(config: Config, node: Node) -> list[str]:
             continue
         upstream.append(other.id)
         queue.extend(other.trigger_wait_for)
-        queue.extend(feeder.id for feeder in feeds(config, other))
+        queue.extend(feeder.id for feeder in feeders_of(config, other))
     return upstream
 
 

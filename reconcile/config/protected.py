@@ -17,7 +17,7 @@ from reconcile.places import CONFIG_FILE
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import Vault
 
-# The CLIs read files of these names without being asked to. The projects template reads WORKER.md.
+# The CLIs read files of these names without being asked to. AI4PKM's agents read WORKER.md.
 _INSTRUCTION_FILES = (
     *(name for builtin in BUILTINS.values() for name in builtin.instruction_files),
     "WORKER.md",

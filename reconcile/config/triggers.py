@@ -13,12 +13,12 @@ from reconcile.config.section import Section
 from reconcile.config.types import Config, Node
 from reconcile.model import schedule
 from reconcile.model.errors import Problem
-from reconcile.model.selector import Kind, Paths, Selector
+from reconcile.model.selector import Paths, Selector, SelectorKind
 from reconcile.vault import markers
 from reconcile.vault.names import nfc
 
 # The input types that owe one job for each file.
-_KIND_OF_INPUT_TYPE: dict[str, Kind] = {
+_KIND_OF_INPUT_TYPE: dict[str, SelectorKind] = {
     "new_file": "created",
     "updated_file": "modified",
     "deleted_file": "deleted",
@@ -102,7 +102,7 @@ def _is_condition(value: Any) -> bool:
     return True
 
 
-def _kind_of(node: Node) -> Kind | None:
+def _kind_of(node: Node) -> SelectorKind | None:
     """What about a file triggers the node, or None if it watches no files."""
     if node.input_type == "manual":
         return None
@@ -133,7 +133,7 @@ def _watched_folders(
     return tuple(dict.fromkeys(folders))
 
 
-def _selector(kind: Kind, node: Node, section: Section, config: Config) -> Selector:
+def _selector(kind: SelectorKind, node: Node, section: Section, config: Config) -> Selector:
     patterns = tuple(_input_glob(written) for written in node.input_pattern)
     if any("{" in pattern for pattern in patterns):
         # A shell would expand `*.{md,txt}`, but here it matches no file.

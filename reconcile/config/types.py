@@ -98,7 +98,7 @@ class Node(NodeKeys, kw_only=True):
         relative = self.move_to.replace("{{folder}}", ".")
         return [posixpath.normpath(f"{folder}/{relative}") for folder in self.input_path]
 
-    def home_of(self, path: str) -> str:
+    def prompt_folder_for(self, path: str) -> str:
         """The folder that decides the modules and variables for an input."""
         if not self.vars_from and not self.modules:
             # They are the same everywhere, so all inputs can share one answer.
@@ -186,7 +186,7 @@ class Config(Struct, kw_only=True):
         """A time in the vault's zone."""
         return datetime.fromtimestamp(time, self.zone)
 
-    def clock(self, time: float, now: float) -> str:
+    def short_time(self, time: float, now: float) -> str:
         """A time for a message, without its date if that is today's."""
         then = self.local(time)
         if then.date() == self.local(now).date():

@@ -32,7 +32,7 @@ class Composed(Struct):
     sources: dict[str, str] = {}  # for each variable, where its value came from, in words
     unset: frozenset[str] = frozenset()  # the variables that are used, and `compose` found none for
 
-    def give(self, values: Mapping[str, str], source: str) -> None:
+    def set_vars(self, values: Mapping[str, str], source: str) -> None:
         """Set variables over those given before."""
         for name, value in values.items():
             self.vars[name] = value
@@ -47,13 +47,13 @@ def compose(config: Config, reader: Reader, node: Node, folder: str) -> Composed
 
     for path in modules:
         defaults = as_vars(lookup(_properties(reader, path), "vars"))
-        composed.give(defaults, f"default of {path}")
-    composed.give(config.settings.vars, "the vault")
-    composed.give(node.vars, "the node")
+        composed.set_vars(defaults, f"default of {path}")
+    composed.set_vars(config.settings.vars, "the vault")
+    composed.set_vars(node.vars, "the node")
     if node.vars_from:
         note = reader.nearest(node.vars_from, folder)
         if note:
-            composed.give(_variables_of(_properties(reader, note)), note)
+            composed.set_vars(_variables_of(_properties(reader, note)), note)
 
     used = _variables_used(config, node, composed.text)
     composed.unset = frozenset(used - composed.vars.keys())

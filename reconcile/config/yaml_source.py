@@ -14,7 +14,7 @@ import yaml
 from reconcile.config.section import Place, Section
 from reconcile.model.errors import FatalError
 from reconcile.vault.encoding import printable
-from reconcile.vault.note import DEPTH_LIMIT, LOADER
+from reconcile.vault.values import DEPTH_LIMIT, LOADER
 
 SIZE_LIMIT = 2**20
 

@@ -95,7 +95,7 @@ def _store_changes(
     """Store the change set, also of a failed run. Returns the result without what was dropped."""
     try:
         if not result.changes.in_place:
-            kept = guards.sift(
+            kept = guards.without_forbidden(
                 survey.config, run.node, survey.vault, result.changes, result.status_path
             )
             result = structs.replace(result, changes=kept)

@@ -209,7 +209,7 @@ class _Merge:
                 self._put_beside(path, change)  # merging it twice would double its insertions
                 continue
             try:
-                self._pending.take(change, self._blob, path, claim)
+                self._pending.merge_change(change, self._blob, path, claim)
             except Overlap:
                 if not self._keeps_both_versions:
                     raise

@@ -76,9 +76,9 @@ def is_bloated(manifest: Manifest, now: float) -> bool:
 def compact(manifest: Manifest, now: float) -> None:
     """Keep the essentials, and move all else to the history folder. Raises ManifestReplaced."""
     records = essentials(manifest.ledger, now)
-    history_files = sorted(manifest.history.glob(_HISTORY_FILES))
+    history_files = sorted(manifest.history_folder.glob(_HISTORY_FILES))
 
-    new_history_file = manifest.history / _next_history_name(history_files, now)
+    new_history_file = manifest.history_folder / _next_history_name(history_files, now)
     replace(new_history_file, HEADER + _lines_left_out(manifest, records))
     manifest.rewrite(records)
 

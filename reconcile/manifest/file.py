@@ -18,7 +18,7 @@ from reconcile.vault.files import STATE_FOLDER, read_if_there, replace, write_al
 
 FORMAT = 1
 FILE_NAME = "manifest.jsonl"
-NAME = f"{STATE_FOLDER}/{FILE_NAME}"  # as messages give it
+MANIFEST_FILE = f"{STATE_FOLDER}/{FILE_NAME}"  # as messages give it
 HEADER = b'{"reconcile_manifest":%d}\n' % FORMAT
 REPAIR = "Run `reconcile doctor --repair`: it keeps every readable record, and a backup."
 
@@ -69,7 +69,7 @@ def format_of(line: bytes) -> int | None:
         return None
     if header.format > FORMAT:
         cause = f"it has format {header.format}; this reconcile reads up to {FORMAT}"
-        raise FatalError(NAME, cause, "Upgrade reconcile on this machine.", line=1)
+        raise FatalError(MANIFEST_FILE, cause, "Upgrade reconcile on this machine.", line=1)
     return header.format
 
 
@@ -101,8 +101,8 @@ def parse(data: bytes) -> tuple[list[Record], int]:
 
 def _damage(line: bytes, number: int) -> FatalError:
     if line.startswith(_CONFLICT_MARKS):
-        return FatalError(NAME, "git left conflict marks here", REPAIR, line=number)
-    return FatalError(NAME, "this line is damaged", REPAIR, line=number)
+        return FatalError(MANIFEST_FILE, "git left conflict marks here", REPAIR, line=number)
+    return FatalError(MANIFEST_FILE, "this line is damaged", REPAIR, line=number)
 
 
 class ManifestReplaced(Exception):
@@ -122,7 +122,7 @@ class Manifest:
 
     def __init__(self, state: Path) -> None:
         self.path = state / FILE_NAME
-        self.history = state / "history"  # the folder to which compaction moves old records
+        self.history_folder = state / "history"  # the folder to which compaction moves old records
         self.ledger = Ledger()
         self.length = 0  # in records
         self._end = 0  # in bytes: where the next record goes
@@ -195,6 +195,6 @@ class Manifest:
 
     def audit_trail(self) -> Iterator[list[Record]]:
         """Every record still kept, a file at a time: the manifest, then ever older history."""
-        history_files = sorted(self.history.glob("*.jsonl"), reverse=True)
+        history_files = sorted(self.history_folder.glob("*.jsonl"), reverse=True)
         for path in [self.path, *history_files]:
             yield readable_records(read_if_there(path) or b"")

@@ -43,7 +43,7 @@ class Patterns:
                 return self._spec.match_file(path.replace("\n", " "))
         return False
 
-    def cover(self, folder: str) -> bool:
+    def covers(self, folder: str) -> bool:
         """Whether everything in the folder matches, so that a walk can leave it out."""
         if self._has_exceptions:
             # A line that starts with `!` may bring back a file anywhere below.

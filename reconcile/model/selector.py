@@ -14,7 +14,7 @@ from msgspec import Struct
 from reconcile.model.patterns import folder_regex, gitignore, glob_regex
 from reconcile.model.text import as_list, as_text
 
-Kind = Literal["created", "modified", "deleted", "marker", "batch"]
+SelectorKind = Literal["created", "modified", "deleted", "marker", "batch"]
 
 
 class Paths(Struct, frozen=True, omit_defaults=True):
@@ -33,7 +33,7 @@ class Paths(Struct, frozen=True, omit_defaults=True):
 class Selector(Struct, frozen=True, omit_defaults=True):
     """A node's file trigger. The manifest keeps it, to tell later what a change has widened."""
 
-    kind: Kind
+    kind: SelectorKind
     paths: Paths
     when: dict[str, Any] = {}
     marker: str = ""  # the regex, if the kind is `marker`

@@ -19,7 +19,7 @@ from reconcile.model.selector import Paths, is_debris, matcher
 from reconcile.model.snapshot import File, Snapshot
 from reconcile.model.statuses import TaskStatus
 from reconcile.observe import index, scope
-from reconcile.observe.inputs import find_input as find_input
+from reconcile.observe.inputs import find_input
 from reconcile.observe.reading import NOT_DOWNLOADED, Reading, Unavailable, fill_task
 from reconcile.observe.walk import Found, Walk
 from reconcile.vault.encoding import is_note
@@ -203,7 +203,7 @@ class _Scan:
             folders = {""}
             if node.vars_from or node.modules:
                 # Both are looked up from the input's folder.
-                folders |= {node.home_of(path) for path in snapshot.files}
+                folders |= {node.prompt_folder_for(path) for path in snapshot.files}
             for folder in folders:
                 try:
                     unset = compose(self._config, self._reader, node, folder).unset

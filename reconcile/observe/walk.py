@@ -150,7 +150,7 @@ class Walk:
         return found
 
     def _is_pruned(self, folder: str) -> bool:
-        return f"{folder}/".startswith(self._skipped) or self._ignored.cover(folder)
+        return f"{folder}/".startswith(self._skipped) or self._ignored.covers(folder)
 
     def _warn_of_name(self, prefix: str, name: str) -> None:
         shown = prefix + os.fsencode(name).decode(errors="replace")

@@ -82,7 +82,7 @@ class PlanBuilder:
 
     def format_time(self, time: float) -> str:
         """A time as a reason gives it."""
-        return self.config.clock(time, self.now)
+        return self.config.short_time(time, self.now)
 
     # Files.
 

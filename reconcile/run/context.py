@@ -115,10 +115,10 @@ class RunContext(Struct, kw_only=True):
 def read_context(config: Config, reader: Reader, node: Node, job: Job, now: float) -> RunContext:
     """Read what the job's placeholders need. Raises FatalError if a module is missing."""
     note = read_input(reader.vault, job)
-    composed = compose(config, reader, node, node.home_of(job.path))
+    composed = compose(config, reader, node, node.prompt_folder_for(job.path))
     own_vars = as_vars(lookup(note.properties, node.vars_property))
-    composed.give(own_vars, f"the note's {node.vars_property}")
-    composed.give(job.vars or {}, "the command line")
+    composed.set_vars(own_vars, f"the note's {node.vars_property}")
+    composed.set_vars(job.vars or {}, "the command line")
     # Monday's roundup is about Monday, even if the machine was asleep until Tuesday.
     time = config.local(job.slot_time if job.slot else now)
     return RunContext(config=config, node=node, job=job, time=time, note=note, composed=composed)

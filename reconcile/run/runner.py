@@ -28,7 +28,7 @@ class Runner(Protocol):
         """The output names that these runs were given."""
 
     def prepare(self, spec: RunSpec) -> None:
-        """Do all but start it. Raises ExecutorUnusable, FatalError or OSError if it cannot start."""
+        """Do all but start it. Raises ExecutorUnusable, FatalError or OSError."""
 
     def refuse(self, run: str, conclusion: Conclusion) -> None:
         """In place of `prepare`: the run ends at once, with this result."""

@@ -24,8 +24,6 @@ from reconcile.vault.encoding import (
     printable,
     unix_lines,
 )
-from reconcile.vault.values import DEPTH_LIMIT as DEPTH_LIMIT
-from reconcile.vault.values import LOADER as LOADER
 from reconcile.vault.values import NotYaml, TooDeep, read_value
 
 HEADER_LIMIT = 256 * 1024

@@ -139,7 +139,7 @@ class Vault(RuleBasedStateMachine):
         before = lab.everything()
         assert lab.tick() == []
         assert lab.everything() == before
-        assert lab.view().plan.spend[""].runs <= BUDGET
+        assert lab.survey().plan.spend[""].runs <= BUDGET
         for verdicts in lab.verdicts(self.notes):
             assert {v.node for v in verdicts if v.reason} == {"NEW", "MOD", "SUM"}
 

@@ -44,7 +44,7 @@ def rest(lab):
 
 def skips(lab):
     """Whether a tick would now end on the idle path."""
-    return idle.skip(str(lab.vault.cache), lab.clock.now(), lab.clock.awake()) is not None
+    return idle.try_idle_tick(str(lab.vault.cache), lab.clock.now(), lab.clock.awake()) is not None
 
 
 def same_size_edit(lab):

@@ -86,14 +86,14 @@ def test_no_secret_goes_into_the_stored_fingerprint(lab):
     fingerprints = set()
     for key in ("first-key", "second-key"):
         lab.write("secrets.yaml", f"defaults: {{env: {{API_KEY: {key}}}}}\n")
-        fingerprints.add(lab.view().config.nodes["A"].fingerprint)
+        fingerprints.add(lab.survey().config.nodes["A"].fingerprint)
     assert len(fingerprints) == 1
 
 
 def test_the_fingerprint_is_the_same_in_every_release(lab):
     """If this fails, an upgrade would rerun every failed job."""
     lab.configure(copier(command=["true"], review={"executor": "claude_code"}))
-    assert lab.view().config.nodes["A"].fingerprint == "46bc99ef615f8846"
+    assert lab.survey().config.nodes["A"].fingerprint == "46bc99ef615f8846"
 
 
 @pytest.mark.parametrize(

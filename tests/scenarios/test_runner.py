@@ -21,7 +21,7 @@ def through_json(value, kind):
 def test_a_spec_that_was_sent_as_json_gives_a_result_that_can_be(lab, isolation):
     lab.configure(copier(body="echo result > b.md", isolation=isolation))
     lab.write("In/a.md", "text\n")
-    survey = lab.view()
+    survey = lab.survey()
     node = survey.config.nodes["A"]
     job = Job("A", subjects.of_request("r"), "manual", path="In/a.md")
 

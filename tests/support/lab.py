@@ -257,12 +257,12 @@ class Lab:
     def config(self):
         return read_config(self.vault)
 
-    def view(self):
+    def survey(self):
         """A survey: config, scan and plan."""
         return Surveyor(self.vault).take(Moment(self.clock.now()))
 
     def owed(self):
-        return self.view().plan.jobs
+        return self.survey().plan.jobs
 
     def gates(self):
         return [planned.gate for planned in self.owed()]
@@ -272,7 +272,7 @@ class Lab:
 
     def verdicts(self, paths):
         """For each path, what `why` has each node say of it."""
-        survey = self.view()
+        survey = self.survey()
         inputs = (survey.config, survey.snapshot, survey.plan)
         return [explain.about_path(*inputs, path) for path in paths]
 

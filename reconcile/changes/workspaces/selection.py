@@ -65,7 +65,7 @@ class Selection:
         name = basename(folder)
         if name in NEVER or folder == self._logs:
             return False
-        if self._private and self._private.cover(folder):
+        if self._private and self._private.covers(folder):
             return False
         if not name.startswith(".") or name in AGENT_FOLDERS:
             return True

@@ -104,7 +104,7 @@ def incomplete_prompt(context: GateContext, candidate: Candidate) -> Stop | None
     if not candidate.executor:
         return Stop("held", wrong_executor(node, candidate.properties))
 
-    place = (node.id, node.home_of(candidate.job.path))
+    place = (node.id, node.prompt_folder_for(candidate.job.path))
     if place in snapshot.prompt_errors:
         return Stop("held", snapshot.prompt_errors[place])
     if place not in snapshot.unset_vars:
