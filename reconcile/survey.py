@@ -1,5 +1,6 @@
 """One look at a vault: config, scan and plan. It needs no lock and writes nothing in the vault."""
 
+import logging
 import time
 from collections.abc import Iterable
 
@@ -13,10 +14,15 @@ from reconcile.manifest.file import Manifest
 from reconcile.model.errors import FatalError, Problem
 from reconcile.model.plan import Plan
 from reconcile.model.snapshot import Moment, Snapshot
+from reconcile.model.text import count
 from reconcile.observe.scan import Scanner
 from reconcile.plan.planner import plan
 from reconcile.vault.files import Vault
 from reconcile.vault.watch import Watch
+
+logger = logging.getLogger(__name__)
+
+MOST_JOBS_LOGGED = 50  # for each survey
 
 
 class Clock:
@@ -76,7 +82,7 @@ class Surveyor:
         ledger = self.manifest.ledger
 
         snapshot = self.scanner.scan(config, reader, ledger, moment.now, also)
-        return Survey(
+        survey = Survey(
             config=config,
             reader=reader,
             snapshot=snapshot,
@@ -84,6 +90,28 @@ class Surveyor:
             moment=moment,
             began=began,
         )
+        _log(survey)
+        return survey
+
+
+def _log(survey: Survey) -> None:
+    """The planner has no side effects, not even a log. Its decisions are logged from the plan."""
+    if not logger.isEnabledFor(logging.DEBUG):
+        return
+    jobs = survey.plan.jobs
+    logger.debug(
+        "surveyed %s and %s in %.3f s: %s owed",
+        count(len(survey.snapshot.files), "file"),
+        count(len(survey.snapshot.tasks), "task note"),
+        time.time() - survey.began,
+        count(len(jobs), "job"),
+    )
+    for planned in jobs[:MOST_JOBS_LOGGED]:
+        job = planned.job
+        state = f"{planned.state} at the gate {planned.gate}" if planned.gate else planned.state
+        logger.debug("%s on %s is %s: %s", job.node, job.path or job.subject, state, planned.reason)
+    if len(jobs) > MOST_JOBS_LOGGED:
+        logger.debug("%d more jobs are not listed", len(jobs) - MOST_JOBS_LOGGED)
 
 
 def _check_cache_folder(vault: Vault) -> None:

@@ -1,5 +1,7 @@
 """Hands each command to its handler."""
 
+import logging
+
 from reconcile.commands import answers, queue, undo
 from reconcile.commands.mailbox import Command, Reply
 from reconcile.lifecycle.active_runs import ActiveRuns
@@ -8,9 +10,12 @@ from reconcile.model import subjects
 from reconcile.model.errors import Refused
 from reconcile.survey import Survey
 
+logger = logging.getLogger(__name__)
+
 
 def carry_out(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -> Reply:
     """Do what the command says, once. Each handler records the command's id with its effect."""
+    logger.debug("carrying out the command %s, id %s", command.name, command.id)
     if command.id in journal.ledger.decided:
         # A tick has carried it out, and died before it could reply.
         its_subject = subjects.of_request(command.id)

@@ -4,6 +4,8 @@ This is also the recovery after a crash. The job's state, in `plan/job_state.py`
 step whether the last one was taken a moment ago or by a tick that died yesterday.
 """
 
+import logging
+
 from reconcile.config.types import Node
 from reconcile.lifecycle import close, commit, hold, merge, task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
@@ -18,6 +20,8 @@ from reconcile.plan.job_state import JobState, state_of
 from reconcile.run.spec import terms_for
 from reconcile.survey import Survey
 from reconcile.vault.files import file_digest
+
+logger = logging.getLogger(__name__)
 
 
 def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> bool:
@@ -82,6 +86,7 @@ def _collect_if_ended(
         return False
     if runs.runner.is_alive(run.started.run):
         if state.step == "cancel":
+            logger.debug("stopping run %s, whose job is cancelled", run.started.run)
             runs.runner.stop(run.started.run)
         return False
     collect_run(survey, journal, runs, run)
@@ -97,6 +102,7 @@ def _take_over(
         return None
     node = survey.config.nodes[started.node]
     executor = survey.config.executor_of(node, started.executor)
+    logger.debug("taking over run %s from an earlier tick", started.run)
     runs.runner.take_over(started.run, terms_for(node, started.role, executor))
     run = ActiveRun(
         started=started,

@@ -6,6 +6,8 @@ From then on every write can be repeated: a file with the first hash is written,
 second is done. A file with neither has been changed by someone else, and the commit is "torn".
 """
 
+import logging
+
 from msgspec import structs
 
 from reconcile.changes.apply import apply
@@ -21,6 +23,8 @@ from reconcile.plan.job_state import JobState
 from reconcile.survey import Survey
 from reconcile.vault.files import hash_bytes, is_disk_failure
 from reconcile.vault.note import digest
+
+logger = logging.getLogger(__name__)
 
 
 def record_writes(journal: Journal, pending: PendingWrites, applying: Applying) -> None:
@@ -105,7 +109,9 @@ class _Writer:
                 raise Overlap  # its text may have been bound for a file that was not written
             data = self._journal.store.blob(self.applying.run, write.result)
             if apply(self._survey.vault, write, data):
+                logger.debug("%s %s", "removed" if is_deletion else "wrote", write.path)
                 return
+            logger.debug("%s has changed since it was merged", write.path)
             if not self._may_merge_again:
                 raise Overlap
             self._merge_again(position)

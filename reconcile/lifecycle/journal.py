@@ -5,9 +5,10 @@ as far as the ledger knows, so it is repeated and the note is written again. The
 the note would stay wrong for ever, as nothing returns to a step that is recorded.
 """
 
+import logging
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from reconcile.changes.store import ChangeStore
 from reconcile.manifest import history
@@ -21,6 +22,12 @@ from reconcile.model.statuses import TaskStatus
 from reconcile.plan.job_state import JobState
 from reconcile.survey import Clock
 from reconcile.vault.files import Vault, is_disk_failure
+
+logger = logging.getLogger(__name__)
+
+MOST_RECORDS_LOGGED = 50  # for each append
+# The fields that say what a record is about. The others can hold the text of notes and prompts.
+_LOGGED_FIELDS = ("node", "subject", "path", "gone", "run", "role", "outcome", "kind", "action")
 
 
 class NoteEdit(Struct, frozen=True):
@@ -67,6 +74,7 @@ class Journal:
         if note:
             self.edit_note(note)
         self._manifest.append(*records)
+        _log(records)
 
     def record_start(self, started: Started, note: NoteEdit | None) -> None:
         """Record a run, and only then write its task note.
@@ -87,6 +95,8 @@ class Journal:
                 raise
             cause = f"this task note cannot be written ({error.strerror})"
             self.unwritten_notes.append(Problem(note.path, cause, "Check its permissions."))
+        else:
+            logger.debug("updated the task note %s", note.path)
 
     def report(
         self,
@@ -113,3 +123,14 @@ class Journal:
                 if isinstance(record, Started | Finished | Held | Applying):
                     open_runs.add(record.run)
         self.store.shelve(open_runs)
+
+
+def _log(records: tuple[Record, ...]) -> None:
+    if not logger.isEnabledFor(logging.DEBUG):
+        return
+    for record in records[:MOST_RECORDS_LOGGED]:
+        fields = structs.asdict(record)
+        facts = [f"{name}={fields[name]}" for name in _LOGGED_FIELDS if fields.get(name)]
+        logger.debug("recorded %s: %s", record.__struct_config__.tag, " ".join(facts))
+    if len(records) > MOST_RECORDS_LOGGED:
+        logger.debug("recorded %d more", len(records) - MOST_RECORDS_LOGGED)

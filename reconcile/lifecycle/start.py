@@ -5,6 +5,7 @@ A run that cannot start is recorded all the same, and ends at once. So a missing
 worktree takes the usual way of retries, backoffs and task notes.
 """
 
+import logging
 import os
 from pathlib import Path
 
@@ -34,6 +35,8 @@ from reconcile.survey import Survey
 from reconcile.tasks.write import Update
 from reconcile.vault.files import file_digest, is_disk_failure, read_if_there
 from reconcile.vault.markers import keys_in
+
+logger = logging.getLogger(__name__)
 
 LONGEST_REVIEWED_DIFF = 200_000  # characters
 
@@ -209,6 +212,7 @@ class _Start:
     # The record and the process.
 
     def _refuse(self, conclusion: Conclusion) -> None:
+        logger.debug("run %s cannot start: %s", self._run_id, conclusion.message)
         self._runs.runner.refuse(self._run_id, conclusion)
         started = structs.replace(self._started_record(), ai=False, log="")
         self._journal.record_start(started, note=None)

@@ -4,6 +4,7 @@ Each run has a folder in the cache. It holds the prompt, the receipt and all tha
 writes, and is kept until the run's end is recorded. That is how a later tick can collect the run.
 """
 
+import logging
 import os
 import shutil
 from collections.abc import Collection
@@ -28,6 +29,8 @@ from reconcile.run.runner import ExecutorUnusable
 from reconcile.run.spec import Conclusion, RunResult, RunSpec, Terms
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, is_disk_failure, read_if_there
+
+logger = logging.getLogger(__name__)
 
 # Either would show an agent the way from its workspace to the real vault.
 _NOT_INHERITED = ("RECONCILE_VAULT", "OLDPWD")
@@ -129,6 +132,8 @@ class LocalRunner:
             timeout=spec.terms.timeout_minutes * 60,
             stall=spec.terms.stall_minutes * 60,
         )
+        # Only the program is logged: its arguments may hold keys from a CLI's own settings.
+        logger.debug("starting run %s: %s in %s", run, prepared.invocation.argv[0], orders.cwd)
         self._processes[run].start(prepared.invocation, orders)
 
     def take_over(self, run: str, terms: Terms) -> None:
@@ -156,6 +161,7 @@ class LocalRunner:
             return RunResult(failure=stored.conclusion)
         # This also kills what the run has left behind, so it comes before the test for the receipt.
         ending = process.ending()
+        logger.debug("run %s has ended: %s, code %d", run, ending.how, ending.code)
         if stored is None:
             return RunResult(failure=outcome.LOST)
 

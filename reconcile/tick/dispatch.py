@@ -1,5 +1,6 @@
 """Starts the plan's ready jobs as places come free."""
 
+import logging
 from collections import Counter
 
 from reconcile.lifecycle.active_runs import ActiveRuns
@@ -8,6 +9,8 @@ from reconcile.lifecycle.start import InputChanged, start_run
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.plan import ALONE, PlannedJob
 from reconcile.survey import Survey
+
+logger = logging.getLogger(__name__)
 
 # How often a job is planned again because its input did not fit, before its run fails instead.
 MOST_REPLANS = 3
@@ -46,6 +49,7 @@ class Dispatcher:
             last_try = self._replans[version] >= MOST_REPLANS
             start_run(survey, self._journal, self._runs, planned, last_try=last_try)
         except InputChanged:
+            logger.debug("%s on %s has changed since the plan", job.node, job.path or job.subject)
             self._replans[version] += 1
             self.plan_is_outdated = True
         return True

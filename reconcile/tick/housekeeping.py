@@ -1,6 +1,7 @@
 """What a tick does besides jobs: pruning, the dashboard, notifications and the idle stamp."""
 
 import contextlib
+import logging
 import os
 import time
 
@@ -13,12 +14,14 @@ from reconcile.model.gates import Gate
 from reconcile.model.records import WHOLE_VAULT, Decided
 from reconcile.model.secrets import hide
 from reconcile.model.subjects import NO_SUBJECT
-from reconcile.model.text import short_hash
+from reconcile.model.text import count, short_hash
 from reconcile.report import attention, dashboard, notify
 from reconcile.run import transcript
 from reconcile.run.runner import Runner
 from reconcile.survey import Survey
 from reconcile.vault.files import is_disk_failure
+
+logger = logging.getLogger(__name__)
 
 DAY = 86400.0
 
@@ -37,12 +40,14 @@ def keep_state_bounded(survey: Survey, journal: Journal, manifest: Manifest) -> 
     last_pruned = survey.vault.cache / "pruned"
     if not last_pruned.exists() or abs(now - last_pruned.stat().st_mtime) > DAY:
         older_than = now - survey.config.settings.keep_days * DAY
+        logger.debug("pruning what is older than keep_days")
         with contextlib.suppress(OSError):
             _prune_transcripts(survey, older_than)
         journal.store.prune(older_than)
         last_pruned.touch()
 
     if is_bloated(manifest, journal.now()):
+        logger.debug("compacting the manifest")
         compact(manifest, journal.now())
 
 
@@ -99,6 +104,7 @@ def _notify(survey: Survey, journal: Journal, items: list[attention.Item]) -> Pr
 
     text = hide("\n".join(by_id[item_id].text for item_id in new_ids), config.secrets)
     title = f"reconcile: {survey.vault.root.name}"
+    logger.debug("sending a notification of %s", count(len(new_ids), "item"))
     if problem := notify.send(config.settings.notify, title, text):
         survey.reader.watch.complete = False  # the next tick must not be idle, but try again
         return problem
@@ -119,6 +125,7 @@ def leave_idle_stamp(survey: Survey) -> None:
             return
 
     errors = "".join(f"error: {problem}\n" for problem in survey.config.errors)
+    logger.debug("leaving the idle stamp")
     cache = str(survey.vault.cache)
     with contextlib.suppress(OSError):
         idle.write_stamp(

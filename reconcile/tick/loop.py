@@ -17,6 +17,7 @@ of the loop does the first of these that applies:
 """
 
 import contextlib
+import logging
 import time
 from collections.abc import Callable
 
@@ -46,6 +47,8 @@ from reconcile.tick import housekeeping
 from reconcile.tick.dispatch import Dispatcher
 from reconcile.tick.lock import Lock
 from reconcile.vault.files import STATE_FOLDER, Vault
+
+logger = logging.getLogger(__name__)
 
 # All in seconds.
 POLL = 0.25  # how soon a command is noticed while runs are going
@@ -96,6 +99,7 @@ def tick(
     with Lock(vault, wait=options.ci) as lock:
         if not lock.held:
             return TickSummary(skipped="another tick holds the lock", lock_was_busy=True)
+        logger.debug("took the lock")
         return _Tick(vault, lock, options, clock or Clock(), tell).run()
 
 
@@ -154,6 +158,7 @@ class _Tick:
                 elif not self._take_turn(self._survey):
                     return
             except ManifestReplaced:
+                logger.debug("someone has replaced the manifest; planning again")
                 self._plan_is_outdated = True
 
     def _take_turn(self, survey: Survey) -> bool:
@@ -176,6 +181,7 @@ class _Tick:
         elif until := self._worth_staying_until(survey):
             self._stay(until)
         else:
+            logger.debug("nothing is running, and nothing can start")
             return False
         return True
 
@@ -204,6 +210,7 @@ class _Tick:
             is_about_state = error.problem.file.startswith(f"{STATE_FOLDER}/")
             if not self._runs or is_about_state:
                 raise
+            logger.debug("the config has broken; only the active runs are seen through")
             self._config_error = error.problem
             return None
         finally:
@@ -347,6 +354,7 @@ class _Tick:
         return max((time for time in times if time and time <= latest), default=None)
 
     def _stay(self, until: float) -> None:
+        logger.debug("staying %.1f s for files to settle", until - self._clock.now())
         while not self._signals.received and not self._mailbox.next_command():
             seconds_left = until - self._clock.now()
             if seconds_left <= 0:
@@ -369,6 +377,7 @@ class _Tick:
     def _stop_agents(self, survey: Survey) -> None:
         """After a signal to stop: end the runs. Their jobs stay owed."""
         for run in self._runs:
+            logger.debug("stopping run %s, as the tick is told to stop", run.started.run)
             self._runs.runner.stop(run.started.run)
         deadline = time.monotonic() + STOP_GRACE
         while self._runs and time.monotonic() < deadline:

@@ -193,3 +193,29 @@ def test_a_reader_that_has_gone_away_does_not_fail_the_tick(vault):
         done = reconcile(vault, "--debug", stderr=closed_pipe)
     assert done.returncode == 0
     assert vault.names("Out") == ["a - A.md"]
+
+
+def test_a_tick_logs_what_it_decides_and_does_in_order(lab):
+    lab.configure(copier(), copier("LATER", settle_seconds=3600))
+    lab.write("In/a.md", "a private thought\n")
+    said = lab.cli("--debug")
+    expected = [
+        r"reconcile\.survey: surveyed 1 file",
+        r"A on In/a\.md is ready: the file is new",
+        r"LATER on In/a\.md is waiting at the gate settling",
+        r"recorded started: node=A subject=file:\w+ run=\w+",
+        r"starting run \w+: \S*sh",
+        r"recorded finished: .* outcome=ok",
+        r"wrote Out/a - A\.md",
+        r"recorded settled: .* outcome=done",
+    ]
+    assert re.search(".*".join(expected), said, re.DOTALL), said
+    assert "private thought" not in said
+
+
+def test_a_large_plan_does_not_flood_the_log(lab):
+    lab.configure(copier())
+    lab.fill(300)
+    said = lab.cli("--debug")
+    assert "250 more jobs" in said
+    assert said.count("reconcile.") < 200
