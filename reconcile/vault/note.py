@@ -24,7 +24,7 @@ from reconcile.vault.encoding import (
     printable,
     unix_lines,
 )
-from reconcile.vault.values import NotYaml, TooDeep, read_value
+from reconcile.vault.values import DEPTH_LIMIT, NotYaml, TooDeep, read_value
 
 HEADER_LIMIT = 256 * 1024
 DIGEST_LENGTH = 20
