@@ -12,7 +12,7 @@ from functools import cached_property
 from msgspec import structs
 
 from reconcile.changes import guards, input_edits
-from reconcile.changes.input_edits import EditedJob
+from reconcile.changes.input_edits.base import EditedJob
 from reconcile.changes.merge import Overlap
 from reconcile.changes.pending import Claim, PendingWrites
 from reconcile.changes.store import ChangesLost

@@ -1,0 +1,42 @@
+"""A node's finishing edits: what we, not the agent, do to the input once a job has succeeded.
+
+They are made on the merged text and become part of the same writes. So they land together with the
+run's own changes or not at all, and `undo` takes them back too.
+"""
+
+from collections.abc import Callable
+
+from reconcile.changes.input_edits import linked, marker, moving, properties
+from reconcile.changes.input_edits.base import EditedJob, filled
+from reconcile.config.keys import OnFailure
+from reconcile.config.types import Node
+from reconcile.model.text import one_line
+
+# In the order in which they are made, each under the node's key that turns it on.
+INPUT_EDITS: dict[str, Callable[[EditedJob], None]] = {
+    "post_process_action": marker.remove_marker,
+    "trash_linked": linked.trash_linked,
+    "set_properties": properties.set_properties,
+    "commits_property": properties.list_commits,
+    "move_to": moving.move,
+}
+
+
+def has_any(node: Node) -> bool:
+    """Whether the node makes finishing edits."""
+    return any(getattr(node, key) for key in INPUT_EDITS)
+
+
+def after_success(edited: EditedJob) -> None:
+    """Make the node's finishing edits."""
+    for key, edit in INPUT_EDITS.items():
+        if getattr(edited.node, key):
+            edit(edited)
+
+
+def after_failure(edited: EditedJob, rules: OnFailure, error: str) -> None:
+    """Make the edits of the node's `on_failure`."""
+    values = edited.values | {"error": one_line(error)}
+    edited.pending.set_properties(edited.path, filled(rules.set_properties, values))
+    if rules.move_to:
+        moving.move_to(edited, rules.move_to)

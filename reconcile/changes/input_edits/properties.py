@@ -1,0 +1,28 @@
+"""`set_properties` and `commits_property`."""
+
+from reconcile.changes.input_edits.base import EditedJob, filled
+from reconcile.changes.worktree import GitError
+from reconcile.model.text import as_list, lookup
+from reconcile.vault.note import read_note
+
+
+def set_properties(edited: EditedJob) -> None:
+    """Set the node's properties on the input."""
+    edited.pending.set_properties(edited.path, filled(edited.node.set_properties, edited.values))
+
+
+def list_commits(edited: EditedJob) -> None:
+    """Add the commits of the job's branch to a list property of the input."""
+    if edited.worktree is None:
+        return
+    pending = edited.pending
+    key = edited.node.commits_property
+    note = read_note(edited.path, pending.read(edited.path) or b"")
+    try:
+        commits = edited.worktree.commits()
+    except GitError as error:
+        pending.remarks.append(f"The commits were not listed: {error}.")
+        return
+    listed = list(dict.fromkeys([*as_list(lookup(note.properties, key)), *commits]))
+    if listed:
+        pending.set_properties(edited.path, {key: listed})
