@@ -1,6 +1,6 @@
 """A run's id, and what a tick reports of the run."""
 
-import secrets
+import os
 
 from msgspec import Struct
 
@@ -47,4 +47,6 @@ def summarise(
 def new_id() -> str:
     """Names a run or a command, with eight hexadecimal digits."""
     # It starts with a letter other than e, so that YAML never takes it for a number.
-    return secrets.choice("abcdf") + secrets.token_hex(4)[1:]
+    letters = "abcdf"
+    random = os.urandom(5)
+    return letters[random[0] % len(letters)] + random.hex()[-7:]

@@ -4,7 +4,6 @@ from collections import Counter
 from operator import attrgetter, itemgetter
 
 from reconcile.config.types import Config, Node
-from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.plan import ALONE, PlannedJob
 from reconcile.plan.job_state import JobState
@@ -12,16 +11,16 @@ from reconcile.plan.job_state import JobState
 _PRIORITIES = {"high": 0, "medium": 1, "low": 2}
 
 
+def oldest_first(jobs: list[PlannedJob]) -> list[PlannedJob]:
+    """By how long they have been owed. Path and subject make the order the same on every pass."""
+    return sorted(jobs, key=attrgetter("since", "job.path", "job.subject"))
+
+
 def in_order(config: Config, jobs: list[PlannedJob]) -> list[PlannedJob]:
-    """The jobs in the order in which they should start. Held backlog comes last, oldest first."""
-    oldest_first = sorted(jobs, key=attrgetter("since", "job.path", "job.subject"))
-    held_back = []
+    """The jobs in the order in which they should start."""
     ranked = []
     queue_lengths = Counter[tuple[str, bool, bool]]()
-    for planned in oldest_first:
-        if planned.gate is Gate.BACKLOG:
-            held_back.append(planned)
-            continue
+    for planned in oldest_first(jobs):
         job = planned.job
         node = config.nodes.get(job.node)
         queue = (job.node, job.is_backfill, bool(job.slot))
@@ -38,7 +37,7 @@ def in_order(config: Config, jobs: list[PlannedJob]) -> list[PlannedJob]:
         )
         ranked.append((rank, planned))
     ranked.sort(key=itemgetter(0))
-    return [planned for _, planned in ranked] + held_back
+    return [planned for _, planned in ranked]
 
 
 def exclusion_keys(node: Node, job: Job, state: JobState) -> tuple[str, ...]:

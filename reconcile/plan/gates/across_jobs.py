@@ -122,10 +122,14 @@ AFTER_SORTING: tuple[AcrossJobs, ...] = (
 
 def judge(context: GateContext, jobs: list[PlannedJob]) -> list[PlannedJob]:
     """The jobs after all these gates, in the order in which they should start."""
+    # Held backlog can neither start nor hold up another job, and it may be a whole vault.
+    held_backlog = [planned for planned in jobs if planned.gate is Gate.BACKLOG]
+    jobs = [planned for planned in jobs if planned.gate is not Gate.BACKLOG]
+
     for gate in BEFORE_SORTING:
         gate(context, jobs)
     jobs = batch.skip_empty_slots(context.builder, jobs)
     jobs = ordering.in_order(context.builder.config, jobs)
     for gate in AFTER_SORTING:
         gate(context, jobs)
-    return jobs
+    return jobs + ordering.oldest_first(held_backlog)

@@ -8,6 +8,7 @@ from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Noticed
+from reconcile.model.snapshot import File
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import backlog, ordering, triggers
 from reconcile.plan.gates import inputs, links, people, timing
@@ -55,8 +56,15 @@ def judge(context: GateContext, job: Job, state: JobState) -> PlannedJob:
     if node is None or not state.waits_for_run_or_person:
         return _under_way(job, state)
 
-    candidate = Candidate(node, job, state, builder.snapshot.files.get(job.path))
-    if backlog.state_of(builder, job) == "released":
+    file = builder.snapshot.files.get(job.path)
+    in_backlog = backlog.state_of(builder, job)
+    if in_backlog == "held" and state.job is None:
+        # A short cut to what the gates would say. It may be so for 100,000 notes, on every pass.
+        reason = backlog.reason(node.id, in_backlog, job.event == "deleted")
+        return _parked(job, state, file, Gate.BACKLOG, Stop("held", reason))
+
+    candidate = Candidate(node, job, state, file)
+    if in_backlog == "released":
         candidate.job = structs.replace(job, by_hand=True)
 
     is_review = candidate.role == "review"
@@ -67,7 +75,7 @@ def judge(context: GateContext, job: Job, state: JobState) -> PlannedJob:
         if stop is None:
             continue
         if job_gate.gate.traits.parks:
-            return _parked(job, candidate, job_gate.gate, stop)
+            return _parked(job, state, file, job_gate.gate, stop)
         planned = _queue(context, candidate)
         stop_at(job_gate.gate, planned, stop)
         return planned
@@ -82,11 +90,11 @@ def _under_way(job: Job, state: JobState) -> PlannedJob:
     return PlannedJob(job, "running", reason, executor=executor, run=state.last_id)
 
 
-def _parked(job: Job, candidate: Candidate, gate: Gate, stop: Stop) -> PlannedJob:
-    planned = PlannedJob(job, stop.state, stop.reason, gate, run=candidate.state.last_id)
-    if gate is Gate.BACKLOG and candidate.file:
+def _parked(job: Job, state: JobState, file: File | None, gate: Gate, stop: Stop) -> PlannedJob:
+    planned = PlannedJob(job, stop.state, stop.reason, gate, run=state.last_id)
+    if gate is Gate.BACKLOG and file:
         # `backfill --limit` takes the oldest notes, by the time that their owner knows.
-        planned.since = candidate.file.mtime
+        planned.since = file.mtime
     return planned
 
 
