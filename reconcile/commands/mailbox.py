@@ -76,7 +76,7 @@ class Mailbox:
 
     # For the lock holder.
 
-    def next_command(self) -> Command | None:
+    def poll(self) -> Command | None:
         """The oldest command. It stays until it is answered; a damaged one is thrown away."""
         for path in sorted(self.folder.glob("*.json")):
             try:

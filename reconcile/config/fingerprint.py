@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from reconcile.config.keys import Review
 from reconcile.config.types import Config, Executor, Node
-from reconcile.model.secrets import hide
+from reconcile.model.secrets import HIDDEN
 from reconcile.model.text import short_hash
 
 _NODE_SETTINGS = (
@@ -46,12 +46,9 @@ _NODE_SETTINGS = (
     "output_path",
     "output_type",
     "output_naming",
-    # Finishing edits: one that cannot be made fails the job.
-    "post_process_action",
-    "set_properties",
-    "move_to",
 )
-_EXECUTOR_SETTINGS = ("kind", "binary", "args", "command", "prints_output")
+_EXECUTOR_SETTINGS = ("kind", "binary", "args", "command", "prints_output", "env")
+_PLAIN_EXECUTOR = Executor(name="", kind="")
 _REVIEW_SETTINGS = ("executor", "max_rounds", "agent_params")
 
 
@@ -59,19 +56,27 @@ def fingerprint(config: Config, node: Node) -> str:
     """A hash of the settings that could mend a failed run of the node."""
     settings = _not_default(node, Node(), _NODE_SETTINGS)
     settings["executors"] = {
-        executor.name: _of_executor(executor, config.secrets)
+        executor.name: _not_default(executor, _PLAIN_EXECUTOR, _EXECUTOR_SETTINGS)
         for executor in config.executors_of(node)
     }
     if node.review:
         settings["review"] = _not_default(node.review, Review(), _REVIEW_SETTINGS)
-    return short_hash(settings)
+    return short_hash(_without_secrets(settings, config.secrets))
 
 
-def _of_executor(executor: Executor, secrets: tuple[str, ...]) -> dict[str, Any]:
-    settings = _not_default(executor, Executor(name="", kind=""), _EXECUTOR_SETTINGS)
-    # The manifest may be committed, and even a hash would let a reader test guesses of a key.
-    settings["env"] = {name: hide(value, secrets) for name, value in executor.env.items()}
-    return settings
+def _without_secrets(value: Any, secrets: tuple[str, ...]) -> Any:
+    """The manifest may be committed, and even a hash would let a reader test guesses of a key.
+
+    Only whole values are blanked. Else a new secret could be part of a plain value, and change it.
+    """
+    if isinstance(value, dict):
+        return {key: _without_secrets(item, secrets) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_secrets(item, secrets) for item in value]
+    # A secret of several lines is known line by line.
+    if isinstance(value, str) and any(line.strip() in secrets for line in value.splitlines()):
+        return HIDDEN
+    return value
 
 
 def _not_default(settings: Struct, defaults: Struct, names: Iterable[str]) -> dict[str, Any]:

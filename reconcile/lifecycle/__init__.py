@@ -1,4 +1,4 @@
-"""Takes a job from the plan to its closing. This is the only code that changes the vault.
+"""Takes a job from the plan to its closing. No other code applies a run's changes.
 
     start ─► collect ─► merge ─► commit ─► close
       ▲         │         │         │

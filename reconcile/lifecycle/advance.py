@@ -17,6 +17,7 @@ from reconcile.model.records import Decided
 from reconcile.model.statuses import TaskStatus
 from reconcile.plan import ordering, triggers
 from reconcile.plan.job_state import JobState, state_of
+from reconcile.run.receipt import Assumptions
 from reconcile.run.spec import terms_for
 from reconcile.survey import Survey
 from reconcile.vault.files import file_digest
@@ -103,7 +104,8 @@ def _take_over(
     node = survey.config.nodes[started.node]
     executor = survey.config.executor_of(node, started.executor)
     logger.debug("taking over run %s from an earlier tick", started.run)
-    runs.runner.take_over(started.run, terms_for(node, started.role, executor))
+    terms = terms_for(node, started.role, executor)
+    runs.runner.take_over(started.run, Assumptions(terms, {started.job.path: started.job.digest}))
     run = ActiveRun(
         started=started,
         node=node,

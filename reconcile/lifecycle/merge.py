@@ -1,7 +1,7 @@
 """From a run's staged changes to the writes that they come to in the vault as it is now.
 
 The guards come first, then the three-way merge of each file, then the node's finishing edits.
-Nothing in the vault is written here. The step ends with an `Applying` record, or with the reason
+None of those files is written here. The step ends with an `Applying` record, or with the reason
 why there can be none: a hold for a person, or an overlap that sends the job back to work.
 """
 

@@ -158,7 +158,7 @@ class _Start:
         """A review or a revision starts from the work so far. Returns its diff, for a review."""
         store = self._journal.store
         staged_run = self._state.staged_run
-        if not staged_run or not self._state.has_changes:
+        if not staged_run or not self._state.has_changes or not workspace.is_copy:
             return ""
         try:
             changes = store.load(staged_run)

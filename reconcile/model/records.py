@@ -62,10 +62,11 @@ class _OfJob(_Record, frozen=True):
 
 
 class Upgrade(Struct, frozen=True):
-    """A node's two fingerprints at the first tick after format 1's first release."""
+    """A node's two fingerprints at the first tick after an upgrade from the first release."""
 
     format_1_fingerprint: str
     fingerprint: str
+    newest_record: float = 0.0  # the time of that release's last record of the node's open jobs
 
 
 class NodeSeen(_Record, frozen=True, tag="node"):

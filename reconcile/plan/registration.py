@@ -34,7 +34,7 @@ def register_node(builder: PlanBuilder, node: Node, existing: list[Job]) -> None
     seen = _with_upstreams(builder, node, seen)
     if seen.deletions_since > builder.now + CLOCK_SLACK:
         seen = structs.replace(seen, deletions_since=builder.now)
-    if seen.upgrade is None and (upgrade := retries.upgrade_of(ledger, node)):
+    if upgrade := retries.upgrade_to_note(ledger, node, seen.upgrade):
         seen = structs.replace(seen, upgrade=upgrade)
 
     if seen is not earlier:

@@ -39,7 +39,7 @@ def is_unchanged(ledger: Ledger, node: Node, job: Job, *, since: Started | Held)
         return since.retry_key == retry_key(node, job)
 
     seen = ledger.nodes.get(node.id)
-    upgrade = (seen and seen.upgrade) or _present_fingerprints(node)
+    upgrade = (seen and seen.upgrade) or Upgrade(node.format_1_fingerprint, node.fingerprint)
     if upgrade.fingerprint != node.fingerprint:
         return False
     return since.format_1_key == _key(upgrade.format_1_fingerprint, job)
@@ -52,15 +52,15 @@ def have_same_key(earlier: Started, later: Started) -> bool:
     return earlier.format_1_key == later.format_1_key
 
 
-def upgrade_of(ledger: Ledger, node: Node) -> Upgrade | None:
-    """What to note of a node, if the first release left one of its jobs open."""
-    for (node_id, _), history in ledger.open_jobs.items():
-        if node_id != node.id:
-            continue
-        if any(isinstance(record, Started | Held) and not record.retry_key for record in history):
-            return _present_fingerprints(node)
-    return None
-
-
-def _present_fingerprints(node: Node) -> Upgrade:
-    return Upgrade(format_1_fingerprint=node.format_1_fingerprint, fingerprint=node.fingerprint)
+def upgrade_to_note(ledger: Ledger, node: Node, noted: Upgrade | None) -> Upgrade | None:
+    """What to note of a node, if the first release has written of its open jobs since `noted`."""
+    times = [
+        record.at
+        for (node_id, _), history in ledger.open_jobs.items()
+        if node_id == node.id
+        for record in history
+        if isinstance(record, Started | Held) and not record.retry_key
+    ]
+    if not times or (noted and max(times) <= noted.newest_record):
+        return None
+    return Upgrade(node.format_1_fingerprint, node.fingerprint, newest_record=max(times))

@@ -1,5 +1,6 @@
 """All that a run is told: its input, the values of its placeholders, and what came before it."""
 
+import os
 import posixpath
 import re
 from datetime import datetime
@@ -84,7 +85,7 @@ class RunContext(Struct, kw_only=True):
         if not self.node.workdir:
             return None
         values = self.values()
-        repository = vault.root / Path(fill(self.node.workdir, values)).expanduser()
+        repository = vault.root / os.path.expanduser(fill(self.node.workdir, values))
         return Worktree(repository, fill(self.node.branch, values))
 
     def default_output(self) -> str:

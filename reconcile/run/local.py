@@ -24,9 +24,9 @@ from reconcile.run.executors import driver
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.process import RUN_VARIABLE, Ending, Orders, Process
 from reconcile.run.programs import find_program
-from reconcile.run.receipt import Receipt, Refusal
+from reconcile.run.receipt import Assumptions, Receipt, Refusal
 from reconcile.run.runner import ExecutorUnusable
-from reconcile.run.spec import Conclusion, RunResult, RunSpec, Terms
+from reconcile.run.spec import Conclusion, RunResult, RunSpec
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, is_disk_failure, read_if_there
 
@@ -50,7 +50,7 @@ class LocalRunner:
         self._folders = vault.cache / "runs"
         self._prepared: dict[str, _Prepared] = {}
         self._processes: dict[str, Process] = {}
-        self._terms: dict[str, Terms] = {}
+        self._assumed: dict[str, Assumptions] = {}  # of the runs that were taken over
 
     def choose_workspace(self, node: Node) -> Workspace:
         uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
@@ -88,7 +88,6 @@ class LocalRunner:
         )
         receipt.save(folder, stored)
         self._prepared[spec.run] = _Prepared(spec, invocation, environment)
-        self._terms[spec.run] = spec.terms
 
     def _invocation(self, spec: RunSpec, folder: Path, environment: dict[str, str]) -> Invocation:
         launch = Launch(
@@ -136,9 +135,9 @@ class LocalRunner:
         logger.debug("starting run %s: %s in %s", run, prepared.invocation.argv[0], orders.cwd)
         self._processes[run].start(prepared.invocation, orders)
 
-    def take_over(self, run: str, terms: Terms) -> None:
+    def take_over(self, run: str, assumed: Assumptions) -> None:
         self._processes[run] = Process(run, self._folders / run)
-        self._terms[run] = terms
+        self._assumed[run] = assumed
 
     # While it runs.
 
@@ -156,7 +155,7 @@ class LocalRunner:
 
     def result(self, run: str, ignored_properties: frozenset[str]) -> RunResult:
         process = self._processes[run]
-        stored = receipt.load(self._folders / run)
+        stored = receipt.load(self._folders / run, self._assumed.get(run))
         if isinstance(stored, Refusal):
             return RunResult(failure=stored.conclusion)
         # This also kills what the run has left behind, so it comes before the test for the receipt.
@@ -183,7 +182,7 @@ class LocalRunner:
         report: Report,
         ignored_properties: frozenset[str],
     ) -> RunResult:
-        terms = stored.terms or self._terms[process.run]
+        terms = stored.terms
         failure = outcome.of_process(terms, stored.executor_kind, ending, report)
         workspace = workspaces.reopen(self._vault, stored.workspace)
 
@@ -212,7 +211,7 @@ class LocalRunner:
     def discard(self, run: str) -> None:
         self._prepared.pop(run, None)
         self._processes.pop(run, None)
-        self._terms.pop(run, None)
+        self._assumed.pop(run, None)
         shutil.rmtree(self._folders / run, ignore_errors=True)
 
     def discard_all_but(self, runs: Collection[str]) -> None:

@@ -25,7 +25,7 @@ class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
     """Of a run that has a process."""
 
     executor_kind: str
-    terms: Terms | None  # None if the first release started it
+    terms: Terms
     workspace: Baseline
     output: str
     status_path: str
@@ -37,17 +37,32 @@ class Refusal(Struct, frozen=True, tag="refusal"):
     conclusion: Conclusion
 
 
+class Assumptions(Struct, frozen=True):
+    """What the first release did not store, and took from the config and the job at a run's end."""
+
+    terms: Terms
+    digests: dict[str, str]  # of the input, by its path
+
+
+# Good enough to learn which workspace and which output a run has.
+_NO_ASSUMPTIONS = Assumptions(
+    Terms(role="work", prints_output=False, timeout_minutes=0, stall_minutes=0), digests={}
+)
+
+
 def save(folder: Path, receipt: Receipt | Refusal) -> None:
     """Store it. A torn file does no harm, since the run is recorded only after this."""
     (folder / _FILE).write_bytes(msgspec.json.encode(receipt))
 
 
-def load(folder: Path) -> Receipt | Refusal | None:
+def load(folder: Path, assumed: Assumptions | None = None) -> Receipt | Refusal | None:
     """What a run's folder says, unless the cache has lost it."""
     try:
         if not (folder / _FILE).exists():
             data = (folder / _FIRST_RELEASE_FILE).read_bytes()
-            return msgspec.json.decode(data, type=_FirstReleaseReceipt).upgraded()
+            return msgspec.json.decode(data, type=_FirstReleaseReceipt).upgraded(
+                assumed or _NO_ASSUMPTIONS
+            )
         receipt: Receipt | Refusal = msgspec.json.decode(
             (folder / _FILE).read_bytes(), type=Receipt | Refusal
         )
@@ -69,18 +84,20 @@ class _FirstReleaseReceipt(Struct, kw_only=True):
     look: dict[str, int] = {}
     refusal: tuple[Outcome, str] | None = None
 
-    def upgraded(self) -> Receipt | Refusal:
+    def upgraded(self, assumed: Assumptions) -> Receipt | Refusal:
         if self.refusal:
             return Refusal(Conclusion(*self.refusal))
         baseline: Baseline
         if self.workspace is None:
-            expected = ExpectedChanges(folder=self.folder, files=self.files, digests={})
+            expected = ExpectedChanges(
+                folder=self.folder, files=self.files, digests=assumed.digests
+            )
             baseline = InPlaceBaseline(expected, self.look)
         else:
             baseline = CopyBaseline(self.workspace, self.inherited)
         return Receipt(
             executor_kind=self.kind,
-            terms=None,
+            terms=assumed.terms,
             workspace=baseline,
             output=self.output,
             status_path=self.task,

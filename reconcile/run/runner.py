@@ -6,7 +6,8 @@ from typing import Protocol
 
 from reconcile.changes.workspaces.base import Workspace
 from reconcile.config.types import Node
-from reconcile.run.spec import Conclusion, RunResult, RunSpec, Terms
+from reconcile.run.receipt import Assumptions
+from reconcile.run.spec import Conclusion, RunResult, RunSpec
 
 
 class ExecutorUnusable(Exception):
@@ -36,8 +37,8 @@ class Runner(Protocol):
     def start(self, run: str, transcript: Path) -> None:
         """Start a prepared run. What it prints is appended to the file `transcript`."""
 
-    def take_over(self, run: str, terms: Terms) -> None:
-        """Look after a run that a dead tick started. `terms` count only if it stored none."""
+    def take_over(self, run: str, assumed: Assumptions) -> None:
+        """Look after a run that a dead tick started. `assumed` is for what it did not store."""
 
     def is_alive(self, run: str) -> bool:
         """Whether it is still going."""

@@ -2,7 +2,7 @@
 
 A pass surveys the vault, appends the plan's records, and does all that needs no run. If that has
 changed anything, the plan is out of date, and another pass follows. Only a pass that changes
-nothing hands its ready jobs to the dispatcher. So a run always starts from a plan that is true.
+nothing hands its ready jobs to the dispatcher. That checks each again before it starts.
 
 The timer does not start a second tick while this one lives, which may be an hour. So the loop also
 stands in for the timer: while agents work, it keeps looking for new notes and commands. Each turn
@@ -240,7 +240,7 @@ class _Tick:
             return True
 
         # One at a time, since each command is judged by a plan that includes the one before.
-        if command := self._mailbox.next_command():
+        if command := self._mailbox.poll():
             self._mailbox.answer(command, handlers.carry_out(survey, journal, self._runs, command))
             return True
 
@@ -312,7 +312,7 @@ class _Tick:
 
     def _look_for_news(self, survey: Survey) -> bool:
         """Returns whether a new pass could see anything that the last did not."""
-        if not self._config_error and self._mailbox.next_command():
+        if not self._config_error and self._mailbox.poll():
             return True
         began = time.monotonic()
         if began < self._next_look:
@@ -355,7 +355,7 @@ class _Tick:
 
     def _stay(self, until: float) -> None:
         logger.debug("staying %.1f s for files to settle", until - self._clock.now())
-        while not self._signals.received and not self._mailbox.next_command():
+        while not self._signals.received and not self._mailbox.poll():
             seconds_left = until - self._clock.now()
             if seconds_left <= 0:
                 break

@@ -1,5 +1,7 @@
 """A failed job runs again when something has changed that could mend it, and only then."""
 
+import re
+
 import pytest
 
 from tests.support.lab import copier, node, script
@@ -42,6 +44,7 @@ def test_a_change_to_how_the_node_runs_earns_another_try(failed, keys):
         {"task_priority": "high"},
         {"keywords": ["notes"]},
         {"max_parallel": 1},
+        {"set_properties": {"seen": True}},
         {"max_runs_per_day": 5},
         {"input_path": ["In", "More"]},
     ],
@@ -93,7 +96,7 @@ def test_no_secret_goes_into_the_stored_fingerprint(lab):
 def test_the_fingerprint_is_the_same_in_every_release(lab):
     """If this fails, an upgrade would rerun every failed job."""
     lab.configure(copier(command=["true"], review={"executor": "claude_code"}))
-    assert lab.survey().config.nodes["A"].fingerprint == "46bc99ef615f8846"
+    assert lab.survey().config.nodes["A"].fingerprint == "ddc470b2c585b3ec"
 
 
 @pytest.mark.parametrize(
@@ -115,3 +118,42 @@ def test_a_node_that_was_mended_just_before_the_upgrade_is_tried_again(lab):
     open_sample(lab, "format-1-failures")
     lab.edit("orchestrator.yaml", "timeout_minutes: 2.5", "timeout_minutes: 5")
     assert nodes_run_by_a_tick(lab) == ["RICH"]
+
+
+def test_a_secret_that_is_part_of_a_plain_value_earns_none(lab):
+    lab.configure({"name": "A", **FAILING, "env": {"MODE": "production"}}, executors=BROKEN)
+    lab.write("In/a.md", "text\n")
+    assert lab.tick() == ["A:In/a.md"]
+    lab.write("secrets.yaml", "other_tool: {stage: prod}\n")
+    assert lab.tick() == []
+
+
+@pytest.mark.parametrize(
+    "secrets",
+    [
+        "executors: {mine: {args: [--key, KEY]}}",
+        "executors: {mine: {env: {API_KEY: KEY}}}",
+        "defaults: {agent_params: {token: KEY}}",
+        "defaults: {vars: {token: KEY}}",
+    ],
+)
+def test_a_new_value_for_a_key_earns_none_wherever_it_is_used(lab, secrets):
+    lab.configure({"name": "A", **FAILING}, executors=BROKEN)
+    lab.write("secrets.yaml", secrets.replace(" KEY", " first-key"))
+    lab.write("In/a.md", "text\n")
+    assert lab.tick() == ["A:In/a.md"]
+    lab.write("secrets.yaml", secrets.replace(" KEY", " second-key"))
+    assert lab.tick() == []
+
+
+def test_a_job_that_failed_between_a_downgrade_and_a_second_upgrade_stays_failed(lab):
+    open_sample(lab, "format-1-failures")
+    assert nodes_run_by_a_tick(lab) == []
+    lab.edit("orchestrator.yaml", "timeout_minutes: 2.5", "timeout_minutes: 5")
+    lab.wait(60)
+    assert nodes_run_by_a_tick(lab) == ["RICH"]
+
+    # The first release would have written the same records, without this field.
+    manifest = ".reconcile/manifest.jsonl"
+    lab.write(manifest, re.sub(r',"retry_key":"\w+"', "", lab.read(manifest)))
+    assert nodes_run_by_a_tick(lab) == []

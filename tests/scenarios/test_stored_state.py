@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.support.lab import BLOCK, copier
+from tests.support.lab import BLOCK, copier, node
 from tests.support.stored import STORED, nodes_run_by_a_tick, open_sample
 
 
@@ -54,21 +54,33 @@ def test_a_slot_that_format_1_called_superseded_only_in_words_can_be_backfilled(
     assert nodes_run_by_a_tick(lab) == ["HOUR"]
 
 
+def leave_run_as_the_first_release_would(lab, **prepared):
+    """Kill a tick while its agent waits at `BLOCK`, and then let the agent go on."""
+    with lab.start() as killed:
+        lab.until_blocked()
+        killed.kill()
+    [folder] = (lab.vault.cache / "runs").iterdir()
+    (folder / "receipt.json").unlink()
+    prepared |= {"kind": "command", "task": lab.task()}
+    (folder / "prepared.json").write_text(json.dumps(prepared))
+    lab.unblock()
+
+
 @pytest.mark.parametrize("isolation", ["workspace", "none"])
 def test_a_run_that_the_first_release_left_uncollected_is_not_made_again(lab, isolation):
     lab.configure(copier(body=BLOCK + "echo printed", output_from="stdout", isolation=isolation))
     lab.write("In/a.md", "text\n")
-    with lab.start() as killed:
-        lab.until_blocked()
-        killed.kill()
-
-    [folder] = (lab.vault.cache / "runs").iterdir()
-    (folder / "receipt.json").unlink()
-    prepared = {"kind": "command", "task": lab.task(), "output": "Out/a - A.md"}
-    prepared |= {"workspace": 0} if isolation == "workspace" else {"folder": "Out"}
-    (folder / "prepared.json").write_text(json.dumps(prepared))
-
-    lab.unblock()
+    place = {"workspace": 0} if isolation == "workspace" else {"folder": "Out"}
+    leave_run_as_the_first_release_would(lab, output="Out/a - A.md", **place)
     assert lab.tick() == ["A:In/a.md"]
     assert lab.read("Out/a - A.md") == "printed\n"
     assert lab.task_status() == "COMPLETED"
+
+
+def test_the_edit_of_an_uncollected_failed_run_without_a_workspace_earns_no_other_try(lab):
+    edits_and_fails = BLOCK + 'echo more >> "$RECONCILE_INPUT"; exit 1'
+    lab.configure(node("A", edits_and_fails, input_path="In", isolation="none", max_retries=0))
+    lab.write("In/a.md", "text\n")
+    leave_run_as_the_first_release_would(lab, files=["In/a.md"], look={"In/a.md": 1})
+    assert lab.tick() == ["A:In/a.md"]
+    assert lab.states() == ["failed"]

@@ -126,3 +126,12 @@ def test_the_nearest_note_gives_the_repository_and_none_holds_the_job(lab, repos
     lab.write("P/y/STATUS.md", note(repo_path=repository))
     assert lab.tick() == ["A:P/y/In/b.md"]
     assert subjects(repository, "worktree-b") == ["Work by A"]
+
+
+def test_a_workdir_in_the_home_of_no_user_fails_its_job(lab):
+    rules = {"set_properties": {"error": "{{error}}"}}
+    keys = {"workdir": "{{note.repo}}", "max_retries": 0, "on_failure": rules}
+    lab.configure(watcher(**keys))
+    lab.write("In/a.md", "---\nrepo: ~no-such-user/code\n---\ntext\n")
+    lab.tick()
+    assert "is not the top of a git repository" in lab.properties("In/a.md")["error"]

@@ -14,7 +14,7 @@ def choose(vault: Vault, node: Node, in_use: Iterable[Baseline]) -> Workspace:
     """The workspace for a node's next run. Nothing is copied yet."""
     if node.isolation == "none":
         return InPlaceWorkspace(vault)
-    # The lowest free number is the copy that was used last, and so needs the least refreshing.
+    # The lowest free number is the copy that is used most, and so is the least out of date.
     taken = {baseline.number for baseline in in_use if isinstance(baseline, CopyBaseline)}
     return CopyWorkspace(vault, next(number for number in count() if number not in taken))
 

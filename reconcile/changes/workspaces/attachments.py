@@ -1,7 +1,7 @@
 """Keeps a vault with many gigabytes of pictures from being copied whole for each run."""
 
-import contextlib
 import re
+import tempfile
 from itertools import filterfalse
 from pathlib import Path
 from posixpath import basename
@@ -16,20 +16,15 @@ from reconcile.vault.files import read_if_there
 _EMBED = re.compile(r"!\[\[([^\]|#\n]+)|!\[[^\]\n]*\]\(<?([^)>\n]+)")
 
 
-def to_leave_out(files: dict[str, Listed], contents: Contents, probe: Path) -> list[str]:
-    """The attachments for which there is no room, once the newer ones are in.
-
-    `probe` is a spare file on the workspace's file system, to try whether that can clone.
-    """
+def to_leave_out(files: dict[str, Listed], contents: Contents, cache: Path) -> list[str]:
+    """The attachments for which there is no room, once the newer ones are in."""
     attachments = [files[path] for path in filterfalse(is_text, files)]
     room = contents.attachment_mb * 2**20
     if sum(status.st_size for _, _, status in attachments) <= room:
         return []
     _, largest, _ = max(attachments, key=_size)
-    with contextlib.suppress(OSError):
-        probe.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if clone_file(largest, probe):
-            return []  # clones take no room
+    if _can_clone(largest, cache):
+        return []  # clones take no room
 
     needed = _needed_names(files, contents.inputs)
     left_out = []
@@ -41,6 +36,16 @@ def to_leave_out(files: dict[str, Listed], contents: Contents, probe: Path) -> l
         else:
             room -= status.st_size
     return left_out
+
+
+def _can_clone(location: str, cache: Path) -> bool:
+    """Whether the file can be cloned into the cache. Only trying tells, and that leaves nothing."""
+    try:
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=cache) as probe:
+            return clone_file(location, Path(probe.name))
+    except OSError:
+        return False
 
 
 def _size(listed: Listed) -> int:

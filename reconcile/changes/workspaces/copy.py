@@ -142,7 +142,7 @@ class CopyWorkspace:
         return wanted
 
     def _attachments_to_leave_out(self, wanted: dict[str, Listed], contents: Contents) -> list[str]:
-        return attachments.to_leave_out(wanted, contents, probe=self._vault.cache / "clone-probe")
+        return attachments.to_leave_out(wanted, contents, self._vault.cache)
 
     def _remove_all_but_current(self, copies: Copies, wanted: Mapping[str, Listed]) -> Copies:
         """Remove every trace of the last run, and all that is out of date. Returns what is left."""
