@@ -11,7 +11,7 @@ from reconcile.config.graph import feeders_of
 from reconcile.config.types import Config, Node
 from reconcile.model.plan import PlannedJob
 from reconcile.model.snapshot import Moment
-from reconcile.plan import planner
+from reconcile.plan import planner, triggers
 from reconcile.survey import why_not_this_host
 from reconcile.tick.loop import Options
 
@@ -85,7 +85,7 @@ def _sources_of(config: Config, node: Node) -> list[str]:
     if node.file_trigger != "batch":
         sources += [feeder.id for feeder in feeders_of(config, node)]
     # Beside a trigger of the node's own, `trigger_wait_for` only delays it.
-    if not node.cron and not node.selector:
+    if triggers.runs_on_upstream_work(node):
         sources += node.trigger_wait_for
     return sources
 

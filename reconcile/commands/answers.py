@@ -38,8 +38,7 @@ def _check_can_be_decided(state: JobState, run: str, action: Action) -> None:
     if not state.last_id.startswith(run):
         # The person has looked at other changes than those that a yes would apply.
         raise Refused(f"That job has gone on to run {state.last_id}. Look at that one first.")
-    has_open_question = state.held is not None and not state.has_failed
-    if action != "reject" and not has_open_question:
+    if action != "reject" and not state.awaits_answer:
         raise Refused(f"Run {state.last_id} is not waiting for a decision.")
     if state.step == "commit":
         raise Refused("Its changes are being applied. `reconcile undo` takes them back.")

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 def carry_out(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -> Reply:
     """Do what the command says, once. Each handler records the command's id with its effect."""
     logger.debug("carrying out the command %s, id %s", command.name, command.id)
-    if command.id in journal.ledger.decided:
+    if command.id in journal.ledger.counted_ids:
         # A tick has carried it out, and died before it could reply.
         its_subject = subjects.of_request(command.id)
         jobs = [

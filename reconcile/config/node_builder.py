@@ -6,7 +6,7 @@ from reconcile.config import aliases, executors, gitignore_lines, outputs, promp
 from reconcile.config.convert import convert
 from reconcile.config.errors import ConfigError
 from reconcile.config.fingerprint import fingerprint
-from reconcile.config.format_1_fingerprint import format_1_fingerprint
+from reconcile.config.first_release_fingerprint import first_release_fingerprint
 from reconcile.config.keys import NodeKeys, Worker
 from reconcile.config.reader import Reader
 from reconcile.config.section import Section
@@ -92,7 +92,7 @@ class NodeBuilder:
         # The hashes come last, since they cover all of the above.
         node.prompt_digest = short_hash(node.body, node.loaded_skills)
         node.fingerprint = fingerprint(config, node)
-        node.format_1_fingerprint = format_1_fingerprint(config, node)
+        node.first_release_fingerprint = first_release_fingerprint(config, node)
 
 
 def _is_inherited(key: str, own: Section) -> bool:

@@ -67,7 +67,7 @@ class Node(NodeKeys, kw_only=True):
 
     prompt_digest: str = ""  # of the prompt and the skills
     fingerprint: str = ""  # of the settings that could mend a failed run
-    format_1_fingerprint: str = ""
+    first_release_fingerprint: str = ""
 
     @property
     def file_trigger(self) -> str:

@@ -32,8 +32,8 @@ def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> 
     took_a_step = False
     # The survey may be as old as the run that ends here, and its input may have moved since.
     survey_may_be_old = False
-    # Only of writes that this call has merged do we know that none is made yet.
-    has_just_merged = False
+    # Only of writes that this call has recorded do we know that none is made yet.
+    writes_are_fresh = False
 
     while key in journal.ledger.open_jobs:
         state = state_of(survey.config, journal.ledger, key)
@@ -46,7 +46,7 @@ def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> 
         elif job is None or state.waits_for_run_or_person:
             break
         elif state.step == "commit":
-            commit.commit_writes(survey, journal, job, state, may_merge_again=has_just_merged)
+            commit.commit_writes(survey, journal, job, state, may_merge_again=writes_are_fresh)
         elif state.step in ("ignore", "cancel"):
             close.dismiss(survey, journal, job, state)
         elif node is None:
@@ -56,8 +56,8 @@ def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> 
         elif cancellation := _late_cancellation(survey, journal, key, state):
             journal.record(cancellation)
         else:
-            _deal_with_result(survey, journal, node, job, state)
-            has_just_merged = True
+            _merge_fail_or_ask(survey, journal, node, job, state)
+            writes_are_fresh = True
         took_a_step = True
 
     if took_a_step:
@@ -65,10 +65,9 @@ def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> 
     return took_a_step
 
 
-def _deal_with_result(
+def _merge_fail_or_ask(
     survey: Survey, journal: Journal, node: Node, job: Job, state: JobState
 ) -> None:
-    """The steps `merge`, `fail` and `ask`."""
     if state.step == "merge":
         merge.merge_changes(survey, journal, node, job, state)
     elif state.step == "fail":

@@ -168,6 +168,7 @@ def _note_update(state: JobState, finished: Finished, dropped: str) -> tuple[Tas
             status = TaskStatus.FAILED
             outlook = "It will be tried again."
         else:
+            # For these two outcomes the ledger knows that QUEUED is ours, and no person's retry.
             status = TaskStatus.QUEUED
             outlook = "The job stays owed."
         if was_review:

@@ -24,7 +24,7 @@ class Arrangements(Struct, frozen=True, kw_only=True):
 
     now: float
     task: str
-    worker: Executor  # who does the job's work, even if this run is its review
+    work_executor: Executor  # who does the job's work, even if this run is its review
     workspace_root: Path
     attachments_left_out: int
     outputs_in_use: Collection[str]  # by other runs
@@ -49,7 +49,7 @@ def context_for_run(
     node = survey.config.nodes[job.node]
     context = read_context(survey.config, survey.reader, node, job, arrangements.now)
     context.task = arrangements.task
-    context.prints_output = arrangements.worker.prints_output
+    context.prints_output = arrangements.work_executor.prints_output
     context.workspace_root = arrangements.workspace_root
     context.attachments_left_out = arrangements.attachments_left_out
 

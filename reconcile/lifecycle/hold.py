@@ -55,7 +55,7 @@ def held_record(survey: Survey, journal: Journal, job: Job, kind: HoldKind, reas
         job=job,
         kind=kind,
         reason=reason,
-        format_1_key=retries.format_1_key(node, job) if node else "",
+        first_release_key=retries.first_release_key(node, job) if node else "",
         retry_key=retries.retry_key(node, job) if node else "",
         task=task,
     )

@@ -34,7 +34,7 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
     arrangements = Arrangements(
         now=survey.moment.now,
         task=task_notes.new_path(survey, job, survey.moment.now),
-        worker=executor,
+        work_executor=executor,
         workspace_root=workspace.root,
         attachments_left_out=workspace.count_left_out(workspace_contents(config, node, job)),
         outputs_in_use=runner.outputs_in_use(unfinished),

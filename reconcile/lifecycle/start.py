@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 LONGEST_REVIEWED_DIFF = 200_000  # characters
 
 
-class InputChanged(Exception):
+class JobChanged(Exception):
     """The job is no longer as the plan saw it, and must be planned again."""
 
 
@@ -50,7 +50,7 @@ def start_run(
 ) -> None:
     """Start the run for a job that is ready.
 
-    Raises InputChanged if the input has changed since the scan, so that the caller plans again. On
+    Raises JobChanged if the input has changed since the scan, so that the caller plans again. On
     the `last_try` the run fails instead, or a note that never copies as it scans would keep the
     tick going for ever.
     """
@@ -82,7 +82,7 @@ class _Start:
         try:
             spec = self._make_spec()
             self._runs.runner.prepare(spec)
-        except InputChanged:
+        except JobChanged:
             if not last_try:
                 raise
             self._refuse(Conclusion("failed", "its input cannot be copied as the scan saw it"))
@@ -139,7 +139,7 @@ class _Start:
         if not location.is_file():
             if has_staged_work:
                 return  # that work is paid for, and is seen through
-            raise InputChanged
+            raise JobChanged
 
         digest = file_digest(location, self._config.ignored_properties)
         if digest == job.digest:
@@ -151,7 +151,7 @@ class _Start:
             marker_keys = keys_in(job.path, read_if_there(location), patterns)
         edited = EditedInput(marker_keys=marker_keys, has_staged_work=has_staged_work)
         if not trigger.can_start_on(job, edited):
-            raise InputChanged
+            raise JobChanged
         self._job = structs.replace(job, digest=digest)
 
     def _inherit_staged_changes(self, workspace: Workspace) -> str:
@@ -169,21 +169,21 @@ class _Start:
             self._journal.record(
                 Overlapped(self._journal.now(), *self._job.key, staged_run, reason)
             )
-            raise InputChanged from None
+            raise JobChanged from None
         if self._planned.role != "review":
             return ""
         return store.diff(staged_run, changes, LONGEST_REVIEWED_DIFF)
 
     def _context(self, workspace: Workspace, attachments_left_out: int) -> RunContext:
-        # A reviewer is shown the task as the worker was given it.
-        worker = self._executor
+        # A reviewer is shown the task as it was given for the work.
+        work_executor = self._executor
         if self._planned.role == "review" and self._state.last_work:
-            worker = self._config.executor_of(self._node, self._state.last_work.executor)
+            work_executor = self._config.executor_of(self._node, self._state.last_work.executor)
         other_runs = [run.started.run for run in self._runs]
         arrangements = Arrangements(
             now=self._journal.now(),
             task=self._task,
-            worker=worker,
+            work_executor=work_executor,
             workspace_root=workspace.root,
             attachments_left_out=attachments_left_out,
             outputs_in_use=self._runs.runner.outputs_in_use(other_runs),
@@ -251,7 +251,7 @@ class _Start:
             executor=self._planned.executor,
             ai=self._executor.ai,
             host=system.host_name(),
-            format_1_key=retries.format_1_key(node, job),
+            first_release_key=retries.first_release_key(node, job),
             retry_key=retries.retry_key(node, job),
             prompt=node.prompt_digest,
             upstream_serial=self._journal.ledger.serial if node.trigger_wait_for else 0,

@@ -202,7 +202,7 @@ def _summary(ledger: Ledger, now: float) -> Summary:
         at=now,
         serials=ledger.serials,
         upstream_serials=ledger.upstream_serials,
-        decided=tuple(sorted(ledger.decided)),
+        counted_ids=tuple(sorted(ledger.counted_ids)),
         last_closed_at=ledger.last_closed_at,
         backoffs_ended_at=ledger.backoffs_ended_at,
     )

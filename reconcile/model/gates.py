@@ -56,6 +56,8 @@ class Gate(StrEnum):
     REQUEST_FIRST = "request_first"
     AFTER_WAKE = "after_wake", Traits(blocks_fan_in="waits for sync")
     FAN_IN = "fan_in", Traits(opens_soon=True)
-    MOVE_LAST = "move_last", Traits(blocks_fan_in="waits its turn")
+
+    # These come after fan-in, which so takes their jobs for ready, and waits for them.
+    MOVE_LAST = "move_last"
     BUDGET = "budget"
     SLOT_ORDER = "slot_order", Traits(opens_soon=True)

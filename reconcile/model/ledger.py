@@ -62,7 +62,10 @@ class Ledger(Struct):
     open_jobs: dict[JobKey, JobHistory] = {}
     runs: dict[str, Run] = {}  # by run id, the oldest first
     paused: set[str] = set()  # nodes, or WHOLE_VAULT
-    decided: set[str] = set()  # the ids of the decisions and requests that have counted
+
+    # The ids of all that may count only once: commands, ticked boxes, requests, sent notifications,
+    # a QUEUED that we set ourselves, and the ids by which holds are answered.
+    counted_ids: set[str] = set()
 
     # Each piece of completed work gets the next serial number. By node: the serial of its newest
     # work, and the serial up to which it has been told of other nodes' work.
@@ -106,7 +109,7 @@ class Ledger(Struct):
             open_jobs=self.open_jobs.copy(),
             runs=self.runs.copy(),
             paused=self.paused.copy(),
-            decided=self.decided.copy(),
+            counted_ids=self.counted_ids.copy(),
             serials=self.serials.copy(),
             upstream_serials=self.upstream_serials.copy(),
         )
@@ -154,7 +157,7 @@ class Ledger(Struct):
         """Once a request has been acted on, its task note asks for nothing more."""
         request_id = request_id_in(subject)
         if request_id is not None:
-            self.decided.add(request_id)
+            self.counted_ids.add(request_id)
 
     def _add_backlog(self, record: Backlog) -> None:
         backlog = self.backlog.setdefault(record.node, {})
@@ -178,7 +181,7 @@ class Ledger(Struct):
     def _restore(self, record: Summary) -> None:
         self.serials = dict(record.serials)
         self.upstream_serials = dict(record.upstream_serials)
-        self.decided.update(record.decided)
+        self.counted_ids.update(record.counted_ids)
         self.last_closed_at = record.last_closed_at
         self.backoffs_ended_at = record.backoffs_ended_at
 
@@ -188,7 +191,7 @@ class Ledger(Struct):
 
         match record:
             case Decided():
-                self.decided.add(record.id)
+                self.counted_ids.add(record.id)
                 if record.action == "retry" and not record.subject:
                     self.backoffs_ended_at = record.at
             case Started():
@@ -196,10 +199,10 @@ class Ledger(Struct):
                 self._count_request(record.subject)
             case Held():
                 # Its id may be no run's. This keeps its task note from being taken for a stranger.
-                self.decided.add(record.run)
+                self.counted_ids.add(record.run)
                 self._count_request(record.subject)
             case Finished() if record.run in self.runs:
                 self.runs[record.run] = Run(self.runs[record.run].started, record)
                 if record.outcome in ("interrupted", "trouble"):
                     # We set the task note to QUEUED ourselves, so that is no person's decision.
-                    self.decided.add(queued_id(record.run))
+                    self.counted_ids.add(queued_id(record.run))

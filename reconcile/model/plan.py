@@ -10,7 +10,8 @@ from reconcile.model.ledger import Ledger
 from reconcile.model.records import HoldKind, Record, Role
 from reconcile.model.statuses import TaskStatus
 
-# `waiting` ends by itself. `held` and `failed` end when a person acts.
+# `waiting` ends by itself. `held` and `failed` end when a person acts: by an answer, a backfill, a
+# resume, a retry or a change of the config.
 State = Literal["ready", "running", "waiting", "held", "failed"]
 
 # An exclusion key that conflicts with every other run.
@@ -32,7 +33,7 @@ class PlannedJob(Struct, gc=False):
     run: str = ""  # the id by which a person can answer it
     ask: HoldKind | None = None  # set if the tick is to put `reason` to a person
     exclusion_keys: tuple[str, ...] = ()  # two runs that share one of these never run at once
-    since: float = 0.0  # how long it has been owed, for the order
+    since: float = 0.0  # when it came to be owed, for the order
 
     @property
     def traits(self) -> Traits:

@@ -64,7 +64,7 @@ class _OfJob(_Record, frozen=True):
 class Upgrade(Struct, frozen=True):
     """A node's two fingerprints at the first tick after an upgrade from the first release."""
 
-    format_1_fingerprint: str
+    first_release_fingerprint: str
     fingerprint: str
     newest_record: float = 0.0  # the time of that release's last record of the node's open jobs
 
@@ -201,7 +201,7 @@ class Started(_OfJob, frozen=True, tag="started"):
     executor: str
     ai: bool  # it counts toward the budgets
     host: str
-    format_1_key: str = field(name="basis")
+    first_release_key: str = field(name="basis")
     retry_key: str = ""  # see `plan/retries.py`
     prompt: str = ""  # the digest of the node's prompt, by which stale outputs are counted
     # The run was told of upstream work up to this serial.
@@ -235,7 +235,7 @@ class Held(_OfJob, frozen=True, tag="held"):
     job: Job
     kind: HoldKind
     reason: str
-    format_1_key: str = field(default="", name="basis")
+    first_release_key: str = field(default="", name="basis")
     retry_key: str = ""  # see `plan/retries.py`
     task: str = ""
 
@@ -260,7 +260,7 @@ class Applying(_OfJob, frozen=True, tag="applying"):
 
     run: str
     writes: tuple[Write, ...]
-    digest: str = ""  # the version of the input that the job has processed
+    digest: str = ""  # of the input, as far as the job has processed it
     outputs: tuple[str, ...] = ()
     hold: Held | None = None  # set if the writes are the node's `on_failure` edits
     remarks: tuple[str, ...] = ()  # for the task note
@@ -300,7 +300,7 @@ class Summary(_Record, frozen=True, tag="summary"):
 
     serials: dict[str, int]
     upstream_serials: dict[str, int] = field(name="heard")
-    decided: tuple[str, ...]
+    counted_ids: tuple[str, ...] = field(name="decided")
     last_closed_at: float = field(name="latest")
     backoffs_ended_at: float = field(default=0.0, name="woken")
 

@@ -8,7 +8,7 @@ A note names its input only by path, so it may not be believed for ever: a later
 name would be taken for done. It is believed in just two cases:
 
 - The node is new to the ledger. Then all its notes count, AI4PKM's too.
-- We wrote the note after the last run that the ledger knows. Then the ledger has lost that run.
+- We wrote the note after the last job that the ledger saw a run close. Then it has lost that run.
 """
 
 import math
@@ -60,7 +60,7 @@ def _unknown_finished_notes(builder: PlanBuilder, since: float) -> list[tuple[st
         note = file.task
         if note is None or note.completed < since or not _is_finished(note):
             continue
-        if note.run not in ledger.runs and note.run not in ledger.decided:
+        if note.run not in ledger.runs and note.run not in ledger.counted_ids:
             notes.append((path, note))
     return sorted(notes, key=lambda found: found[1].completed)
 
@@ -98,6 +98,7 @@ def _adopt(
         closed = builder.ledger.closed_by(node.id).get(adopted.subject)
         if closed and (closed.version == adopted.version or closed.at > note.completed):
             continue  # the ledger knows as much, or more
+        # Also for IGNORE: all that matters is that nobody wants this job run again.
         builder.propose(
             Closed(
                 at=min(note.completed, builder.now),
@@ -114,14 +115,14 @@ def _adopt(
 
 
 def _believe_no_more(builder: PlanBuilder, until: float) -> None:
-    """Move the ledger's `last_closed_at` past the notes that were just read."""
+    """Move the ledger's `last_closed_at` past the notes just read. Only a `Summary` can."""
     ledger = builder.ledger
     builder.propose(
         Summary(
             at=builder.now,
             serials=dict(ledger.serials),
             upstream_serials=dict(ledger.upstream_serials),
-            decided=(),
+            counted_ids=(),
             last_closed_at=until,
             backoffs_ended_at=ledger.backoffs_ended_at,
         )

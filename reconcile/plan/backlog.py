@@ -16,7 +16,7 @@ from reconcile.model.subjects import SubjectKind
 from reconcile.plan.builder import PlanBuilder
 
 
-def state_of(builder: PlanBuilder, job: Job) -> BacklogState | None:
+def standing_of(builder: PlanBuilder, job: Job) -> BacklogState | None:
     """Whether the job is held or released as backlog. A later version of a file is neither."""
     backlog = builder.ledger.backlog.get(job.node)
     if not backlog or job.subject not in backlog:
@@ -53,7 +53,7 @@ def hold_if_too_large(builder: PlanBuilder, node: Node, jobs: list[Job]) -> None
         limit = builder.config.settings.backlog_limit
     if len(jobs) <= limit:
         return
-    versions = {job.subject: job.version for job in jobs if not state_of(builder, job)}
+    versions = {job.subject: job.version for job in jobs if not standing_of(builder, job)}
     if versions:
         builder.propose(Backlog(builder.now, node.id, "held", versions))
 

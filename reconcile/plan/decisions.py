@@ -36,7 +36,7 @@ def _read_decision(builder: PlanBuilder, key: JobKey, file: File, note: TaskNote
         return  # it is too late to change course
 
     def decide(decision_id: str, action: Action) -> None:
-        if decision_id not in builder.ledger.decided:
+        if decision_id not in builder.ledger.counted_ids:
             builder.propose(Decided(builder.now, *key, decision_id, action, note.comment))
 
     if note.status is TaskStatus.IGNORE:

@@ -2,13 +2,13 @@
 
 No state is stored. It is worked out anew from the job's history, the records in the manifest, by
 both the planner and the tick. So a tick after a crash finds the same next step as the dead tick
-would have, and there is no separate recovery code.
+would have, and takes it by the same code.
 
 The state's `step` says what happens next, and who does it:
 
     work, review   a run must start. The planner decides when.
     running        a process is at work. The tick waits for it.
-    held           a person must answer.
+    held           a person must act: a question is open, or the job has failed for good.
     merge          the staged changes are checked, and merged with the vault.
     commit         the merged files are written, and the job is closed.
     ask            a question is put to a person.
@@ -114,8 +114,13 @@ class JobState(Struct):
         return self.runs[-1] if self.runs else ""
 
     @property
+    def awaits_answer(self) -> bool:
+        """Whether a question about it is open."""
+        return self.held is not None and not self.has_failed
+
+    @property
     def has_failed(self) -> bool:
-        """Whether no retries are left."""
+        """Whether no retries are left. That is recorded as a hold too, which asks nothing."""
         return self.held is not None and self.held.kind == "failed"
 
     @property
@@ -217,7 +222,8 @@ def _finish(state: JobState, record: Finished, node: Node | None) -> None:
             if record.outcome == "hopeless" or state.failures > max_retries:
                 _give_up(state)
         case "trouble":
-            # A lapsed login or a usage limit is not the job's fault, so the attempt is given back.
+            # A lapsed login or a usage limit is not the job's fault, so `failures` stays as it
+            # is, and no retry is used. The task note does not count the attempt either.
             if state.step == "work":
                 state.attempts -= 1
         case "interrupted":
@@ -324,5 +330,5 @@ def _apply(state: JobState, record: Applying) -> None:
     state.step = "commit"
     state.applying = record
     if state.job is None and record.hold:
-        # A job that fails at the loop gate has had no run, so this is its first record.
+        # A job that is failed for looping may have had no run, so this is its first record.
         state.job = record.hold.job

@@ -59,15 +59,23 @@ def _owed_by(builder: PlanBuilder, node: Node) -> list[Job]:
     """All that a node's triggers owe.
 
     The node is registered between two questions to its triggers. That needs the work that is
-    already waiting, to hold it as backlog. Schedules in turn need to know since when they apply.
+    there already, to hold it as backlog. Schedules in turn need to know since when they apply.
     """
     registration.carry_over_digests(builder, node)
-    waiting = {trigger: trigger.find_waiting(builder, node) for trigger in triggers.of_node(node)}
-    registration.register_node(builder, node, [job for jobs in waiting.values() for job in jobs])
+    existing = {trigger: trigger.find_existing(builder, node) for trigger in triggers.of_node(node)}
+    registration.register_node(builder, node, [job for jobs in existing.values() for job in jobs])
     owed = []
-    for trigger, jobs in waiting.items():
-        owed += trigger.owed(builder, node, jobs)
+    for trigger, found in existing.items():
+        jobs = trigger.owed(builder, node, found)
+        if not trigger.leaves_out_closed:
+            jobs = [job for job in jobs if not _is_closed(builder.ledger, job)]
+        owed += jobs
     return owed
+
+
+def _is_closed(ledger: Ledger, job: Job) -> bool:
+    closed = ledger.closed_by(job.node).get(job.subject)
+    return closed is not None and closed.version == job.version
 
 
 def _add_open_jobs(builder: PlanBuilder, jobs: dict[JobKey, Job]) -> dict[JobKey, JobState]:

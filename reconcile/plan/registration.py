@@ -16,7 +16,7 @@ from reconcile.plan.builder import CLOCK_SLACK, PlanBuilder
 
 
 def register_node(builder: PlanBuilder, node: Node, existing: list[Job]) -> None:
-    """Record what is new about the node. `existing` is the work that its triggers find waiting."""
+    """Record what is new about the node. `existing` is the work that its triggers find."""
     ledger = builder.ledger
     earlier = ledger.nodes.get(node.id)
     seen = earlier or NodeSeen(builder.now, node.id, upstream_serial=ledger.serial)

@@ -20,9 +20,9 @@ def retry_key(node: Node, job: Job) -> str:
     return _key(node.fingerprint, job)
 
 
-def format_1_key(node: Node, job: Job) -> str:
+def first_release_key(node: Node, job: Job) -> str:
     """The same for the first release, which may yet read what we write."""
-    return _key(node.format_1_fingerprint, job)
+    return _key(node.first_release_fingerprint, job)
 
 
 def _key(fingerprint: str, job: Job) -> str:
@@ -39,17 +39,17 @@ def is_unchanged(ledger: Ledger, node: Node, job: Job, *, since: Started | Held)
         return since.retry_key == retry_key(node, job)
 
     seen = ledger.nodes.get(node.id)
-    upgrade = (seen and seen.upgrade) or Upgrade(node.format_1_fingerprint, node.fingerprint)
+    upgrade = (seen and seen.upgrade) or Upgrade(node.first_release_fingerprint, node.fingerprint)
     if upgrade.fingerprint != node.fingerprint:
         return False
-    return since.format_1_key == _key(upgrade.format_1_fingerprint, job)
+    return since.first_release_key == _key(upgrade.first_release_fingerprint, job)
 
 
 def have_same_key(earlier: Started, later: Started) -> bool:
     """Whether two runs of a job had the same input and the same settings."""
     if earlier.retry_key and later.retry_key:
         return earlier.retry_key == later.retry_key
-    return earlier.format_1_key == later.format_1_key
+    return earlier.first_release_key == later.first_release_key
 
 
 def upgrade_to_note(ledger: Ledger, node: Node, noted: Upgrade | None) -> Upgrade | None:
@@ -63,4 +63,4 @@ def upgrade_to_note(ledger: Ledger, node: Node, noted: Upgrade | None) -> Upgrad
     ]
     if not times or (noted and max(times) <= noted.newest_record):
         return None
-    return Upgrade(node.format_1_fingerprint, node.fingerprint, newest_record=max(times))
+    return Upgrade(node.first_release_fingerprint, node.fingerprint, newest_record=max(times))

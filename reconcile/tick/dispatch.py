@@ -5,7 +5,7 @@ from collections import Counter
 
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.journal import Journal
-from reconcile.lifecycle.start import InputChanged, start_run
+from reconcile.lifecycle.start import JobChanged, start_run
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.plan import ALONE, PlannedJob
 from reconcile.survey import Survey
@@ -45,10 +45,10 @@ class Dispatcher:
         version = (job.key, job.digest)
         try:
             if self._has_moved_on(survey, job):
-                raise InputChanged
+                raise JobChanged
             last_try = self._replans[version] >= MOST_REPLANS
             start_run(survey, self._journal, self._runs, planned, last_try=last_try)
-        except InputChanged:
+        except JobChanged:
             logger.debug("%s on %s has changed since the plan", job.node, job.path or job.subject)
             self._replans[version] += 1
             self.plan_is_outdated = True

@@ -98,7 +98,7 @@ def _notify(survey: Survey, journal: Journal, items: list[attention.Item]) -> Pr
     if not config.settings.notify:
         return None
     by_id = {f"told-{short_hash(item.key)}": item for item in items}
-    new_ids = [item_id for item_id in by_id if item_id not in journal.ledger.decided]
+    new_ids = [item_id for item_id in by_id if item_id not in journal.ledger.counted_ids]
     if not new_ids:
         return None
 

@@ -60,6 +60,7 @@ def test_a_trigger(lab, extend):
     reconcile()
     assert lab.new_runs() == []
     assert "on wake" in reconcile("status")
+    assert "its trigger is: on wake" in reconcile("why", "W", "--json")
 
     # The last tick seems an hour ago by the wall clock, and just now by the time awake.
     idle.beat(str(lab.vault.cache), time.time() - 3600, time.monotonic())

@@ -110,7 +110,7 @@ def started(run="r1", job=JOB, at=1.0, **fields):
         "executor": "fake",
         "ai": True,
         "host": "here",
-        "format_1_key": "",
+        "first_release_key": "",
         "retry_key": "key",
     }
     return Started(at=at, node=job.node, subject=job.subject, run=run, job=job, **usual | fields)

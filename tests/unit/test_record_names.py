@@ -71,7 +71,7 @@ FIELDS_BY_TAG = {
         "watching": 2.5,
         "wait_for": ["B"],
         "ignored": ["updated"],
-        "upgrade": {"format_1_fingerprint": "old", "fingerprint": "new", "newest_record": 1.5},
+        "upgrade": {"first_release_fingerprint": "old", "fingerprint": "new", "newest_record": 1.5},
         "heard": 3,
     },
     "seen": {

@@ -1,9 +1,9 @@
 """Gates say which of the owed jobs may start now.
 
 A gate never drops work. It only stops a job, with a reason that `status` and `why` show, and is
-asked again on the next pass. There are two ordered lists. `per_job.py` has the gates that look at
-one job, of which the first to stop it gives the reason. `across_jobs.py` has those that then
-compare the jobs with each other. `model/gates.py` names them all.
+asked again on the next pass. `per_job.py` lists the gates that look at one job, of which
+the first to stop it gives the reason. `across_jobs.py` lists those that then compare the jobs with
+each other. `model/gates.py` names them all.
 """
 
 from reconcile.model.jobs import Job, JobKey

@@ -106,7 +106,7 @@ def _ready(jobs: list[PlannedJob]) -> list[PlannedJob]:
 
 AcrossJobs = Callable[[GateContext, list[PlannedJob]], None]
 
-# These decide whether a job has its turn at all.
+# These decide whether a job has its turn at all. Fan-in sees only the stops that come before it.
 BEFORE_SORTING: tuple[AcrossJobs, ...] = (
     request_first,
     after_wake,
@@ -128,6 +128,7 @@ def judge(context: GateContext, jobs: list[PlannedJob]) -> list[PlannedJob]:
 
     for gate in BEFORE_SORTING:
         gate(context, jobs)
+    # This is no gate, but only now is it known that a batch has no more files to wait for.
     jobs = batch.skip_empty_slots(context.builder, jobs)
     jobs = ordering.in_order(context.builder.config, jobs)
     for gate in AFTER_SORTING:

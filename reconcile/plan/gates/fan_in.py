@@ -41,15 +41,15 @@ def wait_for_upstreams(context: GateContext, jobs: list[PlannedJob]) -> None:
 def _reasons_to_wait(builder: PlanBuilder, jobs: list[PlannedJob]) -> dict[str, str]:
     """For each node that has a busy upstream, the reason that its jobs give."""
     config = builder.config
-    waiting_nodes = [node for node in config.nodes.values() if node.trigger_wait_for]
-    if not waiting_nodes:
+    with_upstreams = [node for node in config.nodes.values() if node.trigger_wait_for]
+    if not with_upstreams:
         return {}
     busy = defaultdict(list)
     for planned in filter(is_busy, jobs):
         busy[planned.job.node].append(planned)
 
     reasons = {}
-    for node in waiting_nodes:
+    for node in with_upstreams:
         busy_upstreams = [name for name in upstream_of(config, node) if name in busy]
         if busy_upstreams:
             first = busy_upstreams[0]

@@ -17,7 +17,7 @@ MOST_RUNS_ON_ONE_FILE = 100
 def awaits_answer(context: GateContext, candidate: Candidate) -> Stop | None:
     """A question about the job stands in its task note."""
     state = candidate.state
-    if state.held is None or state.has_failed:
+    if state.held is None or not state.awaits_answer:
         return None
     question = one_line(state.held.reason).rstrip(".")
     remedy = f"tick one box in its task note, or `reconcile approve {state.last_id}`"
@@ -40,7 +40,7 @@ def has_failed(context: GateContext, candidate: Candidate) -> Stop | None:
 def is_held_backlog(context: GateContext, candidate: Candidate) -> Stop | None:
     """See `plan/backlog.py`."""
     job = candidate.job
-    state = backlog.state_of(context.builder, job)
+    state = backlog.standing_of(context.builder, job)
     if state is None or state == "released":
         return None
     return Stop("held", backlog.reason(job.node, state, job.event == "deleted"))
@@ -59,7 +59,7 @@ def paused(context: GateContext, candidate: Candidate) -> Stop | None:
 def needs_approval(context: GateContext, candidate: Candidate) -> Stop | None:
     """What a person has to allow before anything is spent.
 
-    The stop makes the tick ask. From then on the job stands at the gate `awaits_answer`.
+    The stop makes the tick ask. From then on the job stands at `Gate.PERSON`.
     """
     if candidate.state.may_start or candidate.is_forced:
         return None

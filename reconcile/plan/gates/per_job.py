@@ -57,7 +57,7 @@ def judge(context: GateContext, job: Job, state: JobState) -> PlannedJob:
         return _under_way(job, state)
 
     file = builder.snapshot.files.get(job.path)
-    in_backlog = backlog.state_of(builder, job)
+    in_backlog = backlog.standing_of(builder, job)
     if in_backlog == "held" and state.job is None:
         # A short cut to what the gates would say. It may be so for 100,000 notes, on every pass.
         reason = backlog.reason(node.id, in_backlog, job.event == "deleted")

@@ -18,19 +18,33 @@ TRIGGERS: tuple[Trigger, ...] = (
     files.FileTrigger(),
     deletions.DeletionTrigger(),
     markers.MarkerTrigger(),
-    task_notes.RequestTrigger(),
     batch.BatchTrigger(),
     schedule.ScheduleTrigger(),
-    upstream.UpstreamTrigger(),
 )
+# These two stand apart: see `of_node`.
+_UPSTREAM = upstream.UpstreamTrigger()
+_REQUESTS = task_notes.RequestTrigger()
 
-_BY_SUBJECT_WORD = {trigger.subject_word: trigger for trigger in TRIGGERS if trigger.subject_word}
+_BY_SUBJECT_WORD = {
+    trigger.subject_word: trigger
+    for trigger in (*TRIGGERS, _UPSTREAM, _REQUESTS)
+    if trigger.subject_word
+}
 _NO_TRIGGER = Trigger()
 
 
 def of_node(node: Node) -> list[Trigger]:
-    """The triggers that the node's keys turn on."""
-    return [trigger for trigger in TRIGGERS if trigger.applies_to(node)]
+    """The triggers that the node's keys turn on. Any node can also be asked for a run."""
+    own = [trigger for trigger in TRIGGERS if trigger.applies_to(node)]
+    # Beside another trigger, `trigger_wait_for` only delays that one's jobs.
+    if not own and _UPSTREAM.applies_to(node):
+        own = [_UPSTREAM]
+    return [*own, _REQUESTS]
+
+
+def runs_on_upstream_work(node: Node) -> bool:
+    """Whether new work by the nodes in its `trigger_wait_for` is what starts the node."""
+    return _UPSTREAM in of_node(node)
 
 
 def of_subject(subject: Subject) -> Trigger:

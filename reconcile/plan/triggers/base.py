@@ -1,9 +1,8 @@
 """The interface of a trigger.
 
 A trigger reacts to no event. On every pass it looks at the snapshot and the ledger, and names the
-jobs that ought to exist, each by a subject and a version. It leaves out those that the ledger has
-closed at that version. That is why nothing is missed after a week of sleep, and why nothing runs
-twice.
+jobs that ought to exist, each by a subject and a version. Those that the ledger has closed at that
+version are left out. That is why nothing is missed after a week of sleep, and nothing runs twice.
 """
 
 from msgspec import Struct, structs
@@ -65,6 +64,8 @@ class Trigger:
     reads_watched_file = False
     # Its jobs are about one part of their input, which any edit may have taken out.
     is_about_part_of_input = False
+    # It leaves out the closed jobs itself, by a finer rule. Else the planner does, by version.
+    leaves_out_closed = False
 
     def applies_to(self, node: Node) -> bool:
         """Whether the node's keys turn this trigger on."""
@@ -72,13 +73,17 @@ class Trigger:
 
     # What it owes.
 
-    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+    def find_existing(self, builder: PlanBuilder, node: Node) -> list[Job]:
         """The jobs for what lies in the vault. For a node that is new, these are its backlog."""
         return []
 
-    def owed(self, builder: PlanBuilder, node: Node, waiting: list[Job]) -> list[Job]:
-        """All that it owes now. `waiting` is what `find_waiting` returned."""
-        return waiting
+    def owed(self, builder: PlanBuilder, node: Node, existing: list[Job]) -> list[Job]:
+        """All that it owes now. `existing` is what `find_existing` returned.
+
+        If time alone will make a job owed, tell `builder.wait` or `builder.wake_at`. Else the idle
+        tick sleeps through that time.
+        """
+        return existing
 
     def reason(self, node: Node, job: Job) -> str:
         """Why one of its jobs is owed, for people."""
@@ -123,7 +128,8 @@ class Trigger:
 
     def why_nothing_for_node(self, config: Config, plan: Plan, node: Node) -> str:
         """What it is waiting for, when the node owes nothing."""
-        return ""
+        description = self.describe(node)
+        return f"its trigger is: {description}" if description else ""
 
     def why_nothing_for_file(
         self, config: Config, plan: Plan, node: Node, path: str, file: File
@@ -134,6 +140,8 @@ class Trigger:
 
 class WatchingTrigger(Trigger):
     """A trigger on the files that the node's selector names."""
+
+    leaves_out_closed = True
 
     def describe(self, node: Node) -> str:
         return f"{node.file_trigger} + when" if node.when else node.file_trigger

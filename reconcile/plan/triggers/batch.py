@@ -39,17 +39,17 @@ class BatchTrigger(ScheduleTrigger):
     def applies_to(self, node: Node) -> bool:
         return node.file_trigger == "batch"
 
-    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+    def find_existing(self, builder: PlanBuilder, node: Node) -> list[Job]:
         if _wants_every_file(node):
             return []
         return unprocessed_files(builder, node)
 
-    def owed(self, builder: PlanBuilder, node: Node, waiting: list[Job]) -> list[Job]:
+    def owed(self, builder: PlanBuilder, node: Node, existing: list[Job]) -> list[Job]:
         # A file that is held as backlog stays a job, only so that `status` and `backfill` see it.
         held = []
         files = []
-        for job in waiting:
-            if backlog.state_of(builder, job) == "held":
+        for job in existing:
+            if backlog.standing_of(builder, job) == "held":
                 held.append(job)
             else:
                 files.append(job)

@@ -26,7 +26,7 @@ class DeletionTrigger(WatchingTrigger):
     def applies_to(self, node: Node) -> bool:
         return node.file_trigger == "deleted"
 
-    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+    def find_existing(self, builder: PlanBuilder, node: Node) -> list[Job]:
         jobs = _deletions(builder, node)
         _hold_mass_deletion(builder, node, jobs)
         return jobs

@@ -34,7 +34,7 @@ class FileTrigger(WatchingTrigger):
     def applies_to(self, node: Node) -> bool:
         return node.file_trigger in ("created", "modified")
 
-    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+    def find_existing(self, builder: PlanBuilder, node: Node) -> list[Job]:
         return unprocessed_files(builder, node)
 
     def reason(self, node: Node, job: Job) -> str:

@@ -8,6 +8,8 @@ The hard case is a marker that was answered, left its note, and is there again. 
 typed it anew and wants another run. Or sync has brought back an old version of the note, and a run
 would be paid for twice. To tell the two apart, the record that closes a marker's job keeps the
 digests that the note had while it held the marker. A note with one of those is a replay.
+So a marker that is typed back into exactly its old note is taken for one, and the replay of a
+version that no pass saw is paid for.
 
 Two kinds of marker are not the user's word. One that an AI run wrote starts nothing, as its chain
 is the quiet one. One that arrives inside a web clipping is a stranger's, and is held like backlog.
@@ -48,7 +50,7 @@ class MarkerTrigger(WatchingTrigger):
     def applies_to(self, node: Node) -> bool:
         return node.file_trigger == "marker"
 
-    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+    def find_existing(self, builder: PlanBuilder, node: Node) -> list[Job]:
         _note_removals(builder, node)
         jobs = []
         for path in builder.files_of(node):
@@ -181,7 +183,8 @@ def _jobs_in_file(builder: PlanBuilder, node: Node, path: str, file: File) -> li
         if closed and not closed.marker_removed:
             continue  # answered, and left standing
         if closed and file.digest in closed.handled_digests:
-            # Sync has put an old version of the note back.
+            # Sync has put an old version of the note back. The marker now counts as answered and
+            # left standing, or the next edit of the note would make it look newly typed.
             builder.propose(structs.replace(closed, marker_removed=False))
             continue
         job = Job(

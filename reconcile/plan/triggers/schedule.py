@@ -31,7 +31,7 @@ class ScheduleTrigger(Trigger):
     def applies_to(self, node: Node) -> bool:
         return bool(node.cron) and node.file_trigger != "batch"
 
-    def owed(self, builder: PlanBuilder, node: Node, waiting: list[Job]) -> list[Job]:
+    def owed(self, builder: PlanBuilder, node: Node, existing: list[Job]) -> list[Job]:
         _reopen_future_slots(builder, node)
         due = _due_slots(builder, node)
         begun = _keep_or_supersede_begun(builder, node, due)

@@ -39,7 +39,7 @@ class RequestTrigger(Trigger):
     def applies_to(self, node: Node) -> bool:
         return True
 
-    def find_waiting(self, builder: PlanBuilder, node: Node) -> list[Job]:
+    def find_existing(self, builder: PlanBuilder, node: Node) -> list[Job]:
         return [job for job in builder.requests if job.node == node.id]
 
     def reason(self, node: Node, job: Job) -> str:
@@ -71,7 +71,7 @@ def _read_request(builder: PlanBuilder, path: str, note: TaskNote) -> list[Job]:
         request_id = queued_id(note.run)
     else:
         request_id = short_hash(path, note.node, note.input, note.question)
-    if request_id in builder.ledger.decided:
+    if request_id in builder.ledger.counted_ids:
         _restore_status(builder, path, request_id)
         return []
 
@@ -169,7 +169,7 @@ def _restore_status(builder: PlanBuilder, path: str, request_id: str) -> None:
 
     # The note's `run` decides the id of its next QUEUED, which must be one that has not counted.
     run = last.run
-    if not run or queued_id(run) in ledger.decided:
+    if not run or queued_id(run) in ledger.counted_ids:
         run = short_hash(request_id, builder.now)[:8]
     status = TaskStatus.COMPLETED if last.outcome == "done" else TaskStatus.IGNORE
     reason = "This request has been carried out already. Set QUEUED again for another run."

@@ -2,7 +2,7 @@
 
 Each piece of completed work gets the next serial number, and a node remembers up to which serial it
 has been told. Anything higher is news. This trigger only makes the job: it is the fan-in gate that
-holds it, like any job of such a node, until the upstreams have gone quiet.
+delays it, like any job of such a node, until the upstreams have gone quiet.
 """
 
 from msgspec import structs
@@ -25,9 +25,9 @@ class UpstreamTrigger(Trigger):
     subject_word = SubjectKind.UPSTREAM
 
     def applies_to(self, node: Node) -> bool:
-        return bool(node.trigger_wait_for) and not node.cron and node.selector is None
+        return bool(node.trigger_wait_for)
 
-    def owed(self, builder: PlanBuilder, node: Node, waiting: list[Job]) -> list[Job]:
+    def owed(self, builder: PlanBuilder, node: Node, existing: list[Job]) -> list[Job]:
         news = []
         for upstream in node.trigger_wait_for:
             news += new_work(builder.ledger, node, upstream)

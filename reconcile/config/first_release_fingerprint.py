@@ -32,7 +32,7 @@ _NESTED_FIELDS = {
 }
 
 
-def format_1_fingerprint(config: Config, node: Node) -> str:
+def first_release_fingerprint(config: Config, node: Node) -> str:
     """The hash, of a node whose `trigger_wait_for` is still as it was written."""
     fields = _only(_FIELDS, msgspec.to_builtins(node))
     for name, nested in _NESTED_FIELDS.items():
