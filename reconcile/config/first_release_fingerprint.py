@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from reconcile.config.garbled import is_garbled
 from reconcile.config.types import Config, Node
 from reconcile.model.text import short_hash
 
@@ -33,8 +34,13 @@ _NESTED_FIELDS = {
 
 
 def first_release_fingerprint(config: Config, node: Node) -> str:
-    """The hash, of a node whose `trigger_wait_for` is still as it was written."""
+    """The hash, of a node whose `trigger_wait_for` is still as it was written.
+
+    It is empty if it cannot be known: that release read a file that is not UTF-8 in another way.
+    """
     fields = _only(_FIELDS, msgspec.to_builtins(node))
+    if is_garbled(fields):
+        return ""
     for name, nested in _NESTED_FIELDS.items():
         if fields[name] is not None:
             fields[name] = _only(nested, fields[name])

@@ -6,6 +6,7 @@ from reconcile.config.errors import ConfigError
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.section import Section
 from reconcile.model.patterns import gitignore
+from reconcile.vault.encoding import UNREADABLE_CHARACTER
 from reconcile.vault.names import nfc
 
 # A backslash that escapes nothing, so that it can only be Windows's separator of folders.
@@ -24,6 +25,8 @@ def tidy(section: Section, key: str, written: tuple[str, ...]) -> tuple[str, ...
     for pattern in written:
         line = _WINDOWS_SEPARATOR.sub("/", nfc(pattern.strip()))
         line = _LEADING_DOT_SLASH.sub(r"\1/", line)
+        # A character that could not be read matches any, so that `private` hides no less.
+        line = line.replace(UNREADABLE_CHARACTER, "?")
         try:
             gitignore((line,))
         except (ValueError, re.error):

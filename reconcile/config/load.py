@@ -38,6 +38,7 @@ def load(reader: Reader) -> Config:
         raise FatalError(problem.file, problem.cause, problem.remedy, problem.line) from None
 
     config.protected = protected.patterns(config, reader.vault)
+    config.warnings += reader.warnings
     config.warnings += _poller_warnings(root)
     # A slip in `defaults` has been met again in every node.
     config.warnings = list(dict.fromkeys(config.warnings))

@@ -2,7 +2,15 @@
 
 from msgspec import structs
 
-from reconcile.config import aliases, executors, gitignore_lines, outputs, prompt_files, triggers
+from reconcile.config import (
+    aliases,
+    executors,
+    garbled,
+    gitignore_lines,
+    outputs,
+    prompt_files,
+    triggers,
+)
 from reconcile.config.convert import convert
 from reconcile.config.errors import ConfigError
 from reconcile.config.fingerprint import fingerprint
@@ -38,6 +46,7 @@ class NodeBuilder:
         if not _is_enabled(section):
             return []
         _check_id(node_id, section)
+        garbled.check_keys(section, garbled.EXACT_NODE_KEYS)
 
         keys = convert(NodeKeys, section, self._config.warnings)
         node = Node(**structs.asdict(keys))
@@ -109,6 +118,8 @@ def _is_enabled(section: Section) -> bool:
 
 
 def _check_id(node_id: str, section: Section) -> None:
+    if garbled.is_garbled(node_id):
+        raise garbled.error(section, "name")  # under another id, it would do all its work again
     if safe_name(node_id, _LONGEST_ID) != node_id:
         cause = f'"{node_id}" cannot be an id, which goes into file names'
         raise ConfigError(section, "name", cause, "End the name with a short id, such as (EIC).")

@@ -9,11 +9,12 @@ import posixpath
 import re
 import stat
 
+from reconcile.config import garbled
 from reconcile.config.errors import ConfigError
 from reconcile.config.section import Section
 from reconcile.config.yaml_source import SIZE_LIMIT
-from reconcile.model.errors import FatalError
-from reconcile.vault.encoding import plain
+from reconcile.model.errors import FatalError, Problem
+from reconcile.vault.encoding import UNREADABLE_CHARACTER, decode, unix_lines, with_gaps
 from reconcile.vault.files import Vault, read_if_there
 from reconcile.vault.names import nfc
 from reconcile.vault.note import parse
@@ -34,6 +35,7 @@ class Reader:
     def __init__(self, vault: Vault, watch: Watch) -> None:
         self.vault = vault
         self.watch = watch
+        self.warnings: list[Problem] = []  # about the files that were read
         self._texts: dict[str, str | None] = {}
         self._names: dict[str, list[str]] = {}
 
@@ -148,4 +150,13 @@ class Reader:
             self.watch.complete = False
             cause = f"it cannot be read ({error.strerror})"
             raise FatalError(path, cause, "Check the file and its permissions.") from None
-        return None if data is None else plain(data)
+        return None if data is None else self._decode(path, data)
+
+    def _decode(self, path: str, data: bytes) -> str:
+        exact = unix_lines(decode(data).text)
+        text = with_gaps(exact)
+        if text != exact:
+            line = text.count("\n", 0, text.index(UNREADABLE_CHARACTER)) + 1
+            cause = "it is not UTF-8, so some of its characters cannot be read"
+            self.warnings.append(Problem(path, cause, garbled.REMEDY, line))
+        return text

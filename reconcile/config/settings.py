@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import tzlocal
 
-from reconcile.config import gitignore_lines, prompt_files
+from reconcile.config import garbled, gitignore_lines, prompt_files
 from reconcile.config.convert import convert, subsection
 from reconcile.config.errors import ConfigError
 from reconcile.config.keys import Settings
@@ -53,6 +53,7 @@ def read_settings(
 
 def _resolve_own_paths(reader: Reader, section: Section, settings: Settings) -> None:
     """Spell reconcile's own folders and its dashboard as vault paths."""
+    garbled.check_keys(section, (*_FOLDER_KEYS, "dashboard"))
     for key in _FOLDER_KEYS:
         folder = _path_in_vault(reader, section, key, written=getattr(settings, key))
         if key in _FOLDERS_THAT_WE_WRITE:

@@ -25,7 +25,7 @@ from reconcile.model.changes import Change, ChangeSet
 from reconcile.model.errors import FatalError
 from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, HoldKind, Overlapped, Write
-from reconcile.model.selector import unmet
+from reconcile.model.selector import may_meet
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.subjects import MarkerSubject
 from reconcile.plan.job_state import JobState
@@ -160,7 +160,7 @@ class _Merge:
 
         concerns = guards.concerns(survey.config, node, survey.vault, changes, self._blob)
         asks_first = node.approval == "before_apply" and approved is None
-        if asks_first and not unmet(node.approval_when, self._context.note.properties):
+        if asks_first and may_meet(node.approval_when, self._context.note.properties):
             concerns.append("the node asks before it applies anything")
         return concerns
 

@@ -12,9 +12,12 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from reconcile.model.patterns import folder_regex, gitignore, glob_regex
-from reconcile.model.text import as_list, as_text
+from reconcile.model.text import as_list, as_text, lookup
 
 SelectorKind = Literal["created", "modified", "deleted", "marker", "batch"]
+
+# How a byte that fits no character stands in a property: see `vault/encoding.py`.
+_STRAY_BYTE = re.compile(r"\\x[0-9a-f]{2}")
 
 
 class Paths(Struct, frozen=True, omit_defaults=True):
@@ -156,6 +159,19 @@ def unmet(when: Mapping[str, Any], properties: Mapping[str, Any]) -> str | None:
         if not _meets(condition, key, _comparable(key, value)):
             return f"{key} is {as_text(value) or 'empty'}, and must be {_describe(condition)}"
     return None
+
+
+def may_meet(when: Mapping[str, Any], properties: Mapping[str, Any]) -> bool:
+    """Whether the properties meet the conditions, or might if all their bytes could be read.
+
+    This is for `approval_when`, where a doubt has to lead to a question.
+    """
+    readable = {
+        key: condition
+        for key, condition in when.items()
+        if not _STRAY_BYTE.search(as_text(lookup(properties, key)))
+    }
+    return unmet(readable, properties) is None
 
 
 def _meets(condition: Any, key: str, found: set[str]) -> bool:

@@ -42,6 +42,9 @@ def is_unchanged(ledger: Ledger, node: Node, job: Job, *, since: Started | Held)
     upgrade = (seen and seen.upgrade) or Upgrade(node.first_release_fingerprint, node.fingerprint)
     if upgrade.fingerprint != node.fingerprint:
         return False
+    if not upgrade.first_release_fingerprint:
+        # The old key cannot be made again, so only the input can be compared.
+        return retry_key(node, since.job) == retry_key(node, job)
     return since.first_release_key == _key(upgrade.first_release_fingerprint, job)
 
 

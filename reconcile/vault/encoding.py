@@ -23,6 +23,8 @@ _TEXT_SUFFIXES = frozenset(
     | {".py", ".sh", ".js", ".css", ".toml", ".log", ""}
 )
 
+UNREADABLE_CHARACTER = "\ufffd"
+
 _MARKS = {
     "utf-8": codecs.BOM_UTF8,
     "utf-16le": codecs.BOM_UTF16_LE,
@@ -99,6 +101,14 @@ def printable(text: str) -> str:
     if not _has_stray_bytes(text):
         return text
     return _STRAY_BYTE.sub(lambda stray: f"\\x{_byte_of(stray[0]).hex()}", text)
+
+
+def with_gaps(text: str) -> str:
+    """The text with UNREADABLE_CHARACTER for each stray byte. This is for settings.
+
+    There, the backslash of `\\xe9` would be an escape, or a separator of folders.
+    """
+    return _STRAY_BYTE.sub(UNREADABLE_CHARACTER, text) if _has_stray_bytes(text) else text
 
 
 def hashable(text: str) -> str:

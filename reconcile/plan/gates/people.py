@@ -2,7 +2,7 @@
 
 from reconcile.config.types import Config, Node
 from reconcile.model.records import WHOLE_VAULT
-from reconcile.model.selector import unmet
+from reconcile.model.selector import may_meet
 from reconcile.model.subjects import SubjectKind
 from reconcile.model.text import one_line
 from reconcile.plan import backlog, chains
@@ -79,7 +79,7 @@ def needs_approval(context: GateContext, candidate: Candidate) -> Stop | None:
             reason = f"{asker} asks for this run; its may_request lacks {node.id}"
             return Stop("held", reason, ask="start")
 
-    if node.approval == "before_run" and not unmet(node.approval_when, candidate.properties):
+    if node.approval == "before_run" and may_meet(node.approval_when, candidate.properties):
         return Stop("held", "the node asks before it runs", ask="start")
     return None
 
