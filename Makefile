@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 
 # Tests are handed out one at a time, since a few take a thousand times as long as most.
-PARALLEL := -q -n auto --maxschedchunk 1 --ram-disk
+PARALLEL := -q -n auto --maxschedchunk 1
 QUICK_SCENARIOS := approvals finishing_edits guards identity merging retries stored_state tick when
 QUICK := $(PARALLEL) --hypothesis-profile quick tests/unit $(QUICK_SCENARIOS:%=tests/scenarios/test_%.py)
 
@@ -35,12 +35,13 @@ demo: .venv/ready
 	$(BIN)/reconcile demo
 
 test: .venv/ready
-	$(BIN)/pytest $(PARALLEL)
+	$(BIN)/pytest --ram-disk $(PARALLEL)
 
 test-quick: .venv/ready
-	$(BIN)/pytest $(QUICK)
+	$(BIN)/pytest --ram-disk $(QUICK)
 
 # The quick tests and the demo on the system's own Python, which on Debian 12 is 3.11.2.
+# These keep their vaults on the real disk, which reuses inodes as a RAM disk does not.
 test-system-python: .venv-system/ready
 	.venv-system/bin/python --version
 	.venv-system/bin/pytest $(QUICK)

@@ -12,6 +12,7 @@ from reconcile.config.reader import Reader
 from reconcile.config.types import Config
 from reconcile.manifest.file import Manifest
 from reconcile.model.errors import FatalError, Problem
+from reconcile.model.gates import Gate
 from reconcile.model.plan import Plan
 from reconcile.model.snapshot import Moment, Snapshot
 from reconcile.model.text import count
@@ -106,12 +107,17 @@ def _log(survey: Survey) -> None:
         time.time() - survey.began,
         count(len(jobs), "job"),
     )
-    for planned in jobs[:MOST_JOBS_LOGGED]:
+    # Held backlog is the same on every pass, and would bury the rest.
+    listed = [planned for planned in jobs if planned.gate is not Gate.BACKLOG][:MOST_JOBS_LOGGED]
+    for planned in listed:
         job = planned.job
-        state = f"{planned.state} at the gate {planned.gate}" if planned.gate else planned.state
+        facts = [f"gate {planned.gate}"] if planned.gate else []
+        if planned.run:
+            facts.append(f"last run {planned.run}")
+        state = f"{planned.state} ({', '.join(facts)})" if facts else planned.state
         logger.debug("%s on %s is %s: %s", job.node, job.path or job.subject, state, planned.reason)
-    if len(jobs) > MOST_JOBS_LOGGED:
-        logger.debug("%d more jobs are not listed", len(jobs) - MOST_JOBS_LOGGED)
+    if len(jobs) > len(listed):
+        logger.debug("not listed: %s, such as held backlog", count(len(jobs) - len(listed), "job"))
 
 
 def _check_cache_folder(vault: Vault) -> None:

@@ -7,8 +7,10 @@ from reconcile.config import (
     executors,
     garbled,
     gitignore_lines,
+    mcp_servers,
     outputs,
     prompt_files,
+    skills,
     triggers,
 )
 from reconcile.config.convert import convert
@@ -87,13 +89,13 @@ class NodeBuilder:
 
         # Skills come first, because an executor is checked for whether it can run their scripts.
         node.loaded_skills = tuple(
-            prompt_files.load_skill(reader, config.settings, section, name) for name in node.skills
+            skills.load_skill(reader, config.settings, section, name) for name in node.skills
         )
         executors.resolve(node, section, config)
         prompt_files.resolve(node, section, reader, config)
         outputs.resolve(node, section, reader, config)
         triggers.resolve(node, section, reader, config)
-        node.mcp = prompt_files.load_servers(reader, section, node.mcp_servers)
+        node.mcp = mcp_servers.load_servers(reader, section, node.mcp_servers)
         node.reads = gitignore_lines.tidy(section, "reads", node.reads)
         node.writes = gitignore_lines.tidy(section, "writes", node.writes)
         _check_env(node, section)

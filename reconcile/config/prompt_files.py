@@ -1,23 +1,17 @@
-"""What a node's runs are given from files: the prompt, the skills and the MCP servers."""
+"""Finds and reads a node's prompts."""
 
-import json
 import posixpath
-from typing import Any
 
 from reconcile.config.errors import ConfigError
 from reconcile.config.keys import Review, Settings
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.section import Section
-from reconcile.config.types import Config, Node, Skill
-from reconcile.model.errors import FatalError, suggest
+from reconcile.config.types import Config, Node
 
-MCP_FILE = ".mcp.json"
-
-_SCRIPT_SUFFIXES = (".py", ".sh", ".js")
 _LONGEST_PATH = 199
 
 
-# Prompts. The key `prompt` may name a file or be the prompt itself. It is the prompt itself if it
+# The key `prompt` may name a file or be the prompt itself. It is the prompt itself if it
 # names no file and has several words, so that a misspelled id is an error and not a paid run.
 
 
@@ -102,71 +96,3 @@ def _find_prompt_file(reader: Reader, settings: Settings, name: str) -> str | No
 def _may_be_a_path(name: str) -> bool:
     # A whole prompt can end in ".md" too, and the system refuses to look up a name that long.
     return name.lower().endswith(".md") and "\n" not in name and len(name) <= _LONGEST_PATH
-
-
-# Skills.
-
-
-def load_skill(reader: Reader, settings: Settings, section: Section, name: str) -> Skill:
-    """What `skills_dir` has under a name: a note, a Python script, a folder, or several of them."""
-    entries = reader.names(settings.skills_dir)
-    wanted = [name.casefold() + suffix for suffix in ("", ".md", ".py")]
-
-    notes = []
-    scripts = []
-    for entry in entries:
-        if entry.casefold() not in wanted:
-            continue
-        path = posixpath.join(settings.skills_dir, entry)
-        if reader.is_folder(path):
-            files = _files_in(reader, path) + _files_in(reader, f"{path}/scripts")
-            notes += [file for file in files if file.lower().endswith("/skill.md")]
-            scripts += [file for file in files if file.endswith(_SCRIPT_SUFFIXES)]
-        elif path.lower().endswith(".md"):
-            notes.append(path)
-        elif path.endswith(_SCRIPT_SUFFIXES):
-            scripts.append(path)
-
-    if not notes and not scripts:
-        choices = [posixpath.splitext(entry)[0] for entry in entries]
-        cause = f'there is no skill "{name}" in {settings.skills_dir}'
-        raise ConfigError(section, "skills", cause, suggest(name, choices))
-    text = "\n\n".join(reader.body(note) for note in notes)
-    return Skill(name=name, text=text, scripts=tuple(scripts))
-
-
-def _files_in(reader: Reader, folder: str) -> list[str]:
-    return [f"{folder}/{name}" for name in reader.names(folder)]
-
-
-# MCP servers.
-
-
-def load_servers(reader: Reader, section: Section, names: tuple[str, ...]) -> dict[str, Any]:
-    """The entries of .mcp.json that a node names. Raises ConfigError or FatalError."""
-    if not names:
-        # The file is not even read: if it is broken, that is no concern of this node.
-        return {}
-    servers = _declared_servers(reader)
-    for name in names:
-        if not isinstance(servers.get(name), dict):
-            remedy = suggest(name, servers) if servers else "Add it there, under mcpServers."
-            raise ConfigError(section, "mcp_servers", f'{MCP_FILE} has no server "{name}"', remedy)
-        for key in ("env", "headers"):
-            if not isinstance(servers[name].get(key) or {}, dict):
-                cause = f'the {key} of the server "{name}" is not an object'
-                raise FatalError(MCP_FILE, cause, 'Write {"NAME": "value"}.')
-    return {name: servers[name] for name in names}
-
-
-def _declared_servers(reader: Reader) -> dict[str, Any]:
-    try:
-        content = json.loads(reader.text(MCP_FILE) or "{}")
-    except (ValueError, RecursionError) as error:
-        line = error.lineno if isinstance(error, json.JSONDecodeError) else None
-        raise FatalError(MCP_FILE, "this is not valid JSON", "Mend it.", line) from None
-
-    if not isinstance(content, dict):
-        return {}
-    servers = content.get("mcpServers")
-    return servers if isinstance(servers, dict) else {}

@@ -49,4 +49,4 @@ class ActiveRuns:
 
     def ended(self) -> list[ActiveRun]:
         """Those whose process is gone."""
-        return [run for run in self if not self.runner.is_alive(run.started.run)]
+        return [run for run in self if not self.runner.check_alive(run.started.run)]

@@ -84,7 +84,7 @@ def _collect_if_ended(
     run = runs.of_job(key) or _take_over(survey, journal, runs, state)
     if run is None:
         return False
-    if runs.runner.is_alive(run.started.run):
+    if runs.runner.check_alive(run.started.run):
         if state.step == "cancel":
             logger.debug("stopping run %s, whose job is cancelled", run.started.run)
             runs.runner.stop(run.started.run)

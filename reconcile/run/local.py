@@ -15,7 +15,7 @@ from msgspec import structs
 
 from reconcile.changes import workspaces
 from reconcile.changes.workspaces.base import Workspace
-from reconcile.config.prompt_files import MCP_FILE
+from reconcile.config.mcp_servers import MCP_FILE
 from reconcile.config.types import SCRIPT, Node
 from reconcile.model.errors import FatalError
 from reconcile.model.secrets import spellings
@@ -141,8 +141,8 @@ class LocalRunner:
 
     # While it runs.
 
-    def is_alive(self, run: str) -> bool:
-        return self._processes[run].is_alive()
+    def check_alive(self, run: str) -> bool:
+        return self._processes[run].check_alive()
 
     def descriptors(self) -> list[int]:
         descriptors = [process.fileno() for process in self._processes.values()]

@@ -123,7 +123,7 @@ class Process:
             return self._child.stdout.fileno()
         return None
 
-    def is_alive(self) -> bool:
+    def check_alive(self) -> bool:
         """Whether the wrapper is still there.
 
         As `Popen.poll` does, this also tidies up after a child of ours: one that has ended is
@@ -148,7 +148,7 @@ class Process:
 
     def stop(self) -> None:
         """Ask the wrapper to end the agent."""
-        if not self.is_alive():
+        if not self.check_alive():
             return  # its pid may be another process's by now
         pid = self._child.pid if self._child else self._read_status().pid
         if pid:

@@ -40,8 +40,8 @@ class Runner(Protocol):
     def take_over(self, run: str, assumed: Assumptions) -> None:
         """Look after a run that a dead tick started. `assumed` is for what it did not store."""
 
-    def is_alive(self, run: str) -> bool:
-        """Whether it is still going."""
+    def check_alive(self, run: str) -> bool:
+        """Returns whether it is still going, and tidies up after a process that is not."""
 
     def descriptors(self) -> list[int]:
         """Pipes of which one becomes readable when a run ends, as far as there are such."""

@@ -3,8 +3,8 @@
 `posix.py` has what Linux and macOS share, and each has a module for the rest. Another platform is
 one new module, and one more branch below.
 
-Two scripts stay outside, since they must start without importing anything: the idle tick
-(`idle.py`, `places.py`) and `run/wrapper.py`.
+`timer/` has its own module for each system's scheduler. Two scripts stay outside, since they must
+start without importing anything: the idle tick (`idle.py`, `places.py`) and `run/wrapper.py`.
 """
 
 import sys

@@ -54,6 +54,7 @@ def _restore(path: Path, content: bytes | None) -> None:
 
 
 def _replace(path: Path, content: bytes) -> None:
+    """Not the vault's `replace`, which keeps the mode and writes through a link."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.getpid()}")
     try:

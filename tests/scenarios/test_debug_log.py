@@ -202,7 +202,7 @@ def test_a_tick_logs_what_it_decides_and_does_in_order(lab):
     expected = [
         r"reconcile\.survey: surveyed 1 file",
         r"A on In/a\.md is ready: the file is new",
-        r"LATER on In/a\.md is waiting at the gate settling",
+        r"LATER on In/a\.md is waiting \(gate settling\)",
         r"recorded started: node=A subject=file:\w+ run=\w+",
         r"starting run \w+: \S*sh",
         r"recorded finished: .* outcome=ok",
@@ -217,5 +217,5 @@ def test_a_large_plan_does_not_flood_the_log(lab):
     lab.configure(copier())
     lab.fill(300)
     said = lab.cli("--debug")
-    assert "250 more jobs" in said
+    assert "not listed: 300 jobs" in said
     assert said.count("reconcile.") < 200

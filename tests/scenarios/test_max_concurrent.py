@@ -3,8 +3,8 @@
 from reconcile.tick import loop
 from tests.support.lab import copier, node
 
-# Succeeds if the follower runs within some seconds. It only fails, and slowly, if that does not.
-AWAIT_FOLLOWER = 'for n in $(seq 200); do [ -e "$LAB/followed" ] && exit; sleep 0.05; done; exit 1'
+# Succeeds once the follower has run. The limit of two minutes only ends a test that would hang.
+AWAIT_FOLLOWER = 'for n in $(seq 2400); do [ -e "$LAB/followed" ] && exit; sleep 0.05; done; exit 1'
 
 
 def test_a_place_that_the_option_adds_is_given_to_work_that_follows_a_run(lab, monkeypatch):

@@ -40,7 +40,7 @@ def test_a_spec_that_was_sent_as_json_gives_a_result_that_can_be(lab, isolation)
     )
     runner.prepare(through_json(spec, RunSpec))
     runner.start("r1", lab.home / "transcript")
-    until(lambda: not runner.is_alive("r1"))
+    until(lambda: not runner.check_alive("r1"))
     result = runner.result("r1", frozenset())
 
     assert lab.prompt() == "Do it."

@@ -1,11 +1,11 @@
 """A tick that is stopped, killed or loses its config wastes no run."""
 
 import signal
-import time
 
 import pytest
 
-from tests.support.lab import BLOCK, COPY, copier, is_gone
+from reconcile import system
+from tests.support.lab import BLOCK, COPY, copier, is_gone, until
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 0), (signal.SIGINT, 130)])
@@ -37,7 +37,8 @@ def test_a_run_that_outlives_a_killed_tick_is_collected_not_repeated(lab, finish
     tick.communicate()
     lab.unblock()
     if finished_first:
-        time.sleep(1)
+        [folder] = (lab.vault.cache / "runs").iterdir()
+        until(lambda: not system.is_locked(folder / "status"))
     assert lab.tick() == ["A:In/a.md"]
     assert lab.names("Out") == ["a - A.md"]
 

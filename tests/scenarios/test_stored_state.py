@@ -84,3 +84,14 @@ def test_the_edit_of_an_uncollected_failed_run_without_a_workspace_earns_no_othe
     leave_run_as_the_first_release_would(lab, files=["In/a.md"], look={"In/a.md": 1})
     assert lab.tick() == ["A:In/a.md"]
     assert lab.states() == ["failed"]
+
+
+def test_no_stored_hash_depends_on_the_order_of_a_set(lab):
+    """Each interpreter orders its sets by another seed."""
+    keys = {"allow": ["web", "shell"], "env": {"A": "1", "B": "2"}, "reads": ["In/", "Out/"]}
+    lab.configure(copier(body="exit 1", ai=True, max_retries=0, **keys))
+    lab.write("In/a.md", "text\n")
+    lab.cli(code=1, PYTHONHASHSEED="1")
+    for seed in "234":
+        lab.cli("status", "--json", PYTHONHASHSEED=seed)
+        assert [job["state"] for job in json.loads(lab.stdout)["jobs"]] == ["failed"]

@@ -81,7 +81,7 @@ def faulty_tick(lab, number, full_disk=False):
     _, status = os.waitpid(pid, 0)
     code = os.waitstatus_to_exitcode(status)
     assert code != _CRASHED
-    while any(Process("", run).is_alive() for run in lab.vault.cache.glob("runs/*")):
+    while any(Process("", run).check_alive() for run in lab.vault.cache.glob("runs/*")):
         time.sleep(0.01)
     return code == _STRUCK
 

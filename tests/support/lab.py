@@ -122,6 +122,7 @@ class Lab:
         self.summary = None  # of the last `tick` or `command`
         self.stdout = ""  # of the last `cli`
         self._runs_seen = 0
+        self._started = []
         self._usual_environment = {
             "HOME": str(home / "home"),
             "PATH": f"{SCRIPTS}:{os.defpath}",
@@ -280,7 +281,7 @@ class Lab:
 
     def start(self, *arguments, cwd=None, **environment):
         """Start it in a new interpreter, and return its process."""
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [RECONCILE, *arguments],
             cwd=cwd or self.root,
             env=self.environment | environment,
@@ -289,6 +290,17 @@ class Lab:
             stderr=subprocess.PIPE,
             encoding="utf-8",
         )
+        self._started.append(process)
+        return process
+
+    def close(self):
+        """End what a failed test has left running. A tick that is asked to stop ends its agents."""
+        if self._started and self.home.is_dir():
+            self.unblock()
+        for process in self._started:
+            if process.poll() is None:
+                process.terminate()
+                process.communicate(timeout=PATIENCE)
 
     def cli(self, *arguments, code=0, cwd=None, **environment):
         """Run it to its end, and return all that it printed. `code` may be a set of exit codes."""
@@ -319,7 +331,7 @@ class Lab:
 def opened_lab(folder):
     """A lab whose environment is this process's whole environment."""
     lab = Lab(folder)
-    with mock.patch.dict(os.environ, lab.environment, clear=True):
+    with contextlib.closing(lab), mock.patch.dict(os.environ, lab.environment, clear=True):
         time.tzset()
         yield lab
     time.tzset()

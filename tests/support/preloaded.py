@@ -5,8 +5,9 @@ them. So a helper process imports it once and forks for each command. The fork t
 command's folder, environment and outputs, and runs the real script to its real exit. It shares no
 state with the tests, nor with earlier commands.
 
-What this cannot show is the start of an interpreter. `Lab.start` always uses a new one, and so does
-`Lab.cli` whenever a test has changed the environment.
+What this cannot show is the start of an interpreter, output into a pipe, or another hash seed,
+since all forks share one. A command that hangs ends with exit code -14. `Lab.start` always uses a
+new one, and so does `Lab.cli` whenever a test has changed the environment.
 """
 
 import atexit
