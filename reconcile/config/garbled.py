@@ -1,8 +1,8 @@
 """Settings from a file that is not valid UTF-8.
 
 We guess no other encoding, so each byte that fits no character is read as U+FFFD. In prose that
-does little harm, and the file gets a warning. A garbled folder or condition would write to the wrong
-place or turn a safeguard off, so those are errors.
+does little harm, and the file gets a warning. A garbled folder or condition would write to the
+wrong place or turn a safeguard off, so those are errors.
 """
 
 from collections.abc import Iterable

@@ -41,11 +41,11 @@ def save_as_windows_1252(lab, path):
 
 
 def test_a_config_with_a_stray_byte_in_its_prose_runs_and_is_named(lab):
-    lab.configure(copier("Résumé (A)", ai=True, prompt="Résumé it."))
+    lab.configure(copier("Résumé (SUM)", ai=True, prompt="Résumé it."))
     save_as_windows_1252(lab, "orchestrator.yaml")
     lab.write("In/a.md", "text\n")
     assert re.search(r"warning: orchestrator.yaml:\d+: .*Save it as UTF-8", lab.cli())
-    assert lab.names("Out") == ["a - A.md"]
+    assert lab.names("Out") == ["a - SUM.md"]
 
 
 def test_a_private_folder_with_a_stray_byte_stays_hidden(lab):
