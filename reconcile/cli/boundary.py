@@ -1,5 +1,6 @@
 """The one place where an exception becomes a message and an exit code."""
 
+import gc
 import logging
 import sys
 import time
@@ -24,6 +25,8 @@ def run(program: Program, *, began: float) -> NoReturn:
     debug_log.keep_silent()
     code = _exit_code_of(program, Terminal())
     _log.debug("exit code %d after %.2f s", code, time.monotonic() - began)
+    # Python would else search all that is left for cycles as it exits, which takes 40 ms and more.
+    gc.freeze()
     sys.exit(code)
 
 
