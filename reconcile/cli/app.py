@@ -11,7 +11,7 @@ from reconcile.cli.dry_run import show_plan
 from reconcile.cli.registry import log_command, register
 from reconcile.cli.terminal import Terminal
 from reconcile.model.errors import FatalError
-from reconcile.tick.loop import Options
+from reconcile.tick.options import Options
 
 # In the order of `--help` and of the manual.
 SUBCOMMANDS = (

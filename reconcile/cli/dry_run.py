@@ -13,7 +13,7 @@ from reconcile.model.plan import PlannedJob
 from reconcile.model.snapshot import Moment
 from reconcile.plan import planner, triggers
 from reconcile.survey import why_not_this_host
-from reconcile.tick.loop import Options
+from reconcile.tick.options import Options
 
 
 def show_plan(terminal: Terminal, options: Options, at: str | None = None) -> int:

@@ -19,7 +19,7 @@ from reconcile.config.builtins import BUILTINS
 from reconcile.model.errors import Refused
 from reconcile.model.text import count
 from reconcile.places import CONFIG_FILE
-from reconcile.tick.loop import Options
+from reconcile.tick.options import Options
 from reconcile.vault.files import read_if_there, replace
 
 TEMPLATES = Path(__file__).resolve().parents[1] / "templates"

@@ -12,7 +12,8 @@ from reconcile.model.errors import FatalError, Refused
 from reconcile.model.gates import Gate
 from reconcile.model.statuses import TaskStatus
 from reconcile.survey import read_config
-from reconcile.tick.loop import Options, TickSummary, tick
+from reconcile.tick.loop import TickSummary, tick
+from reconcile.tick.options import Options
 
 
 def plain_tick(terminal: Terminal, *, vault: str, timer: bool) -> int:

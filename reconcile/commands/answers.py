@@ -7,12 +7,11 @@ from reconcile.lifecycle.journal import Journal
 from reconcile.model.errors import Refused, nearest
 from reconcile.model.jobs import JobKey
 from reconcile.model.records import WHOLE_VAULT, Action, Decided
+from reconcile.model.runs import SHORTEST_ID
 from reconcile.model.subjects import NO_SUBJECT
 from reconcile.model.text import count
 from reconcile.plan.job_state import JobState, state_of
 from reconcile.survey import Survey
-
-SHORTEST_ID = 3  # characters of a run's id that must be typed
 
 
 def decide(

@@ -30,14 +30,13 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
 
     runner = LocalRunner(survey.vault)
     workspace = runner.choose_workspace(node)
-    unfinished = [run_id for run_id, run in ledger.runs.items() if run.finished is None]
     arrangements = Arrangements(
         now=survey.moment.now,
         task=task_notes.new_path(survey, job, survey.moment.now),
         work_executor=executor,
         workspace_root=workspace.root,
         attachments_left_out=workspace.count_left_out(workspace_contents(config, node, job)),
-        outputs_in_use=runner.outputs_in_use(unfinished),
+        outputs_in_use=runner.outputs_in_use(ledger.unfinished_runs()),
     )
     context = context_for_run(survey, ledger, job, JobState(), arrangements)
     return context, prompt.for_work(context, executor)

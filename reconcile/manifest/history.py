@@ -21,10 +21,9 @@ from reconcile.model.records import (
     Record,
     Started,
 )
+from reconcile.model.runs import SHORTEST_ID
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.subjects import undone_run_in
-
-_SHORTEST_PREFIX = 3  # of a run's id. A shorter one would too easily name the wrong run.
 
 # A run's status once it has ended, until a later record says more.
 _STATUS_AFTER: dict[Outcome, TaskStatus] = {
@@ -75,7 +74,7 @@ def past_runs(manifest: Manifest) -> Iterator[PastRun]:
 
 def find_run(manifest: Manifest, prefix: str) -> PastRun:
     """The newest run whose id starts so. Raises Refused."""
-    if len(prefix) >= _SHORTEST_PREFIX:
+    if len(prefix) >= SHORTEST_ID:
         for past in past_runs(manifest):
             if past.started.run.startswith(prefix.lower()):
                 return past

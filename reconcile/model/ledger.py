@@ -88,6 +88,10 @@ class Ledger(Struct):
         seen = self.files.get(job.file_id)
         return seen.path if seen else job.path
 
+    def unfinished_runs(self) -> set[str]:
+        """The ids of the runs whose end is not recorded."""
+        return {run_id for run_id, run in self.runs.items() if run.finished is None}
+
     def is_paused(self, node: str) -> bool:
         """Whether the node is paused, by itself or with the whole vault."""
         return node in self.paused or WHOLE_VAULT in self.paused

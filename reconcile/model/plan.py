@@ -41,6 +41,11 @@ class PlannedJob(Struct, gc=False):
         return self.gate.traits if self.gate else _NO_TRAITS
 
     @property
+    def has_its_turn(self) -> bool:
+        """Whether the tick is to act on it now: to start its run, or to ask about it."""
+        return self.state == "ready" or self.ask is not None
+
+    @property
     def is_active(self) -> bool:
         """Whether it is running, or only lacks a free place."""
         return self.state in ("ready", "running")

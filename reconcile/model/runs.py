@@ -7,6 +7,9 @@ from msgspec import Struct
 from reconcile.model.records import Finished, Role, Started
 from reconcile.model.statuses import TaskStatus
 
+# How much of a run's id must be typed. Less would too easily name the wrong run.
+SHORTEST_ID = 3
+
 
 class RunSummary(Struct):
     """A run, and what has become of its job. The field names are those of a tick's JSON."""

@@ -38,6 +38,11 @@ class TaskNote(Struct, frozen=True, array_like=True, gc=False):
 
     refused: str = ""  # of a request that started no run: why
 
+    @property
+    def is_final(self) -> bool:
+        """Whether its status says that the job is closed."""
+        return self.status is not None and self.status.is_final
+
 
 class File(Struct, array_like=True, gc=False):
     """One file."""

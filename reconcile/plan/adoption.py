@@ -70,7 +70,7 @@ def _is_finished(note: TaskNote) -> bool:
         # That is AI4PKM's last word on a success. In a note of ours, which names a run, it means
         # that the work awaits review.
         return not note.run
-    return note.status is not None and note.status.is_final
+    return note.is_final
 
 
 def _input_of(

@@ -94,5 +94,4 @@ def _about_task_note(plan: Plan, path: str, note: TaskNote) -> list[Verdict]:
     reason = corrections.get(path, note.refused)
     if not reason:
         reason = f"its status is {note.status_text or 'empty'}; set it to QUEUED for a run"
-    is_final = note.status is not None and note.status.is_final
-    return [Verdict(note.node or "-", "done" if is_final else "not matching", reason, path)]
+    return [Verdict(note.node or "-", "done" if note.is_final else "not matching", reason, path)]

@@ -18,7 +18,8 @@ from reconcile.model.plan import PlannedJob
 from reconcile.model.runs import RunSummary, summarise
 from reconcile.model.snapshot import Moment
 from reconcile.survey import Clock, Surveyor, read_config, why_not_this_host
-from reconcile.tick.loop import Options, TickSummary, tick
+from reconcile.tick.loop import TickSummary, tick
+from reconcile.tick.options import Options
 from reconcile.vault.files import Vault
 
 # In seconds. Looking at the jobs takes a survey, so that is done less often.

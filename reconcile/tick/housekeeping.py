@@ -29,8 +29,7 @@ DAY = 86400.0
 def clear_leftovers(journal: Journal, runner: Runner) -> None:
     """Clear away what a dead tick left of runs that it never recorded, or had finished with."""
     journal.shelve_change_sets()
-    runs = journal.ledger.runs
-    runner.discard_all_but({run_id for run_id, run in runs.items() if run.finished is None})
+    runner.discard_all_but(journal.ledger.unfinished_runs())
 
 
 def keep_state_bounded(survey: Survey, journal: Journal, manifest: Manifest) -> None:

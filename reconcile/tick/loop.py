@@ -24,17 +24,13 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from reconcile import idle
-from reconcile.commands import handlers
 from reconcile.commands.mailbox import Mailbox
-from reconcile.lifecycle import hold, merge, task_notes
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.journal import Journal
 from reconcile.manifest.file import ManifestReplaced
-from reconcile.model import subjects
 from reconcile.model.errors import FatalError, Problem
 from reconcile.model.gates import Gate
-from reconcile.model.jobs import Job
 from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Started
 from reconcile.model.runs import RunSummary
@@ -43,9 +39,11 @@ from reconcile.model.subjects import SubjectKind
 from reconcile.run.local import LocalRunner
 from reconcile.survey import Clock, Survey, Surveyor, read_config, why_not_this_host
 from reconcile.system import StopSignals
-from reconcile.tick import housekeeping
+from reconcile.tick import housekeeping, passes
 from reconcile.tick.dispatch import Dispatcher
 from reconcile.tick.lock import Lock
+from reconcile.tick.lookout import Lookout
+from reconcile.tick.options import Options
 from reconcile.vault.files import STATE_FOLDER, Vault
 
 logger = logging.getLogger(__name__)
@@ -54,21 +52,6 @@ logger = logging.getLogger(__name__)
 POLL = 0.25  # how soon a command is noticed while runs are going
 LONGEST_STAY = 20.0  # for a file to settle. Anything longer is left to the next tick.
 STOP_GRACE = 4.5  # for the agents to end, after a signal to stop
-
-# Between looks for news, the tick pauses for at least 2 s, and for 25 times as long as the last
-# look took. So waiting for an agent costs a few percent of a core, however large the vault.
-SHORTEST_PAUSE = 2.0
-PAUSE_RATIO = 25
-
-
-class Options(Struct, frozen=True, kw_only=True):
-    """How a tick was started."""
-
-    ci: bool = False
-    timer: bool = False
-    only: tuple[str, ...] = ()
-    command: str = ""  # a command's id: start nothing but the jobs that it makes
-    max_concurrent: int | None = None
 
 
 class TickSummary(Struct):
@@ -118,6 +101,7 @@ class _Tick:
         self._clock = clock
         self._signals = StopSignals()
         self._mailbox = Mailbox(vault)
+        self._lookout = Lookout(clock)
         self._surveyor = Surveyor(vault)
         self._journal = Journal(vault, self._surveyor.manifest, clock, tell)
         self._runs = ActiveRuns(LocalRunner(vault))
@@ -129,7 +113,6 @@ class _Tick:
         self._runs_ended_since_pass = False
         self._has_stayed = False
         self._has_worked = False
-        self._next_look = 0.0  # on the monotonic clock
 
     def run(self) -> TickSummary:
         self._vault.make_cache()
@@ -214,7 +197,7 @@ class _Tick:
             self._config_error = error.problem
             return None
         finally:
-            self._put_off_next_look(began)
+            self._lookout.pause_after(began)
         self._config_error = None
         # So that the idle tick notices a command that was left just as this tick ended.
         self._survey.reader.watch.names(self._mailbox.folder)
@@ -223,63 +206,14 @@ class _Tick:
     def _act_on(self, survey: Survey) -> bool:
         """Do all that needs no run. Returns whether that has put the plan out of date."""
         journal = self._journal
-        plan = survey.plan
-        if self._restore_lost_runs():
+        if passes.restore_lost_runs(journal, self._runs):
             return True
-        if plan.records:
-            self._vault.make_state()
-            journal.record(*plan.records)  # the plan has counted on these already
-            self._has_worked = True
-
-        changed = False
-        for correction in plan.corrections:
-            changed |= task_notes.correct(survey, journal, correction)
-        for key in list(journal.ledger.open_jobs):
-            changed |= advance(survey, journal, self._runs, key)
-        if changed:
+        self._has_worked |= passes.record_plan(survey, journal)
+        ready = passes.act_on_plan(survey, journal, self._runs, self._mailbox, self._options)
+        if ready is None:
             return True
-
-        # One at a time, since each command is judged by a plan that includes the one before.
-        if command := self._mailbox.poll():
-            self._mailbox.answer(command, handlers.carry_out(survey, journal, self._runs, command))
-            return True
-
-        wanted = [
-            p for p in plan.jobs if (p.ask or p.state == "ready") and self._wants(survey, p.job)
-        ]
-        questions = [planned for planned in wanted if planned.ask]
-        for planned in questions:
-            self._ask(survey, planned)
-        if questions:
-            return True
-
-        self._dispatcher.load(wanted)
+        self._dispatcher.load(ready)
         return False
-
-    def _restore_lost_runs(self) -> bool:
-        """A `git checkout` may have replaced the manifest by one that lacks our active runs."""
-        lost = [run for run in self._runs if run.started.run not in self._journal.ledger.runs]
-        self._journal.record(*[record for run in lost for record in run.history])
-        return bool(lost)
-
-    def _wants(self, survey: Survey, job: Job) -> bool:
-        """Whether this tick is the one to start the job."""
-        options = self._options
-        if options.command:
-            return job.subject == subjects.of_request(options.command)
-        return not options.only or job.node in survey.config.ids(options.only)
-
-    def _ask(self, survey: Survey, planned: PlannedJob) -> None:
-        """Put a gate's question to a person."""
-        assert planned.ask is not None
-        job = planned.job
-        node = survey.config.nodes[job.node]
-        if planned.ask == "loop" and node.on_failure:
-            # The node has its own way to mark a note as stuck.
-            merge.fail_job(survey, self._journal, node, job, planned.reason)
-            advance(survey, self._journal, self._runs, job.key)
-        else:
-            hold.hold_job(survey, self._journal, job, planned.ask, planned.reason)
 
     # While runs are going.
 
@@ -312,29 +246,12 @@ class _Tick:
 
     def _look_for_news(self, survey: Survey) -> bool:
         """Returns whether a new pass could see anything that the last did not."""
-        if not self._config_error and self._mailbox.poll():
+        if self._config_error:
+            # The survey is from before the fault. Only a new pass can tell whether it is mended.
+            return self._lookout.is_due()
+        if self._mailbox.poll():
             return True
-        began = time.monotonic()
-        if began < self._next_look:
-            return False
-
-        now = self._clock.now()
-        is_due = now >= (survey.plan.not_before or 0)
-        clock_went_back = now < survey.moment.now
-        if is_due or clock_went_back or self._config_error:
-            return True
-        watch = survey.reader.watch
-        if not watch.can_vouch(survey.began) or not watch.unchanged():
-            return True
-
-        # Or `status` would say that no tick has run for as long as the agents take.
-        idle.beat(str(self._vault.cache), self._clock.now(), self._clock.awake())
-        self._put_off_next_look(began)
-        return False
-
-    def _put_off_next_look(self, look_began: float) -> None:
-        now = time.monotonic()
-        self._next_look = now + max(SHORTEST_PAUSE, (now - look_began) * PAUSE_RATIO)
+        return self._lookout.is_due() and self._lookout.look(survey)
 
     # When nothing is running.
 
@@ -346,12 +263,12 @@ class _Tick:
         times = [
             planned.not_before
             for planned in survey.plan.jobs
-            if planned.gate is Gate.SETTLING and self._wants(survey, planned.job)
+            if planned.gate is Gate.SETTLING and self._options.wants(survey.config, planned.job)
         ]
         if not self._options.command:
             times += survey.plan.typing_until
         latest = self._clock.now() + LONGEST_STAY
-        return max((time for time in times if time and time <= latest), default=None)
+        return max((end for end in times if end and end <= latest), default=None)
 
     def _stay(self, until: float) -> None:
         logger.debug("staying %.1f s for files to settle", until - self._clock.now())
@@ -404,6 +321,4 @@ class _Tick:
 
     def _was_idle(self) -> bool:
         """Whether a plain tick, like the next from the timer, found nothing that it could do."""
-        options = self._options
-        is_plain = not (options.ci or options.only or options.command)
-        return is_plain and not self._has_worked and not self._journal.unwritten_notes
+        return self._options.is_plain and not self._has_worked and not self._journal.unwritten_notes

@@ -1,6 +1,6 @@
 """`--max-concurrent` replaces the config's limit everywhere in the loop."""
 
-from reconcile.tick import loop
+from reconcile.tick import lookout
 from tests.support.lab import copier, node
 
 # Succeeds once the follower has run. The limit of two minutes only ends a test that would hang.
@@ -9,7 +9,7 @@ AWAIT_FOLLOWER = 'for n in $(seq 2400); do [ -e "$LAB/followed" ] && exit; sleep
 
 def test_a_place_that_the_option_adds_is_given_to_work_that_follows_a_run(lab, monkeypatch):
     # The regular look for news would find that work too, only seconds later.
-    monkeypatch.setattr(loop, "SHORTEST_PAUSE", 3600)
+    monkeypatch.setattr(lookout, "SHORTEST_PAUSE", 3600)
     lab.configure(
         node("LONG", AWAIT_FOLLOWER, input_path="In"),
         copier("SHORT"),

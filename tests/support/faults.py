@@ -12,7 +12,8 @@ import pytest
 
 from reconcile.lifecycle import commit
 from reconcile.run.process import Process
-from reconcile.tick.loop import Options, tick
+from reconcile.tick.loop import tick
+from reconcile.tick.options import Options
 
 # Audit events that leave a trace which outlives the tick, and those of them that need room.
 _LASTING = {"os.rename", "os.remove", "os.mkdir", "os.truncate", "os.rmdir", "subprocess.Popen"}

@@ -27,7 +27,8 @@ from reconcile.model.snapshot import Moment
 from reconcile.plan import explain
 from reconcile.survey import Clock, Surveyor, read_config
 from reconcile.tick.client import submit
-from reconcile.tick.loop import Options, tick
+from reconcile.tick.loop import tick
+from reconcile.tick.options import Options
 from reconcile.vault.files import Vault
 from tests.support import preloaded
 

@@ -36,28 +36,22 @@ class Candidate(Struct, gc=False):
     job: Job
     state: JobState
     file: File | None  # its input
-
-    @property
-    def properties(self) -> dict[str, Any]:
-        """Those of its input's properties that the config asks about."""
-        return (self.file and self.file.properties) or {}
-
-    @property
-    def role(self) -> Role:
-        """What its next run is for."""
-        return "review" if self.state.step == "review" and self.node.review else "work"
-
-    @property
-    def executor(self) -> str:
-        """Who makes that run; empty if the input picks an executor that it may not."""
-        if self.node.review and self.role == "review":
-            return self.node.review.executor
-        return work_executor(self.node, self.properties)
+    properties: dict[str, Any]  # those of its input that the config asks about
+    role: Role  # what its next run is for
+    executor: str  # who makes that run; empty if the input picks an executor that it may not
 
     @property
     def is_forced(self) -> bool:
         """Whether a person has just typed `reconcile run`, and is waiting for its first run."""
         return self.job.is_run_command and self.state.last_run is None
+
+
+def candidate_for(node: Node, job: Job, state: JobState, file: File | None) -> Candidate:
+    """The job with what several gates need to know of its next run."""
+    properties = (file and file.properties) or {}
+    if state.step == "review" and node.review:
+        return Candidate(node, job, state, file, properties, "review", node.review.executor)
+    return Candidate(node, job, state, file, properties, "work", work_executor(node, properties))
 
 
 def work_executor(node: Node, properties: dict[str, Any]) -> str:

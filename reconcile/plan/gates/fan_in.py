@@ -33,8 +33,7 @@ def wait_for_upstreams(context: GateContext, jobs: list[PlannedJob]) -> None:
         return
     for planned in jobs:
         # A question waits too: a yes should start the run, and not another wait.
-        has_its_turn = planned.state == "ready" or planned.ask
-        if has_its_turn and planned.job.node in reasons:
+        if planned.has_its_turn and planned.job.node in reasons:
             _wait(builder, planned, reasons[planned.job.node])
 
 

@@ -12,7 +12,7 @@ from reconcile.model.snapshot import File
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import backlog, ordering, triggers
 from reconcile.plan.gates import inputs, links, people, timing
-from reconcile.plan.gates.base import Candidate, GateContext, Stop, stop_at
+from reconcile.plan.gates.base import Candidate, GateContext, Stop, candidate_for, stop_at
 from reconcile.plan.job_state import JobState
 
 
@@ -63,7 +63,7 @@ def judge(context: GateContext, job: Job, state: JobState) -> PlannedJob:
         reason = backlog.reason(node.id, in_backlog, job.event == "deleted")
         return _parked(job, state, file, Gate.BACKLOG, Stop("held", reason))
 
-    candidate = Candidate(node, job, state, file)
+    candidate = candidate_for(node, job, state, file)
     if in_backlog == "released":
         candidate.job = structs.replace(job, by_hand=True)
 

@@ -94,8 +94,7 @@ def skip_empty_slots(builder: PlanBuilder, jobs: list[PlannedJob]) -> list[Plann
     """
     kept = []
     for planned in jobs:
-        has_its_turn = planned.state == "ready" or planned.ask
-        if has_its_turn and _is_empty_slot(builder.config, planned.job):
+        if planned.has_its_turn and _is_empty_slot(builder.config, planned.job):
             _skip(builder, planned.job)
         else:
             kept.append(planned)

@@ -1,0 +1,76 @@
+"""What a pass does with its plan: all that needs no new run."""
+
+from reconcile.commands import handlers
+from reconcile.commands.mailbox import Mailbox
+from reconcile.lifecycle import hold, merge, task_notes
+from reconcile.lifecycle.active_runs import ActiveRuns
+from reconcile.lifecycle.advance import advance
+from reconcile.lifecycle.journal import Journal
+from reconcile.model.plan import PlannedJob
+from reconcile.survey import Survey
+from reconcile.tick.options import Options
+
+
+def record_plan(survey: Survey, journal: Journal) -> bool:
+    """Append the records on which the plan has counted. Returns whether there were any."""
+    if not survey.plan.records:
+        return False
+    survey.vault.make_state()
+    journal.record(*survey.plan.records)
+    return True
+
+
+def restore_lost_runs(journal: Journal, runs: ActiveRuns) -> bool:
+    """Record again the active runs that the manifest lacks. Returns whether there were any.
+
+    A `git checkout` may have replaced the manifest by an older one.
+    """
+    lost = [run for run in runs if run.started.run not in journal.ledger.runs]
+    journal.record(*[record for run in lost for record in run.history])
+    return bool(lost)
+
+
+def act_on_plan(
+    survey: Survey, journal: Journal, runs: ActiveRuns, mailbox: Mailbox, options: Options
+) -> list[PlannedJob] | None:
+    """Returns the jobs that may start, or None if something was done that outdates the plan."""
+    if _catch_up(survey, journal, runs):
+        return None
+
+    # One at a time, since each command is judged by a plan that includes the one before.
+    if command := mailbox.poll():
+        mailbox.answer(command, handlers.carry_out(survey, journal, runs, command))
+        return None
+
+    wanted = [
+        planned
+        for planned in survey.plan.jobs
+        if planned.has_its_turn and options.wants(survey.config, planned.job)
+    ]
+    questions = [planned for planned in wanted if planned.ask]
+    for planned in questions:
+        _ask(survey, journal, runs, planned)
+    return None if questions else wanted
+
+
+def _catch_up(survey: Survey, journal: Journal, runs: ActiveRuns) -> bool:
+    """Correct task notes, and advance the open jobs. Returns whether anything has changed."""
+    changed = False
+    for correction in survey.plan.corrections:
+        changed |= task_notes.correct(survey, journal, correction)
+    for key in list(journal.ledger.open_jobs):
+        changed |= advance(survey, journal, runs, key)
+    return changed
+
+
+def _ask(survey: Survey, journal: Journal, runs: ActiveRuns, planned: PlannedJob) -> None:
+    """Put a gate's question to a person."""
+    assert planned.ask is not None
+    job = planned.job
+    node = survey.config.nodes[job.node]
+    if planned.ask == "loop" and node.on_failure:
+        # The node has its own way to mark a note as stuck.
+        merge.fail_job(survey, journal, node, job, planned.reason)
+        advance(survey, journal, runs, job.key)
+    else:
+        hold.hold_job(survey, journal, job, planned.ask, planned.reason)
