@@ -41,8 +41,12 @@ HoldKind = Literal[
 
 Action = Literal["request", "approve", "revise", "reject", "retry", "cancel", "undo", "other"]
 
-# `clipping` is held too: a marker that came with a web clipping is a stranger's text.
-BacklogState = Literal["held", "clipping", "released"]
+BacklogState = Literal[
+    "held",
+    "clipping",  # held too: a marker that came with a web clipping is a stranger's text
+    "bulk",  # held too: something has rewritten many notes at once
+    "released",
+]
 
 
 class _Record(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="record"):
