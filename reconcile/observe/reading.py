@@ -110,7 +110,7 @@ class Reading:
             if not matcher(paths)(path):
                 continue
             try:
-                found = markers.find(text, pattern)
+                found = markers.find(text, pattern, path)
             except TimeoutError:
                 file.flaw = f"the marker pattern {pattern} passed the limit of 2 s on it"
                 file.over_limit = True

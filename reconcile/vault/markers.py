@@ -3,35 +3,45 @@
 A node's pattern says what its markers look like, and is used in one of two ways:
 
 - A pattern that begins and ends with `%%` is about Obsidian's comments. Each comment in which it
-  matches is a marker, such as `%% #ai translate this %%`.
-- Any other pattern is a wake word. The whole line in which it matches is the marker.
+  matches is a marker, such as `%% #ai translate this %%`. `comments.py` says what a comment is.
+- Any other pattern is a wake word. The whole line in which it matches is the marker, but only the
+  matched text is removed.
 
 What stands in code is an example and no instruction, so code is blanked out first. A marker is
 known by its text and not by its place, so that typing above it does not make it a new one.
 """
 
 import re
-import time
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from reconcile.model.subjects import marker_key
-from reconcile.vault.code import BLANK, hide_code
-from reconcile.vault.encoding import TEXT_LIMIT, decode, hashable, is_text, printable, unix_lines
+from reconcile.vault import comments, layout, removal
+from reconcile.vault.code import BLANK, Span
+from reconcile.vault.deadline import Deadline
+from reconcile.vault.encoding import (
+    TEXT_LIMIT,
+    decode,
+    hashable,
+    is_note,
+    is_text,
+    printable,
+    unix_lines,
+)
 
 if TYPE_CHECKING:
     import regex
 
 TIME_LIMIT = 2.0  # seconds of processor time, for one pattern on one note
 
-_COMMENT_MARK = "%%"
+_ANY_NOTE = "note.md"
 # A user's pattern that begins and ends with `%%`, apart from flags such as `(?i)` and anchors.
 _COMMENT_PATTERN = re.compile(r"(?:\(\?[a-zA-Z]+\))*\^?%%.*%%\$?", re.DOTALL)
-_LEADING_LINE_END = re.compile(r"\A(?:\r\n?|\n)")
 
 
 class Found(Struct, frozen=True):
@@ -41,28 +51,34 @@ class Found(Struct, frozen=True):
     key: str
     start: int
     end: int
+    cuts: tuple[Span, ...] = ()  # the parts of it that its removal takes
 
 
-def find(text: str, pattern: str) -> list[Found]:
-    """Every marker, in order. Raises TimeoutError if the pattern takes over TIME_LIMIT.
+def find(text: str, pattern: str, path: str = _ANY_NOTE) -> list[Found]:
+    """Every marker, in order. Raises TimeoutError if the search takes over TIME_LIMIT.
 
     A key is made from the marker's own bytes, so give the text of `decode` and not of `plain`.
+    The `path` tells whether the text is Markdown.
     """
-    if not _is_about_comments(pattern):
-        spans = _matching_lines(hide_code(text), _TimedPattern(pattern))
-    elif _COMMENT_MARK in text:
-        spans = _matching_comments(hide_code(text), _TimedPattern(pattern))
-    else:
+    is_about_comments = _is_about_comments(pattern)
+    if is_about_comments and comments.MARK not in text:
         return []  # as for most notes of a scan
 
+    search = _Search(unix_lines(text), pattern, path)
+    markers = search.comments() if is_about_comments else search.lines()
+    if not markers:
+        return []
+
+    as_saved = _span_as_saved(text)
     found = []
     occurrences = Counter[str]()
-    for start, end in spans:
+    for span, cuts in markers:
+        start, end = as_saved(span)
         written = unix_lines(text[start:end])
         hashed = hashable(written).strip()
         key = marker_key(hashed, occurrences[hashed])
         occurrences[hashed] += 1
-        found.append(Found(text=printable(written).strip(), key=key, start=start, end=end))
+        found.append(Found(printable(written).strip(), key, start, end, tuple(map(as_saved, cuts))))
     return found
 
 
@@ -72,22 +88,20 @@ def keys_in(path: str, data: bytes | None, patterns: Iterable[str]) -> set[str]:
         return set()
     text = unix_lines(decode(data).text)
     try:
-        return {marker.key for pattern in patterns for marker in find(text, pattern)}
+        return {marker.key for pattern in patterns for marker in find(text, pattern, path)}
     except TimeoutError:
         return set()
 
 
-def remove(data: bytes, pattern: str, key: str) -> bytes:
-    """Take one marker out, and its line if it had that to itself."""
+def remove(data: bytes, pattern: str, key: str, path: str = _ANY_NOTE) -> bytes:
+    """Take one marker out, and its line if it had that to itself.
+
+    The marker stays if its pattern matches no text, or if the frontmatter would break.
+    """
     saved = decode(data)
-    for marker in find(saved.text, pattern):
-        if marker.key != key:
-            continue
-        before = saved.text[: marker.start]
-        after = saved.text[marker.end :]
-        if not before or before.endswith(("\r", "\n")):
-            after = _LEADING_LINE_END.sub("", after)
-        return saved.encode(before + after)
+    for marker in find(saved.text, pattern, path):
+        if marker.key == key:
+            return saved.encode(removal.without(saved.text, list(marker.cuts)))
     return data
 
 
@@ -113,53 +127,89 @@ def _is_about_comments(pattern: str) -> bool:
     return _COMMENT_PATTERN.fullmatch(pattern) is not None
 
 
-class _TimedPattern:
-    """A user's pattern, whose searches share one time limit, since a regex can run for years."""
+def _span_as_saved(text: str) -> Callable[[Span], Span]:
+    """Leads from a span in `unix_lines(text)` to the same span in the text."""
+    line_ends = re.finditer("\r\n", text)
+    shortened_at = [line_end.start() - earlier for earlier, line_end in enumerate(line_ends)]
 
-    def __init__(self, pattern: str) -> None:
-        self._compiled = compiled(pattern)
-        self._deadline = time.process_time() + TIME_LIMIT
+    def as_saved(span: Span) -> Span:
+        start, end = span
+        return start + bisect_left(shortened_at, start), end + bisect_left(shortened_at, end)
 
-    def search(self, text: str, position: int = 0) -> "regex.Match[str] | None":
-        seconds_left = self._deadline - time.process_time()
-        if seconds_left <= 0:
-            raise TimeoutError
-        return self._compiled.search(text, position, timeout=seconds_left)
+    return as_saved
 
 
-def _matching_comments(text: str, pattern: _TimedPattern) -> Iterator[tuple[int, int]]:
-    """The start and end of each comment in which the pattern matches."""
-    # The marks are paired first, or a match could run from one comment through prose to the next.
-    end = 0
-    while True:
-        start = text.find(_COMMENT_MARK, end)
-        if start < 0:
-            return
-        closing = text.find(_COMMENT_MARK, start + len(_COMMENT_MARK))
-        if closing < 0:
-            return
-        end = closing + len(_COMMENT_MARK)
-        if pattern.search(unix_lines(text[start:end])):
-            yield start, end
+class _Search:
+    """One pattern on one text with LF line ends. All steps share one time limit.
+
+    Each marker is given as its span, with the spans that its removal takes.
+    """
+
+    def __init__(self, text: str, pattern: str, path: str) -> None:
+        self._text = text
+        self._pattern = compiled(pattern)
+        self._path = path
+        self._deadline = Deadline(TIME_LIMIT)
+
+    def comments(self) -> list[tuple[Span, list[Span]]]:
+        if not comments.may_hold_request(self._text, self._matches):
+            return []
+        laid_out = self._layout(comments.places(self._text))
+        spans = comments.requests(laid_out, self._matches, self._deadline)
+        return [(span, [span]) for span in spans]
+
+    def lines(self) -> list[tuple[Span, list[Span]]]:
+        hits = [span for span, _ in self._matching_lines(self._text)]
+        if not hits:
+            return []
+        visible = self._layout(hits).visible if layout.may_hold_code(self._text) else self._text
+        return [
+            (span, list(self._cuts(visible, span, match)))
+            for span, match in self._matching_lines(visible)
+        ]
+
+    def _layout(self, places: Iterable[Span]) -> layout.Layout:
+        if is_note(self._path):
+            return layout.of_note(self._text, places, self._deadline)
+        return layout.of_plain_text(self._text)
+
+    def _search(self, text: str, position: int = 0) -> "regex.Match[str] | None":
+        return self._pattern.search(text, position, timeout=self._deadline.check())
+
+    def _matches(self, comment: str) -> bool:
+        return self._search(comment) is not None
+
+    def _matching_lines(self, text: str) -> Iterator[tuple[Span, "regex.Match[str]"]]:
+        """The first match in each line, after its span widened to whole lines."""
+        position = 0
+        while position < len(text):
+            match = self._search(text, position)
+            if not match:
+                return
+            start, end = _lines_around(text, match)
+            # A pattern such as `.*` also matches blank lines, and what was code.
+            if text[start:end].strip(f"{BLANK} \t"):
+                yield (start, end), match
+            position = end + 1
+
+    def _cuts(self, text: str, line: Span, first: "regex.Match[str]") -> Iterator[Span]:
+        """The text of each match in a marker's line."""
+        line_start, line_end = line
+        for match in self._pattern.finditer(text, first.start(), timeout=self._deadline.check()):
+            # Space at the edges of a match may be all that parts two words, or indents a line.
+            start = match.end() - len(match[0].lstrip())
+            end = match.start() + len(match[0].rstrip())
+            if end > line_end or match.start() > line_end:
+                return
+            if start >= end:
+                continue
+            if match.end() >= line_end:
+                yield max(match.start(), line_start), line_end  # no word follows
+            else:
+                yield start, end
 
 
-def _matching_lines(text: str, pattern: _TimedPattern) -> Iterator[tuple[int, int]]:
-    """The start and end of each match, widened to whole lines."""
-    # This lets `$` see the end of a CRLF line, and moves no character.
-    text = text.replace("\r", "\n")
-    position = 0
-    while position < len(text):
-        match = pattern.search(text, position)
-        if not match:
-            return
-        start, end = _lines_around(text, match)
-        # A pattern such as `.*` also matches blank lines, and what was code.
-        if text[start:end].strip(f"{BLANK} \t"):
-            yield start, end
-        position = end + 1
-
-
-def _lines_around(text: str, match: "regex.Match[str]") -> tuple[int, int]:
+def _lines_around(text: str, match: "regex.Match[str]") -> Span:
     # A `\s*` takes in the line ends around a wake word, which must not add the lines beyond them.
     first = match.end() - len(match[0].lstrip("\n"))
     last = match.start() + len(match[0].rstrip("\n"))

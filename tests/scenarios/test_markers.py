@@ -171,3 +171,28 @@ def test_a_marker_that_is_deleted_during_its_run_and_then_put_back_is_owed(lab):
     (lab.home / "again").touch()
     lab.write("a.md", note)
     assert lab.tick() == ["H:a.md"]
+
+
+def test_a_stray_mark_hides_no_request_and_costs_no_essay(lab):
+    lab.configure(handler())
+    essay = "%% prints one sign.\n\nAn essay on #ai.\n\n%% mine %%\n"
+    lab.write("essay.md", essay)
+    lab.write("asked.md", essay + "\n%% #ai go %%\n\nThe end.\n")
+    assert lab.tick() == ["H:asked.md"]
+    assert lab.read("essay.md") == essay
+    assert lab.read("asked.md") == essay + "\nThe end.\nanswer\n"
+
+
+def test_a_tag_is_removed_and_its_paragraph_stays(lab):
+    lab.configure(handler(trigger_content_pattern=r"#to-summarise\b"))
+    lab.write("a.md", "My thoughts #to-summarise on cats.\n")
+    assert lab.tick() == ["H:a.md"]
+    assert lab.read("a.md") == "My thoughts on cats.\nanswer\n"
+    assert lab.tick() == []
+
+
+def test_indentation_is_code_in_a_note_but_not_in_a_transcript(lab):
+    lab.configure(node("W", "true", input_pattern="*", trigger_content_pattern="hey pkm"))
+    for path in ("a.md", "a.txt"):
+        lab.write(path, "Ann:\n\n    hey pkm, go\n")
+    assert lab.tick() == ["W:a.txt"]
