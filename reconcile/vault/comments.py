@@ -26,8 +26,9 @@ Matches = Callable[[str], bool]
 
 # Weights. They lie close together, so that the number of comments counts before their looks. No
 # bonus lifts one to the next.
-_IN_ONE_LINE = 1030
-_IN_ONE_BLOCK = 1020
+_IN_ONE_LINE = 1040
+_IN_ONE_BLOCK = 1030
+_IN_ONE_BLOCK_AMID_PROSE = 1020  # on lines of its own, with prose beside a mark
 _ACROSS_BLOCKS = 1010
 _UNUSUAL = 1000
 _LAST_RESORT = 1  # it is a comment only if its marks have no other use
@@ -163,15 +164,15 @@ def _weight_in_block(opening: _Mark, closing: _Mark, inside: str, has_keyword: b
         # It looks like the start of the next comment, unless both marks are set off from the text.
         if not opening.ends_line or not inside.strip():
             return 0
-        return 0 if opening.like_percent_sign else _UNUSUAL
+        return 0 if opening.like_percent_sign else _IN_ONE_BLOCK_AMID_PROSE
     if opening.like_percent_sign:
         return _LAST_RESORT if has_keyword else 0
-    if closing.like_percent_sign:
-        is_set_tight = not inside[:1].isspace()  # as in `%%see page 3%%`
-        return _UNUSUAL if has_keyword or is_set_tight or closing.ends_line else 0
+    is_set_tight = not inside[:1].isspace()  # as in `%%see page 3%%`
+    if closing.like_percent_sign and not is_set_tight:
+        return _UNUSUAL if has_keyword or closing.ends_line else 0
     if opening.ends_line and not opening.begins_line:
         # It looks like the end of the last comment.
-        return _UNUSUAL if has_keyword or closing.ends_line else _LAST_RESORT
+        return _IN_ONE_BLOCK_AMID_PROSE if has_keyword or closing.ends_line else _LAST_RESORT
     return _IN_ONE_BLOCK if "\n" in inside else _IN_ONE_LINE
 
 

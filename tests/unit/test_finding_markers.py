@@ -23,6 +23,8 @@ STRAYS = [
     f"%% prints one sign.\n\nAn essay on #ai.\n\n{ASK}\n",
     f"%% prints one sign.\nAn essay on #ai.\n{ASK}\n%% prints one too.\n",
     "%% prints one sign.\n\n#ai essay\n\n«%%\n#ai x\n\nmore\n%%»\n",
+    "%% prints one sign.\n\n«%%\n#ai x\n%%» text\n",
+    "type %% here «%%#ai top 3%%»",
     "%% #ai never closed\n\nAn essay.\n\n%% later %%\n",
     "%% #ai never closed\nAn essay. %% later %% More.\n",
     "%% #ai never closed\nAn essay.\n%% prints one sign.\n",
