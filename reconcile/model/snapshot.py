@@ -8,6 +8,8 @@ from reconcile.model.errors import Problem
 from reconcile.model.selector import Paths
 from reconcile.model.statuses import TaskStatus
 
+EMPTY = "it is empty"  # as `File.not_ready`
+
 
 class Marker(Struct, frozen=True, array_like=True, gc=False):
     """One instruction inside a note, such as `%% #ai translate this %%`."""
@@ -38,6 +40,13 @@ class TaskNote(Struct, frozen=True, array_like=True, gc=False):
 
     refused: str = ""  # of a request that started no run: why
 
+    # What else tells which file it was about.
+    first_input: str = ""  # the input when the job began. The run may have moved it to `input`.
+    source: str = ""  # the input's, if that was a web clipping
+    # In ISO form, since they may lack a zone.
+    created: str = ""
+    last_logged: str = ""  # the newest time in its Process Log
+
     @property
     def is_final(self) -> bool:
         """Whether its status says that the job is closed."""
@@ -58,6 +67,11 @@ class File(Struct, array_like=True, gc=False):
     flaw: str = ""  # why its properties or markers cannot be read
     over_limit: bool = False  # the flaw is that reading it would pass a limit of size or time
     task: TaskNote | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is known to hold nothing. Other files that are not ready may hold anything."""
+        return self.not_ready == EMPTY
 
 
 class Snapshot(Struct):

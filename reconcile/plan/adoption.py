@@ -4,8 +4,8 @@ Without this, two ordinary events would pay for a whole vault again: the move fr
 left task notes but no manifest, and a manifest that is deleted or set back to an older copy. A
 finished task note names a node and an input, which is enough to close that job.
 
-A note names its input only by path, so it may not be believed for ever: a later file of the same
-name would be taken for done. It is believed in just two cases:
+`plan/evidence.py` finds the file that a note is about. Even so a note may not be believed for ever,
+or a later copy of that file would be taken for done. It is believed in just two cases:
 
 - The node is new to the ledger. Then all its notes count, AI4PKM's too.
 - We wrote the note after the last job that the ledger saw a run close. Then it has lost that run.
@@ -13,12 +13,15 @@ name would be taken for done. It is believed in just two cases:
 
 import math
 
+from msgspec import structs
+
 from reconcile.config.types import Node
-from reconcile.model.records import Closed, FileSeen, Summary
+from reconcile.model.records import Closed, Summary
 from reconcile.model.snapshot import TaskNote
 from reconcile.model.statuses import TaskStatus
 from reconcile.plan import triggers
 from reconcile.plan.builder import PlanBuilder
+from reconcile.plan.evidence import Claim, trace_inputs
 
 
 def adopt_task_notes(builder: PlanBuilder) -> None:
@@ -27,20 +30,27 @@ def adopt_task_notes(builder: PlanBuilder) -> None:
     new_nodes = {node.id for node in config.nodes.values() if _is_new(builder, node)}
     # A task note gives its time in whole seconds.
     known_until = math.floor(builder.ledger.last_closed_at)
-    notes = _unknown_finished_notes(builder, since=-1 if new_nodes else known_until)
-    if not notes:
-        return
+    notes = _finished_notes(builder, since=-1 if new_nodes else known_until)
 
-    paths_by_digest = {file.digest: path for path, file in builder.snapshot.files.items()}
+    believers: dict[str, list[Node]] = {}  # by task note
     newest_lost = 0.0
-    for task_path, note in notes:
+    for task_path, note in notes.items():
+        if note.run in builder.ledger.runs or note.run in builder.ledger.counted_ids:
+            continue
         is_lost_run = bool(note.run) and known_until <= note.completed <= builder.now
         if is_lost_run:
             newest_lost = max(newest_lost, note.completed)
-        seen = _input_of(builder, note, paths_by_digest)
-        for node in config.named(note.node):
-            if is_lost_run or node.id in new_nodes:
-                _adopt(builder, node, note, task_path, seen)
+        nodes = [node for node in config.named(note.node) if is_lost_run or node.id in new_nodes]
+        if nodes:
+            believers[task_path] = nodes
+
+    if believers:
+        # The other notes are traced too, as they tell what later runs did to the files.
+        claims = trace_inputs(builder, list(notes))
+        claims.sort(key=lambda claim: _precedence(builder, claim))
+        for claim in claims:
+            for node in believers.get(claim.task_path, ()):
+                _adopt(builder, node, claim)
 
     if newest_lost:
         _believe_no_more(builder, until=newest_lost + 1)
@@ -52,17 +62,13 @@ def _is_new(builder: PlanBuilder, node: Node) -> bool:
     return seen is None or (node.selector is not None and seen.selector is None)
 
 
-def _unknown_finished_notes(builder: PlanBuilder, since: float) -> list[tuple[str, TaskNote]]:
-    """The notes with their paths, the oldest first."""
-    ledger = builder.ledger
-    notes = []
-    for path, file in builder.snapshot.tasks.items():
-        note = file.task
-        if note is None or note.completed < since or not _is_finished(note):
-            continue
-        if note.run not in ledger.runs and note.run not in ledger.counted_ids:
-            notes.append((path, note))
-    return sorted(notes, key=lambda found: found[1].completed)
+def _finished_notes(builder: PlanBuilder, since: float) -> dict[str, TaskNote]:
+    """By path."""
+    return {
+        path: file.task
+        for path, file in builder.snapshot.tasks.items()
+        if file.task and file.task.completed >= since and _is_finished(file.task)
+    }
 
 
 def _is_finished(note: TaskNote) -> bool:
@@ -73,22 +79,27 @@ def _is_finished(note: TaskNote) -> bool:
     return note.is_final
 
 
-def _input_of(
-    builder: PlanBuilder, note: TaskNote, paths_by_digest: dict[str, str]
-) -> FileSeen | None:
-    """The file that a note names: by path, by link or, if it has been renamed, by content."""
-    paths = [note.input, f"{note.input}.md"]
-    if note.digest and note.digest in paths_by_digest:
-        paths.append(paths_by_digest[note.digest])
-    for path in paths:
-        if seen := builder.seen_at(path):
-            return seen
-    return None
+def _precedence(builder: PlanBuilder, claim: Claim) -> tuple[float, bool]:
+    """The last note on a job stands: the newest, or in a tie the one for the present content."""
+    file = builder.snapshot.files.get(claim.path)
+    return claim.note.completed, file is not None and file.digest == claim.digest
 
 
-def _adopt(
-    builder: PlanBuilder, node: Node, note: TaskNote, task_path: str, seen: FileSeen | None
-) -> None:
+def _adopt(builder: PlanBuilder, node: Node, claim: Claim) -> None:
+    note = structs.replace(claim.note, digest=claim.digest)
+    _close_jobs(builder, node, claim, note)
+
+    # AI4PKM makes one run for a whole note, which so answers every marker that the note then held.
+    file = builder.snapshot.files.get(claim.path)
+    is_for_whole_note = not note.run and not note.marker
+    if is_for_whole_note and file and file.markers and file.digest == claim.digest:
+        for marker in file.markers.get(node.trigger_content_pattern, ()):
+            _close_jobs(builder, node, claim, structs.replace(note, marker=marker.key))
+
+
+def _close_jobs(builder: PlanBuilder, node: Node, claim: Claim, note: TaskNote) -> None:
+    """Close the jobs that `note` stands for. It is the claim's, with all that is known by now."""
+    seen = builder.seen_at(claim.path)
     if note.slot and node.cron:
         seen = None  # the note stands for its slot, whatever file it mentions
     for trigger in triggers.of_node(node):
@@ -109,7 +120,7 @@ def _adopt(
                 digest=note.digest,
                 reason="its task note says so",
                 run=note.run,
-                task=task_path,
+                task=claim.task_path,
             )
         )
 

@@ -4,6 +4,8 @@ import difflib
 import re
 from datetime import datetime
 
+import msgspec
+
 from reconcile.model.snapshot import TaskNote
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import as_text, link_targets, lookup
@@ -37,6 +39,11 @@ _ASKED_LINE = re.compile(r"^%% asked: (\S+) %%", re.MULTILINE)
 # The first word after a ticked box, also as it is typed on a phone: `- [ x] **Approve**`.
 _TICKED_BOX = re.compile(r"^[-*+] \[ ?[xX✓✔] ?\] \**(\w+)", re.MULTILINE)
 
+# The time of a line in a log: `- [2026-03-17 10:04:59] text`.
+_LOG_TIME = re.compile(r"^- \[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\]", re.MULTILINE)
+# The input's `source` in AI4PKM's `trigger_data_json`, whose quotes may be left escaped.
+_SOURCE_IN_TRIGGER_DATA = re.compile(r'"[Ss]ource\\?": *\\?"(https?://[^"]*?)\\?"')
+
 # A time outside these years is a slip, and not every time zone can convert it.
 _PLAUSIBLE_YEARS = range(1971, 3000)
 
@@ -60,10 +67,6 @@ def read(note: Note) -> TaskNote:
     if not run and not is_generated:
         refused = _why_refused(status_text, properties)
 
-    slot = properties.get("slot", "")
-    if not _timestamp(slot):
-        slot = ""
-
     section = find_section(note.body, DECISION)
     decision = section.content if section else ""
     boxes, comment = split_off_comment(decision)
@@ -75,7 +78,7 @@ def read(note: Note) -> TaskNote:
         run=run,
         input=nfc(_input_of(note).strip()),
         digest=properties.get("digest", ""),
-        slot=slot,
+        slot=_if_a_time(properties.get("slot", "")),
         marker=properties.get("marker", ""),
         completed=_timestamp(properties.get("completed", "")),
         question=question,
@@ -83,6 +86,10 @@ def read(note: Note) -> TaskNote:
         ticked=_ticked_choices(boxes),
         comment=comment,
         refused=refused,
+        first_input=nfc(_first_match(_TARGET_LINE, note.body).strip()),
+        source=_source_of_input(properties),
+        created=_if_a_time(properties.get("created", "")),
+        last_logged=_last_logged(note.body),
     )
 
 
@@ -113,6 +120,25 @@ def _input_written_by_hand(body: str) -> str:
     return _first_match(_WIKI_LINK, content) or _first_match(_PATH_IN_CODE, content)
 
 
+def _source_of_input(properties: dict[str, str]) -> str:
+    """The URL of the clipping that the job was about; empty if the note gives none."""
+    source = properties.get("source", "")
+    if source.startswith(("http://", "https://")):
+        return source
+    escaped = _first_match(_SOURCE_IN_TRIGGER_DATA, properties.get("trigger_data_json", ""))
+    try:
+        return msgspec.json.decode(f'"{escaped}"', type=str)
+    except msgspec.DecodeError:
+        return ""
+
+
+def _last_logged(body: str) -> str:
+    # AI4PKM puts its lines on top, and its agents put theirs below.
+    log = find_section(body, PROCESS_LOG)
+    times = _LOG_TIME.findall(log.content) if log else []
+    return max(map(_if_a_time, times), default="")
+
+
 def _first_match(pattern: re.Pattern[str], text: str) -> str:
     """What the pattern's group first matches; empty if nothing."""
     found = pattern.search(text)
@@ -131,6 +157,10 @@ def _without_our_sections(body: str) -> str:
 def _ticked_choices(boxes: str) -> tuple[str, ...]:
     words = [word.lower() for word in _TICKED_BOX.findall(boxes)]
     return tuple(word for word in words if word in CHOICES)
+
+
+def _if_a_time(text: str) -> str:
+    return text if _timestamp(text) else ""
 
 
 def _timestamp(text: str) -> float:

@@ -78,10 +78,14 @@ class FileTrigger(WatchingTrigger):
     ) -> Adopted | None:
         if seen is None:
             return None
-        version = version_of(node, seen)
-        if node.file_trigger == "modified" and note.digest:
-            version = note.digest  # the file may have been edited since
-        return Adopted(subjects.of_file(seen.id), version)
+        subject = subjects.of_file(seen.id)
+        if node.file_trigger == "modified":
+            return Adopted(subject, note.digest)  # the file may have been edited since
+        was_edited = note.digest != seen.digest
+        if was_edited and node.when and node.edits_input and meets_when(node, seen):
+            # Such a node's run usually ends the match, so the edit has made it match once more.
+            return None
+        return Adopted(subject, version_of(node, seen))
 
     def why_nothing_for_file(
         self, config: Config, plan: Plan, node: Node, path: str, file: File

@@ -23,6 +23,7 @@ from reconcile.model.plan import Plan
 from reconcile.model.records import Backlog, Closed, Decided, FileSeen
 from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, Marker, TaskNote
+from reconcile.model.statuses import TaskStatus
 from reconcile.model.subjects import MarkerSubject, Subject, SubjectKind
 from reconcile.plan import chains
 from reconcile.plan.builder import PlanBuilder
@@ -119,6 +120,9 @@ class MarkerTrigger(WatchingTrigger):
         self, config: Config, node: Node, note: TaskNote, seen: FileSeen | None
     ) -> Adopted | None:
         if seen is None or not note.marker:
+            return None
+        if note.run and note.status is TaskStatus.COMPLETED and node.post_process_action:
+            # We took that marker out. One that has its key now is a twin, or was typed anew.
             return None
         return Adopted(MarkerSubject(seen.id, note.marker).subject)
 
