@@ -128,10 +128,16 @@ def skip(
     terminal: Terminal,
     node: NodeArgument,
     paths: Annotated[list[str] | None, typer.Argument(metavar="PATH")] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="All that it owes and is not running.")
+    ] = False,
 ) -> int:
     """Mark a node's held jobs as done, or those that it owes for some files."""
+    if everything and paths:
+        raise FatalError("--all", "it cannot be combined with a path", "Give one or the other.")
     files = tuple(vault_path(terminal.vault, path) for path in paths or ())
-    return _send(terminal, structs.replace(_command("skip", target=node), paths=files))
+    command = structs.replace(_command("skip", target=node), paths=files, everything=everything)
+    return _send(terminal, command)
 
 
 def pause(terminal: Terminal, node: NodeArgument = WHOLE_VAULT) -> int:

@@ -35,6 +35,8 @@ class Command(msgspec.Struct, frozen=True, kw_only=True):
     since: float | None = None
     stale: bool = False
 
+    everything: bool = False  # `skip --all`
+
 
 class Reply(msgspec.Struct, frozen=True):
     """What came of a command."""

@@ -6,9 +6,8 @@ from reconcile.lifecycle.journal import Journal
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import Job
 from reconcile.model.records import WHOLE_VAULT, Backlog, Closed, Decided, Paused, Record, Reopened
-from reconcile.model.subjects import NO_SUBJECT
+from reconcile.model.subjects import NO_SUBJECT, UPSTREAM
 from reconcile.model.text import count
-from reconcile.plan import backfill
 from reconcile.plan.job_state import state_of
 from reconcile.survey import Survey
 
@@ -65,21 +64,15 @@ def release(survey: Survey, journal: Journal, command: Command) -> Reply:
 
 def skip(survey: Survey, journal: Journal, command: Command) -> Reply:
     """Close jobs without running them."""
-    paths = tuple(map(survey.reader.path, command.paths))
-    jobs = []
-    for node in targets.nodes_named(survey.config, command.target):
-        jobs += backfill.skippable(survey.plan, node, paths)
-    if not jobs:
-        problem = "owes nothing there" if paths else "has no held backlog"
-        raise Refused(f"{command.target} {problem}.")
-
+    jobs = targets.skipped_jobs(survey, command)
     now = journal.now()
     reason = "a person skipped it"
     records: list[Record] = []
     for number, job in enumerate(jobs):
         if job.key in journal.ledger.open_jobs:
             # It takes the way of a cancellation, which also brings its task note up to date.
-            records.append(Decided(now, *job.key, f"{command.id}-{number}", "cancel", reason))
+            decision_id = f"{command.id}-{number}"
+            records.append(Decided(now, *job.key, decision_id, "cancel", reason, job=job))
         else:
             records.append(
                 Closed(
@@ -90,10 +83,20 @@ def skip(survey: Survey, journal: Journal, command: Command) -> Reply:
                     digest=job.digest,
                     reason=reason,
                     task=job.task,
+                    # Or the next run would be told of the work that was skipped.
+                    upstream_serial=int(job.version) if job.subject == UPSTREAM else 0,
                 )
             )
     _record_once(journal, command, records)
-    return Reply(True, f"Marked {count(len(jobs), 'job')} as done.")
+    message = f"Marked {count(len(jobs), 'job')} as done."
+    if command.everything and (running := _running_jobs(survey, command)):
+        message += f" Left to finish: {count(running, 'running job')}."
+    return Reply(True, message)
+
+
+def _running_jobs(survey: Survey, command: Command) -> int:
+    nodes = survey.config.ids([command.target])
+    return sum(each.job.node in nodes and each.state == "running" for each in survey.plan.jobs)
 
 
 def pause(survey: Survey, journal: Journal, command: Command) -> Reply:

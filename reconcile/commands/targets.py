@@ -60,6 +60,25 @@ def _input(survey: Survey, command: Command) -> str:
     return path
 
 
+def skipped_jobs(survey: Survey, command: Command) -> list[Job]:
+    """The jobs that `skip` closes. Raises Refused."""
+    paths = tuple(map(survey.reader.path, command.paths))
+    jobs = []
+    for node in nodes_named(survey.config, command.target):
+        if command.everything:
+            found = backfill.all_skippable(survey.snapshot, survey.plan, node)
+        else:
+            found = backfill.skippable(survey.plan, node, paths)
+        jobs += [backfill.at_present_version(survey.plan, node, job) for job in found]
+    if jobs:
+        return jobs
+
+    if command.everything:
+        raise Refused(f"{command.target} owes nothing that is not running.")
+    problem = "owes nothing there" if paths else "has no held backlog"
+    raise Refused(f"{command.target} {problem}.")
+
+
 def backfill_jobs(survey: Survey, command: Command) -> list[Job]:
     """The jobs that `backfill` releases. Raises Refused."""
     jobs = []

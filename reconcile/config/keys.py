@@ -52,6 +52,9 @@ class Settings(Keys, kw_only=True):
     max_runs_per_day: Annotated[Count, doc("AI runs a day. Scripts are free.")] = 100
     max_cost_per_day: Annotated[Amount | None, doc("US dollars a day, as CLIs report.")] = None
     backlog_limit: Annotated[Count, doc("A larger backlog waits for `backfill`.")] = 10
+    bulk_limit: Annotated[
+        Count, doc("If one scan finds more notes changed for an AI node, they wait for `backfill`.")
+    ] = 100
     timezone: Annotated[str, doc("For slots and days. Default: the machine's.")] = ""
     ignore: Annotated[Texts, doc("Gitignore patterns that never trigger anything.")] = ()
     private: Annotated[Texts, doc("Like `ignore`, and never copied into a workspace.")] = ()
@@ -153,6 +156,7 @@ class NodeKeys(Keys, kw_only=True):
     ] = None
     max_visits: Annotated[Positive, doc("How often the node may appear in one chain.")] = 1
     backlog_limit: Annotated[Count | None, doc("Default: the vault's.")] = None
+    bulk_limit: Annotated[Count | None, doc("Default: the vault's.")] = None
     max_parallel: Annotated[Positive, doc("Runs of this node at once.")] = 3
     max_runs_per_day: Annotated[Count | None, doc("This node's AI runs a day.")] = None
     max_cost_per_day: Annotated[Amount | None, doc("This node's US dollars a day.")] = None

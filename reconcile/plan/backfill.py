@@ -1,5 +1,7 @@
 """The work that a person can release with `backfill`, close with `skip`, or give to `run`."""
 
+from msgspec import structs
+
 from reconcile.config.types import Config, Node
 from reconcile.model import subjects
 from reconcile.model.gates import Gate
@@ -8,6 +10,7 @@ from reconcile.model.patterns import inside
 from reconcile.model.plan import Plan
 from reconcile.model.selector import matcher
 from reconcile.model.snapshot import Snapshot
+from reconcile.model.subjects import SubjectKind
 from reconcile.plan.triggers.base import meets_when
 from reconcile.plan.triggers.files import version_of
 from reconcile.plan.triggers.schedule import slots_between
@@ -69,6 +72,35 @@ def skippable(plan: Plan, node: Node, paths: tuple[str, ...]) -> list[Job]:
         if any(inside(job.path, path) for path in paths):
             jobs.append(job)
     return jobs
+
+
+def all_skippable(snapshot: Snapshot, plan: Plan, node: Node) -> list[Job]:
+    """Whatever the node owes and is not running, with the files that wait for a batch's slot."""
+    jobs = []
+    in_running_batch: set[str] = set()
+    for planned in plan.jobs:
+        job = planned.job
+        if job.node != node.id or job.kind is SubjectKind.UNDO:
+            continue
+        if planned.state == "running":
+            in_running_batch.update(item.file_id for item in job.inputs)
+        else:
+            jobs.append(job)
+
+    if node.input_type != "vault_wide":  # that gets every file each time, and so owes none
+        for item in batch_for_run(snapshot, plan, node):
+            if item.file_id not in in_running_batch:
+                subject = subjects.of_file(item.file_id)
+                jobs.append(Job(node.id, subject, "modified", item.digest, digest=item.digest))
+    return jobs
+
+
+def at_present_version(plan: Plan, node: Node, job: Job) -> Job:
+    """A job that awaits an answer has the version of its run, and its file may have moved on."""
+    seen = plan.ledger.files.get(job.file_id)
+    if seen is None or job.kind is not SubjectKind.FILE:
+        return job
+    return structs.replace(job, version=version_of(node, seen))
 
 
 def batch_for_run(snapshot: Snapshot, plan: Plan, node: Node) -> tuple[BatchInput, ...]:

@@ -35,6 +35,8 @@ def reason(node: str, state: BacklogState, is_deletion: bool) -> str:
     """Why a job is held, and what to do about it."""
     if state == "clipping":
         cause = "this marker came with a web clipping"
+    elif state == "bulk":
+        cause = "more notes than bulk_limit were rewritten at once, as by a linter or a rename"
     elif is_deletion:
         cause = "most of the node's files vanished at once"
     else:

@@ -21,10 +21,10 @@ from msgspec import Struct
 
 from reconcile.config.types import Node
 from reconcile.model.patterns import inside
-from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, TaskNote
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.file_times import FileTimes, stated_end
+from reconcile.plan.triggers.base import watches
 
 
 class Claim(Struct, kw_only=True):
@@ -227,7 +227,7 @@ def _order_of_runs(claim: Claim) -> tuple[float, bool, bool, float]:
 
 
 def _is_watched(claim: Claim, path: str) -> bool:
-    return any(node.selector and matcher(node.selector.paths)(path) for node in claim.nodes)
+    return any(watches(node, path) for node in claim.nodes)
 
 
 def _is_output(claim: Claim, path: str) -> bool:

@@ -7,7 +7,7 @@ from reconcile.model.plan import Plan
 from reconcile.model.schedule import slots_after
 from reconcile.model.snapshot import Moment, Snapshot
 from reconcile.model.subjects import SubjectKind
-from reconcile.plan import adoption, decisions, gates, identity, registration, triggers
+from reconcile.plan import adoption, bulk, decisions, gates, identity, registration, triggers
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.gates.base import GateContext
 from reconcile.plan.job_state import JobState
@@ -63,7 +63,9 @@ def _owed_by(builder: PlanBuilder, node: Node) -> list[Job]:
     """
     registration.carry_over_digests(builder, node)
     existing = {trigger: trigger.find_existing(builder, node) for trigger in triggers.of_node(node)}
-    registration.register_node(builder, node, [job for jobs in existing.values() for job in jobs])
+    all_existing = [job for jobs in existing.values() for job in jobs]
+    registration.register_node(builder, node, all_existing)
+    bulk.hold_rewrite(builder, node, all_existing)
     owed = []
     for trigger, found in existing.items():
         jobs = trigger.owed(builder, node, found)

@@ -43,6 +43,8 @@ def is_held_backlog(context: GateContext, candidate: Candidate) -> Stop | None:
     state = backlog.standing_of(context.builder, job)
     if state is None or state == "released":
         return None
+    if state == "bulk" and candidate.state.retry_asked:
+        return None  # it had failed before the rewrite, and `retry` is a yes too
     return Stop("held", backlog.reason(job.node, state, job.event == "deleted"))
 
 

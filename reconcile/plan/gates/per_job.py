@@ -58,7 +58,7 @@ def judge(context: GateContext, job: Job, state: JobState) -> PlannedJob:
 
     file = builder.snapshot.files.get(job.path)
     in_backlog = backlog.standing_of(builder, job)
-    if in_backlog == "held" and state.job is None:
+    if in_backlog in ("held", "bulk") and state.job is None:
         # A short cut to what the gates would say. It may be so for 100,000 notes, on every pass.
         reason = backlog.reason(node.id, in_backlog, job.event == "deleted")
         return _parked(job, state, file, Gate.BACKLOG, Stop("held", reason))

@@ -12,6 +12,7 @@ from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.plan import Plan
 from reconcile.model.records import Applying, Closed, FileSeen
+from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, TaskNote
 from reconcile.model.subjects import Subject, SubjectKind
 from reconcile.plan import chains
@@ -149,6 +150,11 @@ class WatchingTrigger(Trigger):
     def why_nothing_for_node(self, config: Config, plan: Plan, node: Node) -> str:
         folders = ", ".join(node.input_path) or "the whole vault"
         return f"it watches {folders} ({node.file_trigger})"
+
+
+def watches(node: Node, path: str) -> bool:
+    """Whether the path is among those that the node's selector names."""
+    return node.selector is not None and matcher(node.selector.paths)(path)
 
 
 def meets_when(node: Node, seen: FileSeen) -> bool:

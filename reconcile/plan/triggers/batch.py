@@ -49,7 +49,7 @@ class BatchTrigger(ScheduleTrigger):
         held = []
         files = []
         for job in existing:
-            if backlog.standing_of(builder, job) == "held":
+            if backlog.standing_of(builder, job) in ("held", "bulk"):
                 held.append(job)
             else:
                 files.append(job)

@@ -125,7 +125,7 @@ def unprocessed_files(builder: PlanBuilder, node: Node) -> list[Job]:
             continue
         seen = ledger.files[file_id]
         version = version_of(node, seen)
-        if closed and _is_closed_at(closed, version, event):
+        if closed and is_closed_at(node, closed, version):
             continue
         if node.when and (builder.snapshot.files[path].flaw or not meets_when(node, seen)):
             continue
@@ -144,11 +144,12 @@ def unprocessed_files(builder: PlanBuilder, node: Node) -> list[Job]:
     return jobs
 
 
-def _is_closed_at(closed: Closed, version: str, event: Event) -> bool:
+def is_closed_at(node: Node, closed: Closed, version: str) -> bool:
+    """Whether the record of a file's job stands for this version of the file."""
     if closed.version == version:
         return True
     # A node that was a created node when it ran has no version, but knows what it processed.
-    return event == "modified" and closed.digest == version
+    return node.file_trigger != "created" and closed.digest == version
 
 
 def _chain_of(builder: PlanBuilder, node: Node, job: Job, seen: FileSeen) -> Chain:
