@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
@@ -72,8 +72,12 @@ class Surveyor:
         self.manifest = Manifest(vault.state)
         self.scanner = Scanner(vault)
 
-    def take(self, moment: Moment, also: Iterable[str] = ()) -> Survey:
-        """Look, and plan for the moment. `also` has paths to read even if no node watches them."""
+    def take(self, moment: Moment, also: Iterable[str] = (), find: Collection[str] = ()) -> Survey:
+        """Look, and plan for the moment.
+
+        `also` has paths to read even if no node watches them, and `find` the ids of files that are
+        to be found wherever they are.
+        """
         began = time.time()
         reader = Reader(self.vault, Watch())
         config = load(reader)
@@ -82,7 +86,7 @@ class Surveyor:
         self.manifest.refresh()
         ledger = self.manifest.ledger
 
-        snapshot = self.scanner.scan(config, reader, ledger, moment.now, also)
+        snapshot = self.scanner.scan(config, reader, ledger, moment.now, also, find)
         survey = Survey(
             config=config,
             reader=reader,

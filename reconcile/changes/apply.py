@@ -5,6 +5,7 @@ tells whether the write is still to be made, is made already, or has been overta
 edit. Applying a write twice changes nothing, which is what recovery from a crash relies on.
 """
 
+import errno
 import os
 import posixpath
 
@@ -31,6 +32,28 @@ def apply(vault: Vault, write: Write, data: bytes | None) -> bool:
 
     # Getting the new bytes to the disk takes long enough for an editor to save meanwhile.
     return replace(vault.locate(write.path), data, is_still_as_expected)
+
+
+def rename(vault: Vault, source: str, target: str) -> bool:
+    """Give a file a name that is free, with whatever it says by now. Returns whether that was done.
+
+    If a rename cannot make the move, the caller writes the target and then removes the source.
+    """
+    location = vault.locate(source)
+    # A relative link would lead elsewhere from its new folder.
+    if location.is_symlink() or not location.is_file() or vault.exists(target):
+        return False
+    new_location = vault.locate(target)
+    new_location.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.rename(location, new_location)
+    except OSError as error:
+        if error.errno != errno.EXDEV:  # the two folders are on different disks
+            raise
+        return False
+    sync_folder(new_location.parent)
+    sync_folder(location.parent)
+    return True
 
 
 def _remove(vault: Vault, write: Write) -> bool:

@@ -15,38 +15,20 @@ import posixpath
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import Struct
-
-from reconcile.changes.merge import Overlap, is_mergeable, merge, only_inserts
-from reconcile.changes.store import BlobReader
+from reconcile.changes.merge import Overlap
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
-from reconcile.model.changes import UNKNOWN, Change, ChangeSet
+from reconcile.model.changes import Change, ChangeSet
+from reconcile.model.ledger import Ledger
 from reconcile.model.patterns import inside
-from reconcile.model.records import Provenance, Write
+from reconcile.model.records import Write
 from reconcile.model.text import link_targets, lookup
+from reconcile.model.twins import Surroundings
 from reconcile.vault import edit, markers
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import hash_bytes, is_disk_failure
 from reconcile.vault.names import alternatives, stem
 from reconcile.vault.note import digest, read_note
-
-
-class Claim(Struct, frozen=True):
-    """Which of a run's files are outputs, and whose.
-
-    Two inputs can lead an agent to the same name for its output. The second must not replace the
-    first, while a rerun for the same input should replace its own earlier output.
-    """
-
-    owner: str  # as in `Provenance.owner`
-    outputs: frozenset[str]
-    provenance: Mapping[str, Provenance]  # the ledger's, by path
-
-    def owner_of(self, path: str) -> str:
-        """Whose output the path is so far; empty if nobody's."""
-        provenance = self.provenance.get(path)
-        return provenance.owner if provenance else ""
 
 
 class PendingWrites:
@@ -55,20 +37,25 @@ class PendingWrites:
     A content of None means no file. A method that reads a file raises Overlap if it cannot.
     """
 
-    def __init__(self, reader: Reader, config: Config) -> None:
+    def __init__(self, reader: Reader, config: Config, ledger: Ledger) -> None:
         self.reader = reader
         self.vault = reader.vault
         self.config = config
+        self.ledger = ledger
 
         # By path. Both have the same keys: every file that has been touched.
         self.current: dict[str, bytes | None] = {}
         self.planned: dict[str, bytes | None] = {}
-        self.moves: dict[str, str] = {}  # from where a file is now to where it ends up
+        # By planned path: where that file is now. A new file is not in here.
+        self._origins: dict[str, str] = {}
+        self.restored: dict[str, str] = {}  # by path: the id of a deleted file that comes back
 
         self.outputs: list[str] = []  # under the names that they really get
         self.owned: set[str] = set()  # the outputs that are the job's own, not merely added to
         self.remarks: list[str] = []  # for the task note
         self.removes_marker = False  # the job's marker leaves its note
+        # By present path, once a marker is taken out: the rest, so that no twin gets its key.
+        self._markers_left: dict[str, dict[str, Surroundings]] = {}
 
     # Single files.
 
@@ -81,6 +68,8 @@ class PendingWrites:
         """Plan a file's content; None deletes it."""
         self._load(path)
         self.planned[path] = data
+        if data is None:
+            self._origins.pop(path, None)
 
     def _load(self, path: str) -> None:
         if path in self.current:
@@ -94,6 +83,8 @@ class PendingWrites:
             raise Overlap(f"{path}: it cannot be read ({error.strerror})") from None
         self.current[path] = data
         self.planned[path] = data
+        if data is not None:
+            self._origins[path] = path
 
     def digest(self, path: str, data: bytes | None) -> str:
         """The digest that a scan would give this content; empty for no file."""
@@ -101,61 +92,42 @@ class PendingWrites:
             return ""
         return digest(path, data, self.config.ignored_properties)
 
-    def free_name(self, path: str, claim: Claim | None = None) -> str:
-        """The first name like `path` that nothing has, or that holds the claim's earlier output."""
-        return next(name for name in alternatives(path) if self._is_free(name, claim))
+    # Names and moves.
 
-    def _is_free(self, path: str, claim: Claim | None) -> bool:
-        if self.planned.get(path) is None and not self.vault.exists(path):
-            return True
-        if claim is None or path not in claim.provenance:
-            return False
-        return claim.provenance[path].is_own(claim.owner, self.digest(path, self.read(path)))
+    def is_free(self, path: str) -> bool:
+        """Whether nothing has the name, neither now nor as planned."""
+        return self.planned.get(path) is None and not self.vault.exists(path)
 
-    # The run's changes.
+    def free_name(self, path: str) -> str:
+        """The first name like `path` that is free."""
+        return next(filter(self.is_free, alternatives(path)))
 
-    def merge_change(
-        self, change: Change, blob: BlobReader, path: str, claim: Claim | None = None
-    ) -> None:
-        """Merge one change into the file at `path`. Raises Overlap or ChangesLost.
+    def vacant_name(self, path: str) -> str:
+        """Like `free_name`, but `path` itself will do if its file is planned to leave."""
+        is_being_left = path in self.planned and self.planned[path] is None
+        return path if is_being_left else self.free_name(path)
 
-        `path` differs from the change's own if the file was renamed during the run.
-        """
-        present = self.read(path)
-        new = blob(change.after)
-        if hash_bytes(present) == change.before:
-            # Nobody else has touched the file, which is the usual case.
-            base = present
-        elif _has_base(change, path, present):
-            base = blob(change.before)
-        elif new == present:
-            return
-        else:
-            raise Overlap(f"{path}: it was changed in the vault, and it is no text")
+    def planned_path_of(self, path: str) -> str | None:
+        """Where the file that is now at `path` is to be. None if it is deleted, or is not there."""
+        self._load(path)
+        return next((target for target, origin in self._origins.items() if origin == path), None)
 
-        if new and self._is_task_note(path):
-            new = _as_request(new)
-            if present is not None:
-                path = self.free_name(path)
-        elif new is not None and claim and path in claim.outputs:
-            if present is not None and _would_replace_another(claim, path, base=base, new=new):
-                path = self.free_name(path, claim)
-                base = self.read(path)
-            self.outputs.append(path)
-            if base is None or claim.owner_of(path) == claim.owner:
-                self.owned.add(path)
-        self._merge_into(path, base=base, new=new)
+    def move_all(self, wanted: Mapping[str, str]) -> list[str]:
+        """Move files at once, so that they can swap names. Returns the names that they get."""
+        lifted = []
+        for path, target in wanted.items():
+            data = self.read(path)
+            lifted.append((target, data, self._origins.get(path)))
+            self.put(path, None)
 
-    def _is_task_note(self, path: str) -> bool:
-        return is_note(path) and inside(path.lower(), self.config.settings.tasks_dir.lower())
-
-    def _merge_into(self, path: str, *, base: bytes | None, new: bytes | None) -> None:
-        ignored = self.config.ignored_properties
-        try:
-            merged = merge(path, base=base, vault=self.read(path), run=new, ignored=ignored)
-        except Overlap as overlap:
-            raise Overlap(f"{path}: {overlap}") from None
-        self.put(path, merged)
+        names = []
+        for target, data, origin in lifted:
+            name = self.vacant_name(target)
+            self.put(name, data)
+            if origin is not None:
+                self._origins[name] = origin
+            names.append(name)
+        return names
 
     def put_beside(self, path: str, name: str, data: bytes | None) -> None:
         """Keep a version that cannot be merged into `path` under a free name like `name`."""
@@ -165,25 +137,24 @@ class PendingWrites:
         self.outputs.append(copy)
         self.put(copy, data)
 
-    def find_moves(self) -> None:
-        """Add the run's own moves to `moves`, so that the finishing edits can follow the input."""
-        self.moves = self._all_moves()
+    # Markers.
 
-    def _all_moves(self) -> dict[str, str]:
-        """The known moves, and one for each deleted file whose very content is in a new file."""
-        # A new file comes from one place. A second deleted file like it is a deletion.
-        known_targets = set(self.moves.values())
-        new_files = {}
-        for path, data in self.planned.items():
-            # Empty files are all alike, so their content proves nothing.
-            if data and self.current[path] is None and path not in known_targets:
-                new_files[data] = path
+    def markers_in(self, path: str) -> dict[str, Surroundings]:
+        """By key, the markers of a file as it is planned so far."""
+        data = self.read(path)
+        origin = self._origins.get(path, "")
+        known = self._markers_left.get(origin)
+        if known is None:
+            known = self._present_markers(origin)
+        return markers.known_in(path, data, self.config.marker_patterns, known)
 
-        moves = dict(self.moves)
-        for path, data in self.current.items():
-            if data in new_files and self.planned[path] is None and path not in moves:
-                moves[path] = new_files.pop(data)
-        return moves
+    def new_markers_in(self, path: str) -> set[str]:
+        """The keys of those that are not in the file as it is now."""
+        return self.markers_in(path).keys() - self._present_markers(self._origins.get(path, ""))
+
+    def _present_markers(self, path: str) -> dict[str, Surroundings]:
+        known = self.ledger.markers_of(self.ledger.file_ids.get(path, ""))
+        return markers.known_in(path, self.current.get(path), self.config.marker_patterns, known)
 
     # Finishing edits.
 
@@ -192,13 +163,18 @@ class PendingWrites:
         data = self.read(path)
         if data is None:
             return
+        known = self.markers_in(path)
         try:
-            without_marker = markers.remove(data, pattern, key)
+            without_marker = markers.remove(data, pattern, key, path, known)
         except TimeoutError:
             # The user's pattern is too slow on this note. The work counts, and the marker stays.
             return
+        if without_marker == data:
+            return
         self.put(path, without_marker)
         self.removes_marker = True
+        known.pop(key, None)
+        self._markers_left[self._origins.get(path, "")] = known
 
     def set_properties(self, path: str, properties: Mapping[str, Any]) -> None:
         """Edit a note's frontmatter. If that cannot be done, a remark says so."""
@@ -215,24 +191,10 @@ class PendingWrites:
     def move(self, path: str, folder: str) -> str:
         """Move a file into a folder, under a free name. Returns where it is then."""
         wanted = posixpath.join(folder, posixpath.basename(path))
-        if wanted == path:
+        if wanted == path or self.read(path) is None:
             return path
-        data = self.read(path)
-        if data is None:
-            return path
-
-        target = self.free_name(wanted)
-        self.moves[self._origin_of(path)] = target
-        self.put(target, data)
-        self.put(path, None)
+        [target] = self.move_all({path: self.free_name(wanted)})
         return target
-
-    def _origin_of(self, path: str) -> str:
-        """Where the file stands in the vault, which differs if the run has moved it already."""
-        for source, target in self.moves.items():
-            if target == path:
-                return source
-        return path
 
     def trash_linked(self, path: str, folder: str, key: str) -> None:
         """Delete the notes in a folder whose property names this note, by its whole name or id."""
@@ -261,43 +223,66 @@ class PendingWrites:
 
     def writes(self) -> tuple[Write, ...]:
         """A write for each file that is to differ from what it is."""
-        moves = self._all_moves()
-        origins = {target: source for source, target in moves.items()}
+        targets = {origin: target for target, origin in self._origins.items()}
         refiled_markers = self._markers_of_deleted_files()
 
         writes = []
         for path, data in self.planned.items():
             if data == self.current[path]:
                 continue
-            # A moved file is compared with what it was at its old place.
-            earlier = self.current[origins.get(path, path)]
-            new_markers = self._markers(path, data) - self._markers(path, earlier) - refiled_markers
-            write = Write(
-                path=path,
-                expected=hash_bytes(self.current[path]),
-                result=hash_bytes(data),
-                digest_before=self.digest(path, earlier),
-                digest_after=self.digest(path, data),
-                moved_to=moves.get(path, ""),
-                output=path in self.owned,
-                markers=tuple(sorted(new_markers)),
-            )
-            writes.append(write)
+            if data is None:
+                writes.append(self._removal(path, targets.get(path)))
+            else:
+                writes.append(self._replacement(path, data, refiled_markers))
 
         # Deletions come last, so that a crash in the middle of a move can lose nothing.
         replacements = [write for write in writes if write.result]
         deletions = [write for write in writes if not write.result]
         return (*replacements, *deletions)
 
-    def _markers(self, path: str, data: bytes | None) -> set[str]:
-        return markers.keys_in(path, data, self.config.marker_patterns)
+    def _replacement(self, path: str, data: bytes, refiled_markers: set[str]) -> Write:
+        # A moved file is compared with what it was at its old place.
+        origin = self._origins.get(path)
+        earlier = None if origin is None else self.current[origin]
+        digest_after = self.digest(path, data)
+        return Write(
+            path=path,
+            expected=hash_bytes(self.current[path]),
+            result=hash_bytes(data),
+            digest_before=self.digest(path, earlier),
+            digest_after=digest_after,
+            output=path in self.owned,
+            markers=tuple(sorted(self.new_markers_in(path) - refiled_markers)),
+            known_markers=self.markers_in(path) or None,
+            file_id=self._id_at(path, digest_after),
+        )
+
+    def _removal(self, path: str, target: str | None) -> Write:
+        # Onto another file nothing is renamed. That is overwritten, and this goes to the trash.
+        is_rename = target is not None and self.current[target] is None
+        lives_on_elsewhere = target is not None and not is_rename
+        return Write(
+            path=path,
+            expected=hash_bytes(self.current[path]),
+            result="",
+            digest_before=self.digest(path, self.current[path]),
+            moved_to=target if target and is_rename else "",
+            file_id="" if lives_on_elsewhere else self.ledger.file_ids.get(path, ""),
+        )
+
+    def _id_at(self, path: str, planned_digest: str) -> str:
+        """The id of the file that is planned at a path."""
+        if path in self._origins:
+            return self.ledger.file_ids.get(self._origins[path], "")
+        if inside(path.lower(), self.config.settings.tasks_dir.lower()):
+            return ""  # a task note is known by the run that it names
+        return self.restored.get(path) or self.ledger.new_file_id(path, planned_digest)
 
     def _markers_of_deleted_files(self) -> set[str]:
-        """These stay the user's if they turn up elsewhere, as in a note moved and edited too."""
+        """These stay the user's if they turn up elsewhere, as in a note that joins two others."""
         keys: set[str] = set()
-        for path, data in self.current.items():
-            if self.planned[path] is None:
-                keys |= self._markers(path, data)
+        for path in self.current.keys() - self._origins.values():
+            keys.update(self._present_markers(path))
         return keys
 
     def blobs(self) -> dict[str, bytes]:
@@ -308,35 +293,13 @@ class PendingWrites:
 
 def as_change_set(writes: tuple[Write, ...]) -> ChangeSet:
     """Writes in the form that `show` and `undo` read."""
-    changes = [Change(write.path, before=write.expected, after=write.result) for write in writes]
+    targets = {write.moved_to for write in writes}
+    changes = []
+    for write in writes:
+        # A move's target was not there before, even if it has had to be merged again since.
+        before = "" if write.path in targets else write.expected
+        changes.append(Change(write.path, before, after=write.result, file_id=write.file_id))
     return ChangeSet(tuple(changes))
-
-
-def _has_base(change: Change, path: str, present: bytes | None) -> bool:
-    """Whether there is a version to merge from. The earlier bytes of an attachment are not kept."""
-    if change.before == UNKNOWN:
-        return False
-    return change.is_creation or is_mergeable(path, present)
-
-
-def _would_replace_another(claim: Claim, path: str, *, base: bytes | None, new: bytes) -> bool:
-    """Whether an output needs another name, because the file at `path` is not its to replace."""
-    if base is None:
-        # The run took the name for free, so it has never seen what stands there.
-        return True
-    if claim.owner_of(path) in ("", claim.owner):
-        return False
-    # Adding to another input's output is fine, as in a list that every run appends to.
-    return not only_inserts(base, new)
-
-
-def _as_request(task_note: bytes) -> bytes:
-    """A task note that an agent writes, without a `run` by which it could speak for another job."""
-    try:
-        return edit.set_properties(task_note, {"run": None})
-    except edit.CannotEdit:
-        # Frontmatter that cannot be edited cannot be read either, and so names no run.
-        return task_note
 
 
 def _name_in(link: str) -> str:

@@ -6,7 +6,7 @@ from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.errors import Refused, nearest
 from reconcile.model.jobs import JobKey
-from reconcile.model.records import WHOLE_VAULT, Action, Decided
+from reconcile.model.records import WHOLE_VAULT, Action, Decided, Overlapped
 from reconcile.model.runs import SHORTEST_ID
 from reconcile.model.subjects import NO_SUBJECT
 from reconcile.model.text import count
@@ -19,7 +19,7 @@ def decide(
 ) -> Reply:
     """Record the decision, and take the job as far as it then goes without a run."""
     key = _open_job_of_run(survey, journal, command.target)
-    node, _ = key
+    node, subject = key
     _check_can_be_decided(state_of(survey.config, journal.ledger, key), command.target, action)
     journal.record(Decided(journal.now(), *key, command.id, action, command.text))
     advance(survey, journal, runs, key)
@@ -27,9 +27,17 @@ def decide(
     if action == "reject":
         return Reply(True, f"Rejected: {node} is cancelled, and nothing of it is applied.")
     if key not in journal.ledger.open_jobs:
-        return Reply(True, "Approved, and applied.")
-    if held := state_of(survey.config, journal.ledger, key).held:
-        return Reply(True, f"Noted, but it waits again: {held.reason}")
+        closed = journal.ledger.closed_by(node).get(subject)
+        if closed and closed.outcome == "done":
+            return Reply(True, "Approved, and applied.")
+        return Reply(False, "Nothing was applied, as its input is gone. The job has ended.")
+
+    state = state_of(survey.config, journal.ledger, key)
+    if state.held:
+        return Reply(True, f"Noted, but it waits again: {state.held.reason}")
+    last = journal.ledger.history_of(key)[-1]
+    if isinstance(last, Overlapped):
+        return Reply(True, f"Nothing was applied: {last.reason}. {node} runs at the next tick.")
     return Reply(True, f"Noted: {node} runs at the next tick.")
 
 
@@ -97,5 +105,5 @@ def _open_job_of_run(survey: Survey, journal: Journal, typed: str) -> JobKey:
     if node := nearest(typed, survey.config.nodes):
         raise Refused(f'No open job has the run "{typed}". Did you mean the node "{node}"?')
     if not keys and is_long_enough and any(run.startswith(typed) for run in ledger.runs):
-        raise Refused(f"The job of run {typed} is settled already.")
+        raise Refused(f"The job of run {typed} is settled already. Its task note says how.")
     raise Refused(f'No one open job has the run "{typed}". `reconcile status` lists them.')

@@ -6,21 +6,26 @@ merged with the edits made since, and survives a crash half-way through its writ
 
 from functools import partial
 
+from msgspec import structs
+
+from reconcile.changes.file_changes import FileChange, by_file
+from reconcile.changes.landing import UndoLanding
 from reconcile.changes.merge import Overlap
 from reconcile.changes.pending import PendingWrites
-from reconcile.changes.store import APPLIED, ChangesLost
+from reconcile.changes.store import APPLIED, BlobReader, ChangesLost
 from reconcile.commands.mailbox import Command, Reply
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.commit import record_writes
+from reconcile.lifecycle.file_ids import Namer, is_as_known
 from reconcile.lifecycle.journal import Journal
 from reconcile.model import subjects
-from reconcile.model.changes import Change
+from reconcile.model.changes import Change, ChangeSet
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import Job
 from reconcile.model.patterns import inside
 from reconcile.model.records import Applying, Decided
-from reconcile.survey import Survey
+from reconcile.survey import Survey, Surveyor
 
 
 def undo(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -> Reply:
@@ -33,29 +38,71 @@ def undo(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -
     if earlier and earlier.outcome == "done":
         raise Refused(f"Run {run} has been undone already.")
 
-    pending = _reversed_writes(survey, journal, run)
+    ended_at = (past.finished or past.started).at
+    pending, not_found = _reversed_writes(survey, journal, run, ended_at)
+    writes = pending.writes()
+    missing = f"{', '.join(not_found)} cannot be found: deleted, or both moved and edited."
+    if not_found and not writes:
+        raise Refused(f"Nothing was undone. {missing}")
+
     journal.record(Decided(journal.now(), *job.key, command.id, "undo", job=job))
     record_writes(journal, pending, Applying(journal.now(), *job.key, command.id, writes=()))
     advance(survey, journal, runs, job.key)
 
     # Its closing record has a reason only if some files could not be written.
     torn = journal.ledger.closed_by(job.node)[job.subject].reason
-    paths = ", ".join(write.path for write in pending.writes()) or "nothing was left to change"
-    return Reply(not torn, f"Undid run {run}: {paths}. {torn}".strip())
+    shortfall = f"{torn} {missing}" if not_found else torn
+    paths = ", ".join(write.path for write in writes) or "nothing was left to change"
+    return Reply(not shortfall, f"Undid run {run}: {paths}. {shortfall.strip()}".strip())
 
 
-def _reversed_writes(survey: Survey, journal: Journal, run: str) -> PendingWrites:
-    """Raises Refused unless every file can be taken back."""
-    pending = PendingWrites(survey.reader, survey.config)
+def _reversed_writes(
+    survey: Survey, journal: Journal, run: str, ended_at: float
+) -> tuple[PendingWrites, list[str]]:
+    """The writes, and the files that the run made and that are gone. Raises Refused."""
+    blob = partial(journal.store.blob, run)
     try:
-        for change in journal.store.load(run, APPLIED).changes:
-            if inside(change.path, survey.config.settings.tasks_dir):
-                continue  # a request that the run wrote has become another job's task note
-            reverse = Change(change.path, before=change.after, after=change.before)
-            pending.merge_change(reverse, partial(journal.store.blob, run), change.path)
+        reverse = _reverse(survey, journal.store.load(run, APPLIED))
+        # Only a set of format 1 lacks ids.
+        namer = Namer(survey, journal.ledger, since=ended_at, now=journal.now())
+        reverse = namer.name_files(reverse, blob)
+        journal.record(*namer.records)
+
+        changes = by_file(reverse.changes, blob)
+        _look_for_files(survey, journal, changes)
+        return _land(survey, journal, changes, blob)
     except ChangesLost:
         causes = "it changed nothing, ran with isolation: none, or is older than keep_days"
         raise Refused(f"Run {run} has no applied changes to take back: {causes}.") from None
     except Overlap as overlap:
         raise Refused(f"Nothing was undone, as it overlaps with a later edit: {overlap}.") from None
-    return pending
+
+
+def _reverse(survey: Survey, applied: ChangeSet) -> ChangeSet:
+    changes: list[Change] = []
+    for change in applied.changes:
+        # A request that the run wrote has become another job's task note.
+        if not inside(change.path, survey.config.settings.tasks_dir):
+            changes.append(structs.replace(change, before=change.after, after=change.before))
+    return ChangeSet(tuple(changes))
+
+
+def _look_for_files(survey: Survey, journal: Journal, changes: list[FileChange]) -> None:
+    """Bring the ledger up to date on these files. They may lie where no node watches."""
+    ledger = journal.ledger
+    files = [ledger.files[change.file_id] for change in changes if change.origin]
+    strayed = [
+        seen.id for seen in files if not ledger.place_of(seen.id) or not is_as_known(survey, seen)
+    ]
+    if strayed:
+        moment = structs.replace(survey.moment, now=journal.now())
+        journal.record(*Surveyor(survey.vault).take(moment, find=strayed).plan.records)
+
+
+def _land(
+    survey: Survey, journal: Journal, changes: list[FileChange], blob: BlobReader
+) -> tuple[PendingWrites, list[str]]:
+    pending = PendingWrites(survey.reader, survey.config, journal.ledger)
+    landing = UndoLanding(pending, blob)
+    landing.land(changes)
+    return pending, landing.not_found

@@ -146,6 +146,11 @@ class Config(Struct, kw_only=True):
     warnings: list[Problem] = []
 
     @property
+    def selectors(self) -> list[Selector]:
+        """Those of all nodes that watch files."""
+        return [node.selector for node in self.nodes.values() if node.selector]
+
+    @property
     def marker_patterns(self) -> set[str]:
         """The regexes of all nodes that markers trigger."""
         nodes = self.nodes.values()

@@ -10,17 +10,17 @@ from reconcile.config.types import Node
 from reconcile.lifecycle import close, commit, hold, merge, task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.collect import collect_run
+from reconcile.lifecycle.file_ids import is_as_known
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import ignore_id
 from reconcile.model.records import Decided
 from reconcile.model.statuses import TaskStatus
-from reconcile.plan import ordering, triggers
+from reconcile.plan import lost_inputs, ordering, triggers
 from reconcile.plan.job_state import JobState, state_of
 from reconcile.run.receipt import Assumptions
 from reconcile.run.spec import terms_for
 from reconcile.survey import Survey
-from reconcile.vault.files import file_digest
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> 
             close.dismiss(survey, journal, job, state)
         elif node is None:
             break  # the other steps need its settings, so they wait until it is back
-        elif survey_may_be_old and not _input_is_as_surveyed(survey, journal, job):
+        elif survey_may_be_old and _has_news(survey, journal, job, state):
             break  # the next pass follows the rename, or finds that the marker is gone
         elif cancellation := _late_cancellation(survey, journal, key, state):
             journal.record(cancellation)
@@ -115,27 +115,23 @@ def _take_over(
     return run
 
 
-def _input_is_as_surveyed(survey: Survey, journal: Journal, job: Job) -> bool:
-    """Whether the input is where the survey saw it, and still holds what the job is about."""
-    if not job.has_input:
-        return True
-    path = journal.ledger.path_of(job)
-    location = survey.vault.locate(path)
-    try:
-        if not triggers.of_subject(job.subject).is_about_part_of_input:
-            return location.is_file()  # any edit to it is the merge's business
-        surveyed = survey.snapshot.files.get(path)
-        digest = file_digest(location, survey.config.ignored_properties)
-    except OSError:
-        return False
-    return surveyed is not None and surveyed.digest == digest
+def _has_news(survey: Survey, journal: Journal, job: Job, state: JobState) -> bool:
+    """Whether a file that the job is about, or has changed, is not as the ledger has it."""
+    ledger = journal.ledger
+    node = survey.config.nodes[job.node]
+    if node.isolation == "none" and not triggers.of_subject(job.subject).is_about_part_of_input:
+        # The run's own edit is no news.
+        return job.has_input and not survey.vault.locate(ledger.path_of(job)).is_file()
+
+    touched = [ledger.files.get(file_id) for file_id in (job.file_id, *state.staged_file_ids)]
+    return any(seen and not seen.gone and not is_as_known(survey, seen) for seen in touched)
 
 
 def _late_cancellation(
     survey: Survey, journal: Journal, key: JobKey, state: JobState
 ) -> Decided | None:
-    """The decision, if a person has set the task note to IGNORE since the survey was taken."""
+    """The decision, if the task note says IGNORE by now, or another note has the input's name."""
     note = task_notes.read_now(survey.vault, task_notes.path_of(survey, state))
     if note and note.status is TaskStatus.IGNORE and note.run in state.runs:
         return Decided(journal.now(), *key, ignore_id(note.run), "cancel")
-    return None
+    return lost_inputs.cancellation(journal.ledger, state, journal.now())

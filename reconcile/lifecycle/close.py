@@ -5,7 +5,7 @@ from msgspec import structs
 from reconcile.lifecycle import task_notes
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.jobs import Job
-from reconcile.model.records import Applying, Closed, Record
+from reconcile.model.records import Applying, Closed, Record, Reopened
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import one_line
 from reconcile.plan import triggers
@@ -62,9 +62,16 @@ def dismiss(survey: Survey, journal: Journal, job: Job, state: JobState) -> None
         closed = structs.replace(closed, outcome="skipped", reason=reason)
         records = [*_closed_along(closing, closed), closed]
 
-    change = Update(properties={"digest": job.digest or None}, log=line)
+    properties = {"digest": job.digest or None}
+    reopened = []
+    if state.input_gone:
+        # Nobody has turned the work down. If the file comes back it is owed, and until then the
+        # task note must vouch neither for it nor for the next note of its name.
+        properties = {"digest": None, "trigger_file": None, "source": None}
+        reopened = [Reopened(journal.now(), job.node, (job.subject,))]
+    change = Update(properties=properties, log=line)
     note = task_notes.updated(survey, journal, state, TaskStatus.IGNORE, change)
-    journal.record(*records, note=note)
+    journal.record(*records, *reopened, note=note)
     journal.report(state, TaskStatus.IGNORE, reason)
 
 

@@ -10,9 +10,11 @@ from msgspec import structs
 
 from reconcile.changes import guards
 from reconcile.changes.store import PROPOSED, ChangesLost
-from reconcile.lifecycle import provenance, task_notes
+from reconcile.lifecycle import file_ids, provenance, task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.journal import Journal
+from reconcile.model.changes import ChangeSet
+from reconcile.model.jobs import Job
 from reconcile.model.records import Finished, Outcome, Record
 from reconcile.model.secrets import hide
 from reconcile.model.statuses import TaskStatus
@@ -47,7 +49,8 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     state = state_of(config, journal.ledger, started.key)
 
     result = runs.runner.result(started.run, config.ignored_properties)
-    result = _store_changes(survey, journal, run, state, result)
+    namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
+    result = _store_changes(survey, journal, run, state, result, namer)
     conclusion = _conclude(run, state, result)
     finished = Finished(
         journal.now(),
@@ -58,6 +61,7 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
         cost=result.report.cost,
         tokens=result.report.tokens,
         has_changes=bool(result.changes.changes),
+        file_ids=tuple(change.file_id for change in result.changes.changes if change.file_id),
     )
 
     dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
@@ -65,11 +69,11 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
         lines = [one_line(finished.message, 1000), *dropped]
         transcript.end(survey.vault.locate(started.log), finished.outcome, lines)
 
-    records: list[Record] = []
+    records: list[Record] = [*namer.records]
     if result.changes.in_place and finished.outcome != "ok":
         # Its changes are in the vault though it has failed. They must not pass for a person's.
         writes = provenance.writes_made_in_place(survey, started, result.changes)
-        records = provenance.records_for(
+        records += provenance.records_for(
             survey, journal, started.job, started.run, writes, failed=True
         )
 
@@ -90,23 +94,46 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
 
 
 def _store_changes(
-    survey: Survey, journal: Journal, run: ActiveRun, state: JobState, result: RunResult
+    survey: Survey,
+    journal: Journal,
+    run: ActiveRun,
+    state: JobState,
+    result: RunResult,
+    namer: file_ids.Namer,
 ) -> RunResult:
-    """Store the change set, also of a failed run. Returns the result without what was dropped."""
+    """Store the change set, also of a failed run. Returns the result as it is stored."""
     try:
+        blobs = _inherited_texts(journal, state, result) | result.blobs
         if not result.changes.in_place:
             kept = guards.without_forbidden(
                 survey.config, run.node, survey.vault, result.changes, result.status_path
             )
-            result = structs.replace(result, changes=kept)
+            kept = _with_known_ids(journal, run.started.job, state, kept)
+            result = structs.replace(result, changes=namer.name_files(kept, blobs.get))
         if result.changes.changes:
-            blobs = _inherited_texts(journal, state, result) | result.blobs
             journal.store.save(run.started.run, PROPOSED, result.changes, blobs)
     except OSError as error:
         if is_disk_failure(error):
             raise
         return RunResult(failure=outcome.unreadable(error), report=result.report)
     return result
+
+
+def _with_known_ids(journal: Journal, job: Job, state: JobState, changes: ChangeSet) -> ChangeSet:
+    """The set with the ids of the input, and of the files that the job's earlier run changed."""
+    known = {job.path: job.file_id} if job.has_input else {}
+    if state.staged_run:
+        with contextlib.suppress(ChangesLost):
+            for change in journal.store.load(state.staged_run).changes:
+                # It was put into the workspace under its present name, or its last.
+                known.setdefault(file_ids.last_path(journal.ledger, change), change.file_id)
+    named = [
+        change
+        if change.is_creation
+        else structs.replace(change, file_id=known.get(change.path, ""))
+        for change in changes.changes
+    ]
+    return structs.replace(changes, changes=tuple(named))
 
 
 def _inherited_texts(journal: Journal, state: JobState, result: RunResult) -> dict[str, bytes]:

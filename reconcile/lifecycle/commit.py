@@ -4,24 +4,29 @@ Several files cannot be replaced in one step. So the resulting bytes are stored 
 `Applying` record lists each file with the hash that it must have and the hash that it will have.
 From then on every write can be repeated: a file with the first hash is written, and one with the
 second is done. A file with neither has been changed by someone else, and the commit is "torn".
+
+A move is a rename, and then an ordinary write at the new path. So it takes along whatever was saved
+at the last moment, and there is never a stale copy.
 """
 
 import logging
 
 from msgspec import structs
 
-from reconcile.changes.apply import apply
+from reconcile.changes.apply import apply, rename
 from reconcile.changes.merge import Overlap, merge
 from reconcile.changes.pending import PendingWrites, as_change_set
 from reconcile.changes.store import APPLIED, ChangesLost
-from reconcile.lifecycle import close, hold, provenance
+from reconcile.lifecycle import close, file_ids, hold, provenance
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.jobs import Job
-from reconcile.model.records import Applying, Closed
+from reconcile.model.ledger import Ledger
+from reconcile.model.records import Applying, Closed, FileSeen, Write
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan.job_state import JobState
 from reconcile.survey import Survey
 from reconcile.vault.files import hash_bytes, is_disk_failure
+from reconcile.vault.likeness import is_another_note
 from reconcile.vault.note import digest
 
 logger = logging.getLogger(__name__)
@@ -51,13 +56,17 @@ def commit_writes(
     again would insert our lines twice. So `may_merge_again` is only for a first attempt.
     """
     assert state.applying is not None
-    writer = _Writer(survey, journal, state.applying, may_merge_again)
+    writer = _Writer(
+        survey, journal, _at_present_paths(journal.ledger, state.applying), may_merge_again
+    )
     writer.write_all()
     applying = writer.applying
 
     made = [write for write in applying.writes if write.path not in writer.unwritten]
     is_failure = applying.hold is not None
     records = provenance.records_for(survey, journal, job, applying.run, made, failed=is_failure)
+    records += writer.renamed_only()
+    records += file_ids.records_for(journal.ledger, job, made, journal.now())
     torn = ""
     if writer.unwritten:
         causes = ", ".join(f"{path} ({cause})" for path, cause in writer.unwritten.items())
@@ -77,6 +86,26 @@ def commit_writes(
         close.complete(survey, journal, job, state, applying, records)
 
 
+def _at_present_paths(ledger: Ledger, applying: Applying) -> Applying:
+    """The writes, for their files wherever a person has moved those since a crash."""
+    sources = {write.moved_to: write.path for write in applying.writes if write.moved_to}
+    renamed = {}
+    for write in applying.writes:
+        seen = ledger.files.get(write.file_id)
+        if seen and seen.path != write.moved_to and seen.has_left(write.path, since=applying.at):
+            renamed[write.path] = seen.path
+
+    writes = []
+    for write in applying.writes:
+        file_id = write.file_id
+        if not file_id and write.path in sources:  # a record of format 1
+            file_id = ledger.file_ids.get(sources[write.path], "")
+        path = renamed.get(write.path, write.path)
+        moved_to = renamed.get(write.moved_to, write.moved_to)
+        writes.append(structs.replace(write, path=path, moved_to=moved_to, file_id=file_id))
+    return structs.replace(applying, writes=tuple(writes))
+
+
 class _Writer:
     def __init__(
         self, survey: Survey, journal: Journal, applying: Applying, may_merge_again: bool
@@ -84,13 +113,16 @@ class _Writer:
         self.applying = applying  # replaced whenever a file is merged again
         self.unwritten: dict[str, str] = {}  # path: cause
         self._survey = survey
+        self._vault = survey.vault
         self._journal = journal
         self._may_merge_again = may_merge_again
+        self._positions = {write.path: place for place, write in enumerate(applying.writes)}
+        self._sources = {write.moved_to: write.path for write in applying.writes if write.moved_to}
 
     def write_all(self) -> None:
-        for position, write in enumerate(self.applying.writes):
+        for write in self.applying.writes:
             try:
-                self._write(position)
+                self._write(write)
             except (Overlap, ChangesLost):
                 self.unwritten[write.path] = "changed meanwhile"
             except OSError as error:
@@ -98,48 +130,123 @@ class _Writer:
                     raise
                 self.unwritten[write.path] = str(error.strerror)
 
-    def _write(self, position: int) -> None:
+    def renamed_only(self) -> list[FileSeen]:
+        """The records for the files that have their new name, although their edit is not made."""
+        records = []
+        for target, source in self._sources.items():
+            seen = self._journal.ledger.files.get(self._write_at(target).file_id)
+            has_arrived = self._vault.exists(target) and not self._vault.exists(source)
+            if seen and has_arrived and target in self.unwritten:
+                records.append(seen.moved_to(target, self._journal.now()))
+        return records
+
+    def _write(self, write: Write) -> None:
         """Raises Overlap if the file cannot be brought to its result."""
-        while True:
-            write = self.applying.writes[position]
-            if write.expected == write.result:
-                return  # a run without a workspace has made it already
-            is_deletion = not write.result
-            if is_deletion and self.unwritten:
-                raise Overlap  # its text may have been bound for a file that was not written
-            data = self._journal.store.blob(self.applying.run, write.result)
-            if apply(self._survey.vault, write, data):
-                logger.debug("%s %s", "removed" if is_deletion else "wrote", write.path)
-                return
-            logger.debug("%s has changed since it was merged", write.path)
-            if not self._may_merge_again:
+        if write.expected == write.result:
+            return  # a run without a workspace has made it already
+        if write.path in self._sources:
+            self._arrive(write.path)
+        elif write.moved_to:
+            self._depart(write.path)
+        elif not write.result and self.unwritten:
+            raise Overlap  # its text may have been bound for a file that was not written
+        else:
+            self._replace(write.path, write.expected, self._may_merge_again)
+
+    def _replace(self, path: str, expected: str, may_merge_again: bool) -> None:
+        while not self._apply(structs.replace(self._write_at(path), expected=expected)):
+            logger.debug("%s has changed since it was merged", path)
+            if not may_merge_again:
                 raise Overlap
-            self._merge_again(position)
+            expected = self._merge_again(path, base=expected, saved=self._vault.read(path))
 
-    def _merge_again(self, position: int) -> None:
-        """Someone has saved the file in the instant between our merge and our write."""
-        store = self._journal.store
-        ignored = self._survey.config.ignored_properties
-        run = self.applying.run
-        write = self.applying.writes[position]
+    def _apply(self, write: Write) -> bool:
+        is_made = apply(self._vault, write, self._blob(write.result))
+        if is_made:
+            logger.debug("%s %s", "wrote" if write.result else "removed", write.path)
+        return is_made
 
-        current = self._survey.vault.read(write.path)
-        ours = store.blob(run, write.result)
-        if current is None or ours is None:
+    # The two halves of a move.
+
+    def _arrive(self, target: str) -> None:
+        source = self._sources[target]
+        arrival = self._write_at(target)
+        expected = arrival.expected or self._write_at(source).expected
+        if self._holds_another_note(source) and not self._vault.exists(target):
             raise Overlap
-        base = store.blob(run, write.expected)
-        merged = merge(write.path, base, current, ours, ignored) or b""
 
+        if rename(self._vault, source, target):
+            # Our edit follows the rename. So it is surely not in the file, even after a crash.
+            self._replace(target, expected, may_merge_again=True)
+        elif self._vault.exists(source) and not self._vault.exists(target):
+            self._replace(target, "", may_merge_again=False)
+        elif self._vault.exists(source):
+            self._replace(target, expected, may_merge_again=False)  # a stranger may have the name
+        else:
+            # A dead tick has renamed it. With no edit to make, there is none to make twice.
+            self._replace(target, expected, may_merge_again=expected == arrival.result)
+
+    def _depart(self, source: str) -> None:
+        """After a rename nothing is left to do, unless an editor has saved the old name again."""
+        target = self._write_at(source).moved_to
+        if target in self.unwritten:
+            if self._vault.exists(source):
+                raise Overlap
+            return
+        while not self._apply(self._write_at(source)) and not self._holds_another_note(source):
+            if not self._vault.exists(target):
+                raise Overlap
+            written = self._write_at(target).result
+            base = self._write_at(source).expected
+            self._merge_again(target, base=base, saved=self._vault.read(source), expected=written)
+            self._replace(target, written, may_merge_again=False)
+
+    def _holds_another_note(self, source: str) -> bool:
+        """Whether a new note has taken the name, as the next `Untitled.md` does."""
+        expected = self._write_at(source).expected
+        found = self._vault.read(source)
+        if found is None or hash_bytes(found) == expected:
+            return False
+        return is_another_note(source, earlier=self._blob(expected), later=found)
+
+    # Someone has saved a file in the instant between our merge and our write.
+
+    def _merge_again(self, path: str, *, base: str, saved: bytes | None, expected: str = "") -> str:
+        """Record a write for `path` that includes what was saved. Returns the hash of that.
+
+        `expected` is the hash that `path` has now, if it was elsewhere that `saved` was read.
+        """
+        ignored = self._survey.config.ignored_properties
+        write = self._write_at(path)
+        ours = self._blob(write.result)
+        if saved is None or ours is None:
+            raise Overlap
+        merged = merge(path, self._blob(base), saved, ours, ignored) or b""
+
+        before = hash_bytes(saved)
+        digest_before = digest(path, saved, ignored)
         writes = list(self.applying.writes)
-        writes[position] = structs.replace(
+        writes[self._positions[path]] = structs.replace(
             write,
-            expected=hash_bytes(current),
+            expected=expected or before,
             result=hash_bytes(merged),
-            digest_before=digest(write.path, current, ignored),
-            digest_after=digest(write.path, merged, ignored),
+            digest_before=digest_before,
+            digest_after=digest(path, merged, ignored),
         )
+        if source := self._sources.get(path):
+            writes[self._positions[source]] = structs.replace(
+                self._write_at(source), expected=before, digest_before=digest_before
+            )
+
         applying = structs.replace(self.applying, writes=tuple(writes))
-        blobs = {hash_bytes(current): current, hash_bytes(merged): merged}
-        store.save(run, APPLIED, as_change_set(applying.writes), blobs)
+        blobs = {before: saved, hash_bytes(merged): merged}
+        self._journal.store.save(applying.run, APPLIED, as_change_set(applying.writes), blobs)
         self._journal.record(applying)
         self.applying = applying
+        return before
+
+    def _write_at(self, path: str) -> Write:
+        return self.applying.writes[self._positions[path]]
+
+    def _blob(self, content_hash: str) -> bytes | None:
+        return self._journal.store.blob(self.applying.run, content_hash)

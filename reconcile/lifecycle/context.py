@@ -8,9 +8,12 @@ from msgspec import Struct
 from reconcile.changes.workspaces.base import Contents
 from reconcile.changes.workspaces.selection import Selection
 from reconcile.config.types import Config, Executor, Node
+from reconcile.model import subjects
 from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
+from reconcile.model.patterns import inside
+from reconcile.model.tracking import FormerPlaces
 from reconcile.plan.job_state import JobState
 from reconcile.plan.triggers.upstream import new_work
 from reconcile.run.context import RunContext, Upstream, read_context
@@ -58,6 +61,7 @@ def context_for_run(
     context.upstream = {
         name: _upstream(survey, ledger, node, name) for name in node.trigger_wait_for
     }
+    context.known_markers = ledger.markers_of(job.file_id)
     context.feedback = state.feedback
     context.continues = bool(state.staged_run)
     context.error = _error_of_last_attempt(ledger, state)
@@ -82,11 +86,38 @@ def _free_output_name(
         digest = file_digest(location, survey.config.ignored_properties)
         return provenance.is_own(context.job.output_owner, digest)
 
-    return next(filter(is_free, alternatives(context.default_output())))
+    default = context.default_output()
+    renamed = _renamed_outputs(ledger, context, default)
+    kept_name = next((path for path in renamed if vault.exists(path) and is_free(path)), None)
+    return kept_name or next(filter(is_free, alternatives(default)))
+
+
+def _renamed_outputs(ledger: Ledger, context: RunContext, default: str) -> list[str]:
+    """Where the job's earlier output is, if a person has given it another name in its folder.
+
+    Only for an input's output. Who renames last week's report means to keep it.
+    """
+    job = context.job
+    if not job.file_id or default in ledger.file_ids:
+        return []
+    closed = ledger.closed_by(job.node).get(subjects.of_file(job.file_id))
+    if closed is None or not closed.outputs:
+        return []
+    folder = "" if context.node.output_path == "." else context.node.output_path
+    return [
+        seen.path
+        for seen in ledger.files.values()
+        if seen.has_left(default, since=0.0) and inside(seen.path, folder)
+    ]
 
 
 def _upstream(survey: Survey, ledger: Ledger, node: Node, name: str) -> Upstream:
-    outputs = [path for closed in new_work(ledger, node, name) for path in closed.outputs]
+    places = FormerPlaces(ledger)
+    outputs = [
+        places.present_path(path, since=closed.at)
+        for closed in new_work(ledger, node, name)
+        for path in closed.outputs
+    ]
     missing = []
     for planned in survey.plan.jobs:
         # Its held backlog is old, and nobody expects it in today's roundup.

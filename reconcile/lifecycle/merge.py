@@ -6,33 +6,33 @@ why there can be none: a hold for a person, or an overlap that sends the job bac
 """
 
 import contextlib
-import posixpath
 from functools import cached_property
 
 from msgspec import structs
 
 from reconcile.changes import guards, input_edits
-from reconcile.changes.input_edits.base import EditedJob
+from reconcile.changes.file_changes import FileChange, as_it_stands, by_file
+from reconcile.changes.landing import Claim, Fallback, RunLanding
 from reconcile.changes.merge import Overlap
-from reconcile.changes.pending import Claim, PendingWrites
+from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
 from reconcile.lifecycle import hold, provenance, task_notes
 from reconcile.lifecycle.commit import record_writes
+from reconcile.lifecycle.job_input import JobInput, edited_job
 from reconcile.lifecycle.journal import Journal
-from reconcile.model.changes import Change, ChangeSet
+from reconcile.model.changes import ChangeSet
 from reconcile.model.errors import FatalError
 from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, HoldKind, Overlapped, Write
 from reconcile.model.selector import may_meet
 from reconcile.model.statuses import TaskStatus
-from reconcile.model.subjects import MarkerSubject
+from reconcile.plan import lost_inputs
 from reconcile.plan.job_state import JobState
 from reconcile.run.context import RunContext, read_context
 from reconcile.survey import Survey
 from reconcile.tasks.write import Update
-from reconcile.vault.markers import keys_in
 
 MOST_CONCERNS_NAMED = 10
 
@@ -50,28 +50,17 @@ def merge_changes(survey: Survey, journal: Journal, node: Node, job: Job, state:
 def fail_job(survey: Survey, journal: Journal, node: Node, job: Job, reason: str) -> None:
     """Mark a job as failed. If its node has `on_failure` edits, their writes come first."""
     held = hold.held_record(survey, journal, job, "failed", reason)
-    if node.on_failure and job.has_input:
+    if node.on_failure and job.has_input and not lost_inputs.is_lost(journal.ledger, job):
         # If the edits cannot be made, the failure must be recorded all the same.
         with contextlib.suppress(Overlap, FatalError):
             job = at_present_path(journal, job)
-            pending = PendingWrites(survey.reader, survey.config)
+            pending = PendingWrites(survey.reader, survey.config, journal.ledger)
             context = read_context(survey.config, survey.reader, node, job, journal.now())
-            input_edits.after_failure(_edited_job(pending, context), node.on_failure, reason)
+            input_edits.after_failure(edited_job(pending, context), node.on_failure, reason)
             applying = Applying(journal.now(), *job.key, held.run, writes=(), hold=held)
             record_writes(journal, pending, applying)
             return
     hold.record_hold(survey, journal, held)
-
-
-def _edited_job(pending: PendingWrites, context: RunContext) -> EditedJob:
-    return EditedJob(
-        pending=pending,
-        node=context.node,
-        job=context.job,
-        path=context.job.path,
-        values=context.values(),
-        worktree=context.worktree(pending.vault),
-    )
 
 
 class _Merge:
@@ -83,18 +72,15 @@ class _Merge:
         self._node = node
         self._job = job
         self._state = state
-        self._pending = PendingWrites(survey.reader, survey.config)
+        self._pending = PendingWrites(survey.reader, survey.config, journal.ledger)
 
     def run(self) -> None:
         state = self._state
         try:
             changes = ChangeSet()
             if state.has_changes:
-                changes = self._journal.store.load(state.staged_run)
-            if concerns := self._concerns(changes):
-                self._hold("changes", _in_one_sentence(concerns))
-            else:
-                self._record_writes(changes)
+                changes = self._with_id_of_input(self._journal.store.load(state.staged_run))
+            self._check_and_merge(changes)
         except ChangesLost:
             if state.overlaps > 1:
                 self._hold("failed", "its staged changes keep getting lost")
@@ -105,6 +91,40 @@ class _Merge:
         except FatalError as error:
             # A module of the prompt has gone since the run. The work is kept until that is mended.
             self._hold("changes", str(error))
+
+    def _with_id_of_input(self, changes: ChangeSet) -> ChangeSet:
+        """A set of format 1 knows the input only by the names that it had."""
+        if self._state.staged_file_ids or not self._job.has_input:
+            return changes
+        named = []
+        for change in changes.changes:
+            is_input = change.path in self._state.input_paths and not change.is_creation
+            named.append(structs.replace(change, file_id=self._job.file_id if is_input else ""))
+        return structs.replace(changes, changes=tuple(named))
+
+    def _check_and_merge(self, changes: ChangeSet) -> None:
+        outputs = []
+        if self._node.output_type != "update_file":
+            outputs = guards.outputs_of(self._node, changes)
+        file_changes = self._by_file(changes, outputs)
+        job_input = JobInput(self._pending, self._node, self._job, self._state, file_changes)
+
+        if job_input.is_lost and job_input.is_needed and not changes.in_place:
+            reason = f"its input, {self._job.path}, was deleted, or both moved and edited"
+            self._journal.record(lost_inputs.ending(self._job, self._journal.now(), reason))
+        elif concerns := self._concerns(changes):
+            self._hold("changes", _in_one_sentence(concerns))
+        elif changes.in_place:
+            self._record_made_in_place(changes, job_input, outputs)
+        else:
+            self._merge_files(file_changes, job_input, outputs)
+
+    def _by_file(self, changes: ChangeSet, outputs: list[str]) -> list[FileChange]:
+        if changes.in_place:
+            return [as_it_stands(change) for change in changes.changes]  # it has no texts
+        # Finishing edits follow the input. They must not take an output that quotes it for it.
+        always_new = outputs if input_edits.has_any(self._node) else ()
+        return by_file(changes.changes, self._blob, always_new)
 
     def _deal_with_overlap(self, overlap: Overlap) -> None:
         if self._keeps_both_versions:
@@ -166,20 +186,38 @@ class _Merge:
 
     # The merge.
 
-    def _record_writes(self, changes: ChangeSet) -> None:
+    def _merge_files(
+        self, changes: list[FileChange], job_input: JobInput, outputs: list[str]
+    ) -> None:
+        state = self._state
+        fallback = None
+        if self._keeps_both_versions:
+            torn = state.applying.writes if state.approved == "torn" and state.applying else ()
+            label = f"{self._node.id} {state.staged_run}"
+            fallback = Fallback(label, frozenset(write.path for write in torn))
+        else:
+            job_input.check_is_same_note()
+
+        # The input may lie in the output folder, but it is the user's and nobody's output.
+        claim = Claim(self._job.output_owner, frozenset(outputs) - set(state.input_paths))
+        RunLanding(self._pending, self._blob, claim, fallback).land(changes)
+        job_input.note_if_run_removed_marker(self._blob)
+        self._finish(job_input, job_input.digest_left_by_run(self._blob), made_already=())
+
+    def _record_made_in_place(
+        self, changes: ChangeSet, job_input: JobInput, outputs: list[str]
+    ) -> None:
+        work = self._state.last_work
+        assert work is not None
+        self._pending.outputs = outputs
+        made_already = provenance.writes_made_in_place(self._survey, work, changes, outputs)
+        self._finish(job_input, job_input.digest_left_by_run(blob=None), made_already)
+
+    def _finish(
+        self, job_input: JobInput, left_by_run: str, made_already: tuple[Write, ...]
+    ) -> None:
         job = self._job
-        outputs = []
-        if self._node.output_type != "update_file":
-            outputs = guards.outputs_of(self._node, changes)
-
-        made_already: tuple[Write, ...] = ()
-        if not changes.in_place:
-            self._merge_files(changes, outputs)
-        elif work := self._state.last_work:
-            made_already = provenance.writes_made_in_place(self._survey, work, changes, outputs)
-            self._pending.outputs = outputs
-
-        input_path, processed_digest = self._finish_input(changes)
+        input_path, processed_digest = job_input.finish(left_by_run, lambda: self._context)
         if self._node.workdir and self._node.remove_worktree:
             self._remove_worktree()
 
@@ -195,94 +233,6 @@ class _Merge:
             outputs=named_outputs,
         )
         record_writes(self._journal, self._pending, applying)
-
-    def _is_of_input(self, change: Change) -> bool:
-        return self._job.has_input and change.path in self._state.input_paths
-
-    def _merge_files(self, changes: ChangeSet, outputs: list[str]) -> None:
-        # The input may lie in the output folder, but it is the user's and nobody's output.
-        own_outputs = frozenset(outputs) - set(self._state.input_paths)
-        claim = Claim(self._job.output_owner, own_outputs, self._journal.ledger.provenance)
-        for change in changes.changes:
-            path = self._job.path if self._is_of_input(change) else change.path
-            if self._may_be_written_already(path):
-                self._put_beside(path, change)  # merging it twice would double its insertions
-                continue
-            try:
-                self._pending.merge_change(change, self._blob, path, claim)
-            except Overlap:
-                if not self._keeps_both_versions:
-                    raise
-                self._put_beside(path, change)
-
-    def _may_be_written_already(self, path: str) -> bool:
-        """Whether an earlier commit of these changes, which was torn, included this file."""
-        state = self._state
-        if state.approved != "torn" or state.applying is None:
-            return False
-        return any(write.path == path for write in state.applying.writes)
-
-    def _put_beside(self, path: str, change: Change) -> None:
-        """Save the agent's version under the name of a sync conflict, which triggers no node."""
-        head, extension = posixpath.splitext(path)
-        name = f"{head[:200]} (Conflicted copy {self._node.id} {self._state.staged_run}){extension}"
-        self._pending.put_beside(path, name, self._blob(change.after))
-
-    # The input.
-
-    def _finish_input(self, changes: ChangeSet) -> tuple[str, str]:
-        """Make the finishing edits. Returns the input's path then, and the digest that is done.
-
-        That digest includes the run's edits and ours, so that they owe no further run. It must not
-        include what a person typed during the run, which stays owed.
-        """
-        pending = self._pending
-        path = self._job.path
-        processed_digest = self._digest_left_by_run(changes)
-        self._note_if_run_removed_marker(changes)
-
-        pending.find_moves()
-        if path in pending.moves:  # the agent has moved it
-            path = pending.moves[path]
-            processed_digest = self._pending_digest(path)
-        if not self._job.has_input or not input_edits.has_any(self._node):
-            return path, processed_digest
-
-        was_edited_meanwhile = self._pending_digest(path) != processed_digest
-        self._context.job = structs.replace(self._job, path=path)
-        edited = _edited_job(pending, self._context)
-        input_edits.after_success(edited)
-        if not was_edited_meanwhile:
-            processed_digest = self._pending_digest(edited.path)
-        return edited.path, processed_digest
-
-    def _pending_digest(self, path: str) -> str:
-        return self._pending.digest(path, self._pending.read(path))
-
-    def _change_of_input(self, changes: ChangeSet) -> Change | None:
-        of_input = [change for change in changes.changes if self._is_of_input(change)]
-        return of_input[-1] if of_input else None
-
-    def _digest_left_by_run(self, changes: ChangeSet) -> str:
-        """The input's digest in the workspace when the run ended."""
-        change = self._change_of_input(changes)
-        if change is None:
-            work = self._state.last_work
-            return work.job.digest if work else self._job.digest
-        if changes.in_place:
-            return change.after  # such a set holds digests already
-        return self._pending.digest(self._job.path, self._blob(change.after))
-
-    def _note_if_run_removed_marker(self, changes: ChangeSet) -> None:
-        marker = MarkerSubject.parse(self._job.subject)
-        change = self._change_of_input(changes)
-        if marker is None or change is None or changes.in_place:
-            return
-        patterns = [self._node.trigger_content_pattern]
-        before = keys_in(self._job.path, self._blob(change.before), patterns)
-        after = keys_in(self._job.path, self._blob(change.after), patterns)
-        # Of several markers with one text, it is always the last key that disappears.
-        self._pending.removes_marker = any(marker.has_same_text(key) for key in before - after)
 
     def _remove_worktree(self) -> None:
         worktree = self._context.worktree(self._survey.vault)

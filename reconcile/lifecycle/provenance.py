@@ -7,17 +7,16 @@ wrote.
 
 from collections.abc import Sequence
 
-from msgspec import structs
-
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.changes import UNKNOWN, ChangeSet
 from reconcile.model.jobs import QUIET, Job
 from reconcile.model.records import MarkerOrigin, Provenance, Record, RunEdit, Started, Write
+from reconcile.model.snapshot import as_known
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan.job_state import state_of
 from reconcile.survey import Survey
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
-from reconcile.vault.markers import keys_in
+from reconcile.vault.markers import known_in
 
 # For each path. A log that every run adds to must not make its record grow without end.
 EDITS_KEPT = 30
@@ -48,12 +47,6 @@ def records_for(
         earlier = ledger.provenance.get(moved_from.get(write.path, write.path))
         edit = RunEdit(write.digest_after, chain, run, failed)
         records.append(_extended(earlier, write, edit, origin, job.output_owner))
-
-    # The input keeps its id, even if its new folder is one that no scan looks at.
-    seen = ledger.files.get(job.file_id)
-    for target, source in moved_from.items():
-        if seen and seen.path == source:
-            records.append(structs.replace(seen, at=now, path=target))
     return records
 
 
@@ -112,9 +105,10 @@ def _markers_new_since(survey: Survey, path: str, time: float) -> tuple[str, ...
     location = survey.vault.locate(path)
     if not is_text(path) or not location.is_file() or location.stat().st_size > TEXT_LIMIT:
         return ()
-    keys = keys_in(path, location.read_bytes(), survey.config.marker_patterns)
+    known = survey.plan.ledger.markers_of(survey.plan.file_ids.get(path, ""))
+    keys = set(known_in(path, location.read_bytes(), survey.config.marker_patterns, known))
     surveyed = survey.snapshot.files.get(path)
     if surveyed and surveyed.markers:
         for markers in surveyed.markers.values():
-            keys -= {marker.key for marker in markers if marker.since < time}
+            keys -= {marker.key for marker in as_known(known, markers) if marker.since < time}
     return tuple(sorted(keys))

@@ -15,7 +15,7 @@ from reconcile import system
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.workspaces.base import ExpectedChanges, Workspace
 from reconcile.changes.worktree import GitError
-from reconcile.lifecycle import task_notes
+from reconcile.lifecycle import file_ids, task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.journal import Journal
@@ -33,8 +33,10 @@ from reconcile.run.runner import ExecutorUnusable
 from reconcile.run.spec import Conclusion, RunSpec, make_spec
 from reconcile.survey import Survey
 from reconcile.tasks.write import Update
+from reconcile.vault import likeness
+from reconcile.vault.encoding import is_text
 from reconcile.vault.files import file_digest, is_disk_failure, read_if_there
-from reconcile.vault.markers import keys_in
+from reconcile.vault.markers import known_in
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +74,7 @@ class _Start:
         self._node = self._config.nodes[self._job.node]
         self._state = state_of(self._config, journal.ledger, self._job.key)
         self._executor = self._config.executor_of(self._node, planned.executor)
+        self._input_sample = ""
 
         # The agent is always given a task note to report in. The vault gets it only if wanted.
         existing_note = task_notes.path_of(survey, self._state) or self._job.task
@@ -106,6 +109,7 @@ class _Start:
             note = task_notes.for_agent(self._survey, self._task, self._job, self._journal.now())
             workspace.put(self._task, note)
         self._check_input(workspace)
+        self._input_sample = self._sample_input(workspace)
         staged_diff = self._inherit_staged_changes(workspace)
 
         context = self._context(workspace, left_out)
@@ -148,11 +152,19 @@ class _Start:
         marker_keys = set()
         if trigger.is_about_part_of_input:
             patterns = [self._node.trigger_content_pattern]
-            marker_keys = keys_in(job.path, read_if_there(location), patterns)
+            known = self._journal.ledger.markers_of(job.file_id)
+            marker_keys = set(known_in(job.path, read_if_there(location), patterns, known))
         edited = EditedInput(marker_keys=marker_keys, has_staged_work=has_staged_work)
         if not trigger.can_start_on(job, edited):
             raise JobChanged
         self._job = structs.replace(job, digest=digest)
+
+    def _sample_input(self, workspace: Workspace) -> str:
+        """By this the merge tells whether the path still holds the note that the run was for."""
+        path = self._job.path
+        if not self._job.has_input or not workspace.is_copy or not is_text(path):
+            return ""
+        return likeness.sample_of(path, read_if_there(workspace.locate(path)))
 
     def _inherit_staged_changes(self, workspace: Workspace) -> str:
         """A review or a revision starts from the work so far. Returns its diff, for a review."""
@@ -163,7 +175,9 @@ class _Start:
         try:
             changes = store.load(staged_run)
             for change in changes.changes:
-                workspace.inherit(change, store.blob(staged_run, change.after))
+                path = file_ids.last_path(self._journal.ledger, change)
+                renamed = structs.replace(change, path=path)
+                workspace.inherit(renamed, store.blob(staged_run, change.after))
         except ChangesLost:
             reason = "its staged changes are lost"
             self._journal.record(
@@ -257,6 +271,7 @@ class _Start:
             upstream_serial=self._journal.ledger.serial if node.trigger_wait_for else 0,
             task=self._task if self._keeps_task_note else "",
             log=self._transcript_path(now),
+            input_sample=self._input_sample,
         )
 
     def _transcript_path(self, now: float) -> str:

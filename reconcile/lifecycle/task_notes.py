@@ -122,9 +122,11 @@ def correct(survey: Survey, journal: Journal, correction: NoteCorrection) -> boo
 
 def _properties(config: Config, ledger: Ledger, state: JobState, job: Job) -> dict[str, Any]:
     """Those that follow from the job's state. None removes a property."""
+    seen = ledger.files.get(job.file_id)
     properties: dict[str, Any] = {
         "task_type": job.node,
         "trigger_file": ledger.path_of(job) or None,
+        "source": (seen and seen.source) or None,  # evidence, should the manifest be lost
         "slot": job.slot or None,
         "marker": job.marker_key,
         "run": state.last_id or None,

@@ -113,7 +113,8 @@ def essentials(ledger: Ledger, now: float) -> list[Record]:
     """The fewest records that give the same plans as the ledger does."""
     records: list[Record] = []
     records += ledger.nodes.values()
-    records += ledger.files.values()
+    # Of two files that were last seen at one path, the later record has it.
+    records += sorted(ledger.files.values(), key=lambda seen: bool(ledger.place_of(seen.id)))
     records += ledger.provenance.values()
     records += [Paused(now, node, paused=True) for node in sorted(ledger.paused)]
 

@@ -16,7 +16,7 @@ from reconcile.model.ledger import Ledger
 from reconcile.model.records import Record
 from reconcile.vault.files import STATE_FOLDER, read_if_there, replace, write_all
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "manifest.jsonl"
 MANIFEST_FILE = f"{STATE_FOLDER}/{FILE_NAME}"  # as messages give it
 HEADER = b'{"reconcile_manifest":%d}\n' % FORMAT
@@ -126,6 +126,7 @@ class Manifest:
         self.ledger = Ledger()
         self.length = 0  # in records
         self._end = 0  # in bytes: where the next record goes
+        self._is_of_older_format = False
         self._signature: _Signature | None = None  # as we left the file; None if there was none
         self.refresh()
 
@@ -145,7 +146,9 @@ class Manifest:
         signature = self._present_signature()
         if signature == self._signature:
             return
-        records, self._end = parse(read_if_there(self.path) or b"")
+        data = read_if_there(self.path) or b""
+        records, self._end = parse(data)
+        self._is_of_older_format = format_of(data[: data.find(b"\n") + 1]) != FORMAT
         self.ledger = Ledger()
         self.ledger.extend(records)
         self.length = len(records)
@@ -160,6 +163,8 @@ class Manifest:
 
         if self._end == 0:
             self._create(encode(records))
+        elif self._is_of_older_format:
+            self._create(self._present_lines() + encode(records))
         else:
             self._append_lines(encode(records))
         self._signature = self._present_signature()
@@ -170,6 +175,15 @@ class Manifest:
         data = HEADER + lines
         replace(self.path, data)
         self._end = len(data)
+        self._is_of_older_format = False
+
+    def _present_lines(self) -> bytes:
+        """The records of format 1 are all valid still. Only its version line has to go."""
+        data = (read_if_there(self.path) or b"")[: self._end]
+        _, _, lines = data.partition(b"\n")
+        if lines and not lines.endswith(b"\n"):
+            lines += b"\n"
+        return lines
 
     def _append_lines(self, lines: bytes) -> None:
         # Opened anew each time: a descriptor that was kept would miss git's replacing the file.

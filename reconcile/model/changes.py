@@ -7,12 +7,15 @@ from msgspec import Struct
 UNKNOWN = "unknown"
 
 
-class Change(Struct, frozen=True):
+class Change(Struct, frozen=True, omit_defaults=True):
     """One path, with the hashes of its bytes before and after. An empty hash means no file."""
 
     path: str
     before: str
     after: str
+    # The file is found by this, wherever it has gone since. A file that a run has made has none
+    # until it is applied, and format 1 had none at all.
+    file_id: str = ""
 
     @property
     def alters_file(self) -> bool:

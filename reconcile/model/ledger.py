@@ -29,8 +29,12 @@ from reconcile.model.records import (
     Summary,
 )
 from reconcile.model.subjects import Subject, request_id_in
+from reconcile.model.text import short_hash
+from reconcile.model.twins import KnownMarkers
 
 JobHistory = tuple[JobRecord, ...]
+
+_ID_LENGTH = 12
 
 
 def queued_id(run: str) -> str:
@@ -55,6 +59,7 @@ class Ledger(Struct):
 
     nodes: dict[str, NodeSeen] = {}  # by node
     files: dict[str, FileSeen] = {}  # by file id
+    file_ids: dict[str, str] = {}  # by path: the file that was last known to stand there
     provenance: dict[str, Provenance] = {}  # by path
     closed: dict[str, dict[Subject, Closed]] = {}  # by node
     # By node: the version at which each subject is backlog, and whether it is held or released.
@@ -88,6 +93,29 @@ class Ledger(Struct):
         seen = self.files.get(job.file_id)
         return seen.path if seen else job.path
 
+    def file_at(self, path: str) -> FileSeen | None:
+        """The file that was last known to stand at a path, unless it is deleted."""
+        return self.files.get(self.file_ids.get(path, ""))
+
+    def place_of(self, file_id: str) -> str | None:
+        """Where a file is, for all that we know. None if it is deleted, or another has its path."""
+        seen = self.files.get(file_id)
+        if seen is None or self.file_ids.get(seen.path) != file_id:
+            return None
+        return seen.path
+
+    def markers_of(self, file_id: str) -> KnownMarkers | None:
+        """The markers that a file was last known to hold."""
+        seen = self.files.get(file_id)
+        return seen.markers if seen else None
+
+    def new_file_id(self, path: str, digest: str) -> str:
+        """It is derived, not random, so that a dry run and the tick after it agree."""
+        file_id = short_hash(path, digest)[:_ID_LENGTH]
+        while file_id in self.files:
+            file_id = short_hash(file_id)[:_ID_LENGTH]
+        return file_id
+
     def unfinished_runs(self) -> set[str]:
         """The ids of the runs whose end is not recorded."""
         return {run_id for run_id, run in self.runs.items() if run.finished is None}
@@ -107,6 +135,7 @@ class Ledger(Struct):
             self,
             nodes=self.nodes.copy(),
             files=self.files.copy(),
+            file_ids=self.file_ids.copy(),
             provenance=self.provenance.copy(),
             closed={node: jobs.copy() for node, jobs in self.closed.items()},
             backlog={node: jobs.copy() for node, jobs in self.backlog.items()},
@@ -123,11 +152,11 @@ class Ledger(Struct):
         for record in records:
             # A large manifest is nearly all of the first two kinds, so they are tested first.
             if isinstance(record, FileSeen):
-                self.files[record.id] = record
+                self._track(record)
             elif isinstance(record, Closed):
                 self._close(record)
             elif isinstance(record, Provenance):
-                self.provenance[record.path] = record
+                self._note_provenance(record)
             elif isinstance(record, NodeSeen):
                 self.nodes[record.node] = record
             elif isinstance(record, Backlog):
@@ -140,6 +169,20 @@ class Ledger(Struct):
                 self._restore(record)
             else:
                 self._add_to_history(record)
+
+    def _track(self, record: FileSeen) -> None:
+        earlier = self.files.get(record.id)
+        if earlier and self.file_ids.get(earlier.path) == record.id:
+            del self.file_ids[earlier.path]
+        self.files[record.id] = record
+        if record.gone != "deleted":
+            self.file_ids[record.path] = record.id
+
+    def _note_provenance(self, record: Provenance) -> None:
+        if record.edits:
+            self.provenance[record.path] = record
+        else:
+            self.provenance.pop(record.path, None)
 
     def _close(self, record: Closed) -> None:
         node = record.node

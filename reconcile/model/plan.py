@@ -84,6 +84,7 @@ class Plan(Struct, kw_only=True):
     ledger: Ledger  # as it will be with `records`
     corrections: list[NoteCorrection]
     file_ids: dict[str, str]  # by path
+    passed_over: dict[str, str]  # by path: why a file is no node's input, although it is watched
     spend: dict[str, Spend]  # by node, and the total under WHOLE_VAULT
     backoffs: dict[str, Backoff]  # by executor
     next_slots: dict[str, float]  # by node

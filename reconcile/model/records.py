@@ -4,13 +4,14 @@ Tags and field names are a stored format. A class or an attribute may be renamed
 `name=` keeps its stored name. A new field needs a default, so that old manifests still open.
 """
 
-from typing import Literal
+from typing import Literal, Self
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from reconcile.model.jobs import Chain, Job, JobKey
 from reconcile.model.selector import Selector
 from reconcile.model.subjects import Subject
+from reconcile.model.twins import Surroundings
 
 Role = Literal["work", "review"]
 
@@ -88,19 +89,50 @@ class NodeSeen(_Record, frozen=True, tag="node"):
     upgrade: Upgrade | None = None  # see `plan/retries.py`
 
 
+class Departure(Struct, frozen=True, array_like=True, gc=False):
+    """A file has left a path."""
+
+    path: str
+    at: float  # when we moved it, or first saw it elsewhere
+    # If runs have edited and moved it: its digests there before that, which sync may bring back.
+    originals: tuple[str, ...] = ()
+
+
+DEPARTURES_KEPT = 8  # for each file
+
+
 class FileSeen(_Record, frozen=True, tag="seen"):
     """A tracked file. Its id stays the same through renames and edits."""
 
     id: str
-    path: str
-    digest: str
+    path: str  # where it was last known to be. No scan need look there.
+    digest: str  # as last scanned; empty if it never was
     source: str = ""  # a web clipping's URL
-    # `unwatched`: it has left the folders that we look at, and may still exist.
+    # `unwatched`: its whole folder is away, and it may still exist.
     gone: Literal["", "deleted", "unwatched"] = ""
     # By node, how often the file has come to match its `when` or ceased to. Odd means it matches.
     flips: dict[str, int] | None = field(default=None, name="matches")
     # By node, the chain that made it match.
     causes: dict[str, Chain] | None = None
+    written: str = ""  # the digest that we gave it, if that was after the last scan of it
+    departures: tuple[Departure, ...] = ()  # the oldest first
+    markers: dict[str, Surroundings] | None = None  # see `model/twins.py`
+
+    @property
+    def latest_digest(self) -> str:
+        """What it says, for all that we know."""
+        return self.written or self.digest
+
+    def has_left(self, path: str, *, since: float) -> bool:
+        """Whether it was moved away from the path after that time."""
+        return any(left.path == path and left.at > since for left in self.departures)
+
+    def moved_to(self, path: str, at: float, originals: tuple[str, ...] = ()) -> Self:
+        """The record of the same file at this path, which may be where it is already."""
+        departures = self.departures
+        if path != self.path:
+            departures = (*departures, Departure(self.path, at, originals))[-DEPARTURES_KEPT:]
+        return structs.replace(self, at=at, path=path, gone="", departures=departures)
 
     def flips_for(self, node: str) -> int:
         """How often the file has come to match the node's `when`, or ceased to."""
@@ -131,7 +163,10 @@ class MarkerOrigin(Struct, frozen=True, array_like=True):
 
 
 class Provenance(_Record, frozen=True, tag="wrote"):
-    """What runs have done to a path since anyone else touched it."""
+    """What runs have done to the file at a path since anyone else touched it.
+
+    It goes along when the file is renamed. A record with no edits clears its path.
+    """
 
     path: str
     base: str  # its digest before the first of the edits; empty if runs made the file
@@ -189,6 +224,7 @@ class Decided(_OfJob, frozen=True, tag="decided"):
     comment: str = ""
     job: Job | None = None  # set if the decision is what makes the job
     marker_left: bool = False  # no person decided: the job's marker has left its note
+    input_gone: bool = False  # no person decided: the job's input was deleted
 
     @property
     def is_for_removed_marker(self) -> bool:
@@ -212,6 +248,7 @@ class Started(_OfJob, frozen=True, tag="started"):
     upstream_serial: int = field(default=0, name="heard")
     task: str = ""  # the path of its task note
     log: str = ""  # the path of its transcript
+    input_sample: str = ""  # see `vault/likeness.py`
 
 
 class Finished(_OfJob, frozen=True, tag="finished"):
@@ -223,6 +260,7 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     cost: float | None = None
     tokens: int | None = None
     has_changes: bool = field(default=False, name="stored")
+    file_ids: tuple[str, ...] = ()  # of the files that it has edited, moved or deleted
 
 
 class Overlapped(_OfJob, frozen=True, tag="overlapped"):
@@ -245,7 +283,10 @@ class Held(_OfJob, frozen=True, tag="held"):
 
 
 class Write(Struct, frozen=True, omit_defaults=True):
-    """One file to replace, make or remove. An empty hash or digest means no file."""
+    """One file to replace, make or remove. An empty hash or digest means no file.
+
+    A move is two of these: one for its target, and a removal with `moved_to`.
+    """
 
     path: str
     # Hashes of the exact bytes, which tell whether the write is still safe or is made already.
@@ -257,6 +298,8 @@ class Write(Struct, frozen=True, omit_defaults=True):
     moved_to: str = ""
     output: bool = False  # the file is the job's own output
     markers: tuple[str, ...] = ()  # the keys of the markers that the write brings in
+    file_id: str = ""  # of the file that stands there afterwards, or that leaves
+    known_markers: dict[str, Surroundings] | None = None  # the file's `markers` afterwards
 
 
 class Applying(_OfJob, frozen=True, tag="applying"):

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from reconcile.model.errors import Problem
 from reconcile.model.selector import Paths
 from reconcile.model.statuses import TaskStatus
+from reconcile.model.twins import KnownMarkers, Surroundings, lasting_keys
 
 EMPTY = "it is empty"  # as `File.not_ready`
 
@@ -15,8 +16,15 @@ class Marker(Struct, frozen=True, array_like=True, gc=False):
     """One instruction inside a note, such as `%% #ai translate this %%`."""
 
     text: str
-    key: str  # names it within its file
+    key: str  # names it within its file. A scan numbers twins from the top.
     since: float  # when this text was first seen there
+    surroundings: Surroundings = Surroundings()
+
+
+def as_known(known: KnownMarkers | None, markers: list[Marker]) -> list[Marker]:
+    """The markers of one note and pattern, with the keys under which they are known."""
+    keys = lasting_keys(known, [(marker.key, marker.surroundings) for marker in markers])
+    return [structs.replace(marker, key=key) for marker, key in zip(markers, keys, strict=True)]
 
 
 class TaskNote(Struct, frozen=True, array_like=True, gc=False):
@@ -80,6 +88,8 @@ class Snapshot(Struct):
     files: dict[str, File] = {}
     tasks: dict[str, File] = {}
     scope: tuple[Paths, ...] = ()  # what was looked for
+    looked_at: frozenset[str] = frozenset()  # single paths that were looked at besides
+    searched_for: frozenset[str] = frozenset()  # the ids of files for which the vault was searched
     unlistable: dict[str, str] = {}  # folder: why. What it holds is unknown, not gone.
     missing: tuple[str, ...] = ()  # input folders that are not there
     requested_inputs: dict[str, str] = {}  # what QUEUED task notes name: its path, if it has one

@@ -118,7 +118,7 @@ def _after(prefix: str, subject: Subject) -> str | None:
 
 
 def marker_key(text: str, occurrence: int) -> str:
-    """Names a marker within its file: by its text, and by how many of that text come before it."""
+    """Names a marker within its file: by its text, and by a number that `twins.py` explains."""
     return f"{short_hash(text)[:10]}.{occurrence}"
 
 
@@ -141,13 +141,3 @@ class MarkerSubject(Struct, frozen=True):
     def subject(self) -> Subject:
         """The parts put together again."""
         return Subject(f"marker:{self.file_id}:{self.key}")
-
-    def has_same_text(self, other_key: str) -> bool:
-        """Whether the marker with that key reads the same as this one."""
-        return other_key.partition(".")[0] == self.key.partition(".")[0]
-
-    def earlier_duplicates(self) -> list[Subject]:
-        """The markers with the same text that stand above this one in its file."""
-        text_hash, _, occurrence = self.key.partition(".")
-        keys = [f"{text_hash}.{earlier}" for earlier in range(int(occurrence))]
-        return [MarkerSubject(self.file_id, key).subject for key in keys]

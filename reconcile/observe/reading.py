@@ -9,8 +9,9 @@ from typing import Any
 
 from reconcile.config.types import Config
 from reconcile.model.selector import Paths, matcher
-from reconcile.model.snapshot import File, Marker
+from reconcile.model.snapshot import EMPTY, File, Marker
 from reconcile.model.text import short_hash
+from reconcile.model.twins import lasting_keys
 from reconcile.system import is_placeholder
 from reconcile.tasks import read as tasks
 from reconcile.vault import markers
@@ -19,7 +20,6 @@ from reconcile.vault.files import file_digest
 from reconcile.vault.note import content_digest, digest, parse, skim
 
 NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
-_EMPTY = "it is empty"
 
 _CHUNK_BYTES = 2**20
 
@@ -51,7 +51,7 @@ class Reading:
             return ""
         size = status.st_size
         if not size:
-            file.not_ready = _EMPTY
+            file.not_ready = EMPTY
             return ""
 
         try:
@@ -81,7 +81,7 @@ class Reading:
             file.flaw = flaw
             file.over_limit = parse(text).over_limit
         if not properties and (not body or body.isspace()):
-            file.not_ready = _EMPTY
+            file.not_ready = EMPTY
             return ""
 
         if text == exact:
@@ -110,17 +110,14 @@ class Reading:
             if not matcher(paths)(path):
                 continue
             try:
-                found = markers.find(text, pattern, path)
+                found = markers.find_known(text, pattern, path, known=None)
             except TimeoutError:
                 file.flaw = f"the marker pattern {pattern} passed the limit of 2 s on it"
                 file.over_limit = True
                 return
             if found:
-                first_seen = _first_seen(previous, pattern)
-                by_pattern[pattern] = [
-                    Marker(marker.text, marker.key, first_seen.get(marker.key, file.since))
-                    for marker in found
-                ]
+                earlier = (previous.markers or {}).get(pattern, []) if previous else []
+                by_pattern[pattern] = _with_times(found, earlier, file.since)
         file.markers = by_pattern or None
 
 
@@ -143,15 +140,18 @@ def _keys_asked_about(config: Config) -> set[str]:
 
 def _marker_patterns(config: Config) -> list[tuple[str, Paths]]:
     """Each marker node's pattern, with the files in which it looks."""
-    selectors = [node.selector for node in config.nodes.values() if node.selector]
-    return [(selector.marker, selector.paths) for selector in selectors if selector.marker]
+    return [(selector.marker, selector.paths) for selector in config.selectors if selector.marker]
 
 
-def _first_seen(file: File | None, pattern: str) -> dict[str, float]:
-    """When each of the file's markers was first seen, by key."""
-    if file is None or file.markers is None:
-        return {}
-    return {marker.key: marker.since for marker in file.markers.get(pattern, ())}
+def _with_times(found: list[markers.Found], earlier: list[Marker], now: float) -> list[Marker]:
+    """The markers, each with the time at which it was first seen."""
+    known = {marker.key: marker.surroundings for marker in earlier}
+    first_seen = {marker.key: marker.since for marker in earlier}
+    keys = lasting_keys(known, [(marker.key, marker.surroundings) for marker in found])
+    return [
+        Marker(marker.text, marker.key, first_seen.get(key, now), marker.surroundings)
+        for marker, key in zip(found, keys, strict=True)
+    ]
 
 
 def _read_bytes(location: str, expected_size: int) -> bytes:

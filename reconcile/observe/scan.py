@@ -7,7 +7,7 @@ never matches, and so is read again by the next scan.
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from reconcile import idle
 from reconcile.config.reader import Reader
@@ -18,6 +18,7 @@ from reconcile.model.ledger import Ledger
 from reconcile.model.selector import Paths, is_debris, matcher
 from reconcile.model.snapshot import File, Snapshot
 from reconcile.model.statuses import TaskStatus
+from reconcile.model.tracking import inputs_without_id
 from reconcile.observe import index, scope
 from reconcile.observe.inputs import find_input
 from reconcile.observe.reading import NOT_DOWNLOADED, Reading, Unavailable, fill_task
@@ -38,12 +39,18 @@ class Scanner:
         self._unsaved = False
 
     def scan(
-        self, config: Config, reader: Reader, ledger: Ledger, now: float, also: Iterable[str] = ()
+        self,
+        config: Config,
+        reader: Reader,
+        ledger: Ledger,
+        now: float,
+        also: Iterable[str] = (),
+        find: Collection[str] = (),
     ) -> Snapshot:
-        """Look at the nodes' files, the task notes, the inputs of open jobs and `also`."""
+        """Look at the nodes' files, the task notes, `also`, and what `scope.Inquiry` adds."""
         reading = Reading(config)
         files = _IndexedReader(reading, self.index, reader.watch, now)
-        snapshot = _Scan(config, reader, files).run(ledger, also)
+        snapshot = _Scan(config, reader, files).run(ledger, now, also, find)
 
         if files.has_read_any or len(snapshot.files) != len(self.index.files):
             self._unsaved = True
@@ -146,18 +153,20 @@ class _Scan:
         self._files = files
         self._snapshot = Snapshot()
 
-    def run(self, ledger: Ledger, also: Iterable[str]) -> Snapshot:
+    def run(
+        self, ledger: Ledger, now: float, also: Iterable[str], find: Collection[str]
+    ) -> Snapshot:
         snapshot = self._snapshot
         self._add_task_notes()
         self._add_scope(scope.watched_by_nodes(self._config, ledger))
 
         self._find_requested_inputs()
         requested = snapshot.requested_inputs.values()
-        self._add_paths({*also, *requested, *scope.inputs_of_open_jobs(ledger)})
-
-        wider_search = scope.search_for_lost_inputs(self._config, ledger, snapshot)
-        if wider_search:
-            self._add_scope([wider_search])
+        inquiry = scope.Inquiry(self._config, ledger, snapshot, now, find)
+        self._add_paths({*also, *requested, *inputs_without_id(ledger), *inquiry.last_places()})
+        if lost := inquiry.lost():
+            self._add_scope([inquiry.where_to_search(lost)])
+            snapshot.searched_for = frozenset(seen.id for seen in lost)
 
         self._check_prompts()
         snapshot.warnings += _warnings_about(snapshot)
@@ -195,6 +204,7 @@ class _Scan:
         for path in paths:
             if path and path not in self._snapshot.files:
                 self._snapshot.files |= self._files.read_all(walk.one(path))
+        self._snapshot.looked_at = frozenset(paths)
 
     def _check_prompts(self) -> None:
         """Find the variables and modules that are missing, before a run can cost anything."""

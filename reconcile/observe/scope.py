@@ -1,26 +1,32 @@
-"""What a scan has to look for, given the config and the open jobs."""
+"""What a scan has to look for, given the config and the ledger.
+
+Most tracked files lie where a node watches. The others, such as outputs and filed notes, would make
+every scan longer as the vault grows. So they are looked at only when something depends on them.
+"""
 
 import posixpath
+from collections.abc import Collection, Iterable
 
 from msgspec import structs
 
 from reconcile.config.types import Config
+from reconcile.model import tracking
 from reconcile.model.ledger import Ledger
-from reconcile.model.records import Decided, Held, Noticed, Started
-from reconcile.model.selector import Paths
-from reconcile.model.snapshot import Snapshot
+from reconcile.model.records import FileSeen
+from reconcile.model.selector import Paths, matcher
+from reconcile.model.snapshot import File, Snapshot
 
 
 def watched_by_nodes(config: Config, ledger: Ledger) -> list[Paths]:
     """The nodes' inputs, and the notes whose state they wait for."""
-    selectors = [node.selector for node in config.nodes.values()]
+    selectors = config.selectors
     # A node that a mistake in the config has set aside keeps track of its files until it is mended.
-    selectors += [ledger.nodes[name].selector for name in config.set_aside if name in ledger.nodes]
+    for name in config.set_aside:
+        if name in ledger.nodes and (selector := ledger.nodes[name].selector):
+            selectors.append(selector)
 
     scope = [node.link_paths for node in config.nodes.values() if node.link_paths]
     for selector in selectors:
-        if selector is None:
-            continue
         scope.append(selector.paths)
         if selector.kind == "deleted":
             # Only the whole vault can tell a move from a deletion.
@@ -28,31 +34,86 @@ def watched_by_nodes(config: Config, ledger: Ledger) -> list[Paths]:
     return list(dict.fromkeys(scope))
 
 
-def inputs_of_open_jobs(ledger: Ledger) -> set[str]:
-    """Their paths, which no node need watch: a request can name any file."""
-    paths = set()
-    for history in ledger.open_jobs.values():
-        for record in history:
-            if isinstance(record, Noticed | Decided | Started | Held) and record.job:
-                paths.add(ledger.path_of(record.job))
-    return paths
+class Inquiry:
+    """The tracked files that this pass depends on, beyond what the nodes watch."""
 
+    def __init__(
+        self, config: Config, ledger: Ledger, snapshot: Snapshot, now: float, asked: Collection[str]
+    ) -> None:
+        """`snapshot` has the watched files so far. `asked` has ids that a command depends on."""
+        self._config = config
+        self._ledger = ledger
+        self._snapshot = snapshot
+        # These may have been moved anywhere, so that a failed look is followed by a search.
+        self._to_find: list[FileSeen] = [ledger.files[file_id] for file_id in asked]
+        self._to_look_at: list[FileSeen] = []
 
-def search_for_lost_inputs(config: Config, ledger: Ledger, snapshot: Snapshot) -> Paths | None:
-    """Where else to look, if the input of a started job has just left its place.
+        news = self._watched_news()
+        of_open_jobs = tracking.files_of_open_jobs(ledger)
+        edited = {ledger.file_ids[path] for path in news if path in ledger.file_ids}
+        for file_id in of_open_jobs | self._outputs_of(of_open_jobs | edited):
+            seen = ledger.files[file_id]
+            # One that is gone has had its search.
+            (self._to_look_at if seen.gone else self._to_find).append(seen)
+        if news:
+            self._add_possible_origins(news.values(), now)
 
-    It may have been moved anywhere, and the run's changes must follow it.
-    """
-    patterns = set()
-    for history in ledger.open_jobs.values():
-        for record in history:
-            if not isinstance(record, Started):
-                continue
-            seen = ledger.files.get(record.job.file_id)
-            if seen and not seen.gone and seen.path not in snapshot.files:
-                extension = posixpath.splitext(seen.path)[1]
-                patterns.add(f"*{extension}")
+    def last_places(self) -> set[str]:
+        """The paths to look at first."""
+        return {seen.path for seen in (*self._to_find, *self._to_look_at)}
 
-    if not patterns:
-        return None
-    return structs.replace(config.everywhere, patterns=tuple(sorted(patterns)))
+    def lost(self) -> list[FileSeen]:
+        """After that look: the files to search for."""
+        return [
+            seen
+            for seen in self._to_find
+            if self._ledger.place_of(seen.id) not in self._snapshot.files
+        ]
+
+    def where_to_search(self, lost: list[FileSeen]) -> Paths:
+        """The whole vault, as far as it has files of their kinds."""
+        extensions = {posixpath.splitext(seen.path)[1] for seen in lost}
+        patterns = sorted(f"*{extension}" for extension in extensions)
+        return structs.replace(self._config.everywhere, patterns=tuple(patterns))
+
+    def _watched_news(self) -> dict[str, File]:
+        """The files that need an id, and are not as the ledger has them."""
+        files = self._ledger.files
+        file_ids = self._ledger.file_ids
+        news = {}
+        for path, file in self._snapshot.files.items():
+            if path not in file_ids or files[file_ids[path]].digest != file.digest:
+                news[path] = file
+        needed = tracking.paths_that_need_an_id(self._config.selectors, news)
+        return {path: news[path] for path in needed if news[path].digest}
+
+    def _outputs_of(self, input_ids: set[str]) -> set[str]:
+        """Another run on one of these inputs replaces its output, under whatever name."""
+        if not input_ids:
+            return set()
+        ledger = self._ledger
+        return {
+            ledger.file_ids[path]
+            for path, provenance in ledger.provenance.items()
+            if provenance.owner.partition("/")[2] in input_ids and path in ledger.file_ids
+        }
+
+    def _add_possible_origins(self, news: Iterable[File], now: float) -> None:
+        """The files that the news could be renames of. They are not, if they still exist."""
+        digests = set()
+        sources = set()
+        for file in news:
+            digests.add(file.digest)
+            sources.add(file.source)
+        sources.discard("")
+
+        for seen in self._ledger.files.values():
+            if seen.latest_digest in digests:
+                # What has left a watched folder with its very content needs no more proof.
+                if seen.gone != "deleted" and not self._is_in_scope(seen.path):
+                    self._to_find.append(seen)
+            elif seen.source in sources and not tracking.is_long_gone(seen, now):
+                self._to_find.append(seen)
+
+    def _is_in_scope(self, path: str) -> bool:
+        return any(matcher(paths)(path) for paths in self._snapshot.scope)

@@ -111,6 +111,8 @@ def batch_for_run(snapshot: Snapshot, plan: Plan, node: Node) -> tuple[BatchInpu
     held_back = {job.file_id for job in held(plan, node)}
     inputs = []
     for path in sorted(filter(matcher(node.selector.paths), snapshot.files)):
+        if path in plan.passed_over:
+            continue
         seen = plan.ledger.files[plan.file_ids[path]]
         if not seen.digest or not meets_when(node, seen) or seen.id in held_back:
             continue

@@ -37,6 +37,7 @@ class PlanBuilder:
         self.records: list[Record] = []
         self.corrections: list[NoteCorrection] = []
         self.file_ids: dict[str, str] = {}
+        self.passed_over: dict[str, str] = {}
         self.typing_until: list[float] = []
         self.not_before: float | None = None
 
@@ -96,7 +97,10 @@ class PlanBuilder:
         """The paths of the files that a node watches."""
         if node.selector is None:
             return []
-        return self.files_in(node.selector.paths)
+        paths = self.files_in(node.selector.paths)
+        if self.passed_over:
+            return [path for path in paths if path not in self.passed_over]
+        return paths
 
     def seen_at(self, path: str) -> FileSeen | None:
         """The tracked file that stands at a path."""

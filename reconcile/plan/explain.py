@@ -59,6 +59,8 @@ def _why_nothing(config: Config, plan: Plan, node: Node, path: str, file: File |
         return not_matching(mismatch)
     if file is None:
         return _about_deletion(config, plan, node, path) or not_matching("there is no such file")
+    if path in plan.passed_over:
+        return not_matching(plan.passed_over[path])
     if file.flaw and (node.when or node.selector.marker):
         return not_matching(file.flaw)
     if lacks := unmet(node.when, file.properties or {}):

@@ -89,6 +89,7 @@ class JobState(Struct):
     # Work that is done, and not yet in the vault.
     staged_run: str = ""  # the run whose change set stands
     has_changes: bool = False  # that set is not empty
+    staged_file_ids: tuple[str, ...] = ()  # of the files that it edits, moves or deletes
     applying: Applying | None = None
 
     # Questions and answers.
@@ -99,6 +100,7 @@ class JobState(Struct):
     may_start: bool = False  # a person has said so, so the approval gate is open
     retry_asked: bool = False
     marker_left: bool = False  # it was cancelled because its marker left the note
+    input_gone: bool = False  # it was cancelled because its input was deleted
 
     # Counters.
     attempts: int = 0  # work runs in all, for the task note
@@ -237,6 +239,7 @@ def _stage(state: JobState, record: Finished) -> None:
     """A run starts from the staged changes, so its own change set includes and replaces them."""
     state.staged_run = record.run
     state.has_changes = record.has_changes
+    state.staged_file_ids = record.file_ids
     state.failures = 0
 
 
@@ -298,6 +301,7 @@ def _decide(state: JobState, record: Decided) -> None:
         state.step = "cancel"
         state.message = record.comment
         state.marker_left = record.is_for_removed_marker
+        state.input_gone = record.input_gone
     elif record.action == "approve" and asked in ("review", "changes", "overlap", "torn"):
         state.step = "merge"
         state.approved = asked

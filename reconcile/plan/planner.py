@@ -7,7 +7,16 @@ from reconcile.model.plan import Plan
 from reconcile.model.schedule import slots_after
 from reconcile.model.snapshot import Moment, Snapshot
 from reconcile.model.subjects import SubjectKind
-from reconcile.plan import adoption, bulk, decisions, gates, identity, registration, triggers
+from reconcile.plan import (
+    adoption,
+    bulk,
+    decisions,
+    gates,
+    identity,
+    lost_inputs,
+    registration,
+    triggers,
+)
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.gates.base import GateContext
 from reconcile.plan.job_state import JobState
@@ -47,6 +56,7 @@ def plan(config: Config, snapshot: Snapshot, ledger: Ledger, moment: Moment) -> 
         ledger=builder.ledger,
         corrections=builder.corrections,
         file_ids=builder.file_ids,
+        passed_over=builder.passed_over,
         spend=dict(context.usage.spend),
         backoffs=context.backoffs.by_executor,
         next_slots=next_slots,
@@ -89,6 +99,9 @@ def _add_open_jobs(builder: PlanBuilder, jobs: dict[JobKey, Job]) -> dict[JobKey
         if node:
             triggers.of_subject(subject).cancel_if_obsolete(builder, node, subject)
         state = builder.state_of(key)
+        if ending := lost_inputs.cancellation(builder.ledger, state, builder.now):
+            builder.propose(ending)
+            state = builder.state_of(key)
         states[key] = state
         if state.job is None:
             continue

@@ -14,6 +14,7 @@ from reconcile.config.types import Config, Node
 from reconcile.config.variables import Composed, compose
 from reconcile.model.jobs import Job
 from reconcile.model.text import as_text, as_vars, fill, lookup
+from reconcile.model.twins import KnownMarkers
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
 from reconcile.vault.files import Vault
 from reconcile.vault.names import safe_name, stem
@@ -51,6 +52,7 @@ class RunContext(Struct, kw_only=True):
     feedback: tuple[str, ...] = ()
     error: str = ""  # of the attempt before
     continues: bool = False  # the workspace holds an earlier run's changes
+    known_markers: KnownMarkers | None = None  # of the input, to find the job's among its twins
     workspace_root: Path = Path()
     attachments_left_out: int = 0
 

@@ -235,7 +235,8 @@ class _Writer:
             return ""
         if job.marker_key:
             # Its text may stand in the note more than once, or also in a code block.
-            for marker in markers.find(text, self._node.trigger_content_pattern):
+            pattern = self._node.trigger_content_pattern
+            for marker in markers.find_known(text, pattern, job.path, self._context.known_markers):
                 if marker.key == job.marker_key:
                     before = text[: marker.start]
                     after = text[marker.end :]

@@ -18,10 +18,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from reconcile.model.subjects import marker_key
-from reconcile.vault import comments, layout, removal
+from reconcile.model.twins import KnownMarkers, Surroundings, lasting_keys
+from reconcile.vault import comments, layout, removal, surroundings
 from reconcile.vault.code import BLANK, Span
 from reconcile.vault.deadline import Deadline
 from reconcile.vault.encoding import (
@@ -52,6 +53,7 @@ class Found(Struct, frozen=True):
     start: int
     end: int
     cuts: tuple[Span, ...] = ()  # the parts of it that its removal takes
+    surroundings: Surroundings = Surroundings()  # only `find_known` fills this in
 
 
 def find(text: str, pattern: str, path: str = _ANY_NOTE) -> list[Found]:
@@ -82,24 +84,40 @@ def find(text: str, pattern: str, path: str = _ANY_NOTE) -> list[Found]:
     return found
 
 
-def keys_in(path: str, data: bytes | None, patterns: Iterable[str]) -> set[str]:
-    """The keys of a file's markers, for any of the patterns. None at all if one takes too long."""
+def find_known(text: str, pattern: str, path: str, known: KnownMarkers | None) -> list[Found]:
+    """Like `find`, but twins have the keys under which the ledger knows them."""
+    found = find(text, pattern, path)
+    around = surroundings.of_spans(text, [(marker.start, marker.end) for marker in found])
+    keys = lasting_keys(known, [(m.key, each) for m, each in zip(found, around, strict=True)])
+    return [
+        structs.replace(marker, key=key, surroundings=each)
+        for marker, key, each in zip(found, keys, around, strict=True)
+    ]
+
+
+def known_in(
+    path: str, data: bytes | None, patterns: Iterable[str], known: KnownMarkers | None
+) -> dict[str, Surroundings]:
+    """A file's markers by key, for any of the patterns. None at all if one takes too long."""
     if not data or not is_text(path) or len(data) > TEXT_LIMIT:
-        return set()
+        return {}
     text = unix_lines(decode(data).text)
     try:
-        return {marker.key for pattern in patterns for marker in find(text, pattern, path)}
+        found = [marker for each in patterns for marker in find_known(text, each, path, known)]
     except TimeoutError:
-        return set()
+        return {}
+    return {marker.key: marker.surroundings for marker in found}
 
 
-def remove(data: bytes, pattern: str, key: str, path: str = _ANY_NOTE) -> bytes:
+def remove(
+    data: bytes, pattern: str, key: str, path: str = _ANY_NOTE, known: KnownMarkers | None = None
+) -> bytes:
     """Take one marker out, and its line if it had that to itself.
 
     The marker stays if its pattern matches no text, or if the frontmatter would break.
     """
     saved = decode(data)
-    for marker in find(saved.text, pattern, path):
+    for marker in find_known(saved.text, pattern, path, known):
         if marker.key == key:
             return saved.encode(removal.without(saved.text, list(marker.cuts)))
     return data

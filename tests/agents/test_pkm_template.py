@@ -118,7 +118,7 @@ def test_a_clipping_a_transcript_and_photos_become_a_roundup_and_a_thread(pkm, s
 def test_a_typed_request_is_carried_out_and_only_its_comment_removed(pkm):
     note = put(pkm.root / "Plans.md", "%% mine %%\nA long sentence.\n\n%% #ai shorten this %%\n")
     assert [(run["node"], run["status"]) for run in pkm.json()["runs"]] == [("HTC", "COMPLETED")]
-    assert note.read_text() == "%% mine %%\nShort.\n\n"
+    assert note.read_text() == "%% mine %%\nShort.\n"
 
 
 def test_a_question_gets_a_research_note(pkm, stub):

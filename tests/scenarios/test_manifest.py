@@ -42,7 +42,7 @@ def test_damage_stops_the_tick_and_repair_keeps_every_record(processed, line, ca
 
 
 def test_a_newer_format_is_refused_and_left_alone(processed):
-    processed.edit(MANIFEST, '"reconcile_manifest":1', '"reconcile_manifest":2')
+    processed.edit(MANIFEST, '"reconcile_manifest":2', '"reconcile_manifest":3')
     before = processed.read(MANIFEST)
     assert "Upgrade" in processed.cli(code=2)
     assert "Upgrade" in processed.cli("doctor", "--repair", code=2)

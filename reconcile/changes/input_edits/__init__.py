@@ -30,8 +30,19 @@ def has_any(node: Node) -> bool:
 def after_success(edited: EditedJob) -> None:
     """Make the node's finishing edits."""
     for key, edit in INPUT_EDITS.items():
-        if getattr(edited.node, key):
+        if not getattr(edited.node, key):
+            continue
+        if edited.must_stay_in_sight and _may_hide_input(edited.node, key):
+            edited.pending.remarks.append(f"Its {key} waits for the note's last marker.")
+        else:
             edit(edited)
+
+
+def _may_hide_input(node: Node, key: str) -> bool:
+    if key == "set_properties":
+        asked_about = {name.casefold() for name in node.when}
+        return any(name.casefold() in asked_about for name in node.set_properties)
+    return key == "move_to"
 
 
 def after_failure(edited: EditedJob, rules: OnFailure, error: str) -> None:

@@ -27,6 +27,7 @@ class EditedJob(Struct, kw_only=True):
     path: str  # where the input is by now. An edit that moves it sets this.
     values: dict[str, str]  # of the placeholders
     worktree: Worktree | None
+    must_stay_in_sight: bool = False  # the node owes it more runs, and has to go on seeing it
 
 
 def filled(value: Any, values: Mapping[str, str]) -> Any:

@@ -22,7 +22,9 @@ def request_first(context: GateContext, jobs: list[PlannedJob]) -> None:
     requested = {
         (planned.job.node, planned.job.file_id)
         for planned in jobs
-        if fan_in.is_busy(planned) and planned.job.kind is SubjectKind.REQUEST
+        if planned.job.kind is SubjectKind.REQUEST
+        # One that awaits an answer is paid for, or is about to be.
+        and (fan_in.is_busy(planned) or planned.gate is Gate.PERSON)
     }
     if not requested:
         return

@@ -75,12 +75,16 @@ def _was_written_by_a_run(builder: PlanBuilder, job: Job) -> bool:
 
 
 def duplicate_marker(context: GateContext, candidate: Candidate) -> Stop | None:
-    """Removing a marker renumbers those with the same text below it, so they go one by one."""
-    marker = MarkerSubject.parse(candidate.job.subject)
-    if marker is None:
+    """Twins go one by one, from the top. Two runs that each take one out might take the same."""
+    job = candidate.job
+    key = job.marker_key
+    if key is None or candidate.file is None or candidate.file.markers is None:
         return None
-    for earlier in marker.earlier_duplicates():
-        if _is_still_to_run(context.builder, candidate.node, earlier):
+    for marker in candidate.file.markers.get(candidate.node.trigger_content_pattern, ()):
+        if marker.key == key:
+            break
+        twin = MarkerSubject(job.file_id, marker.key).subject
+        if marker.text == job.marker and _is_still_to_run(context.builder, candidate.node, twin):
             return Stop("waiting", "a marker with the same text comes first")
     return None
 

@@ -1,8 +1,8 @@
 """The marker trigger: a job for each instruction inside a note, such as `%% #ai translate %%`.
 
 A marker has no id of its own, and its line number changes whenever someone types above it. So it is
-known by its file, its text, and how many markers with that text stand before it. Typing elsewhere
-in the note changes nothing. Editing the marker makes it another marker, and cancels the first.
+known by its file and its text, and among twins by its surroundings. Typing elsewhere in the note
+changes nothing. Editing the marker makes it another marker, and cancels the first.
 
 The hard case is a marker that was answered, left its note, and is there again. A person may have
 typed it anew and wants another run. Or sync has brought back an old version of the note, and a run
@@ -22,9 +22,10 @@ from reconcile.model.jobs import Chain, Job
 from reconcile.model.plan import Plan
 from reconcile.model.records import Backlog, Closed, Decided, FileSeen
 from reconcile.model.selector import matcher
-from reconcile.model.snapshot import File, Marker, TaskNote
+from reconcile.model.snapshot import File, Marker, TaskNote, as_known
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.subjects import MarkerSubject, Subject, SubjectKind
+from reconcile.model.twins import count_twins
 from reconcile.plan import chains
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.job_state import JobState
@@ -131,7 +132,7 @@ class MarkerTrigger(WatchingTrigger):
     ) -> Verdict | None:
         file_id = plan.file_ids.get(path, "")
         reasons = []
-        for marker in _markers_in(node, file):
+        for marker in as_known(plan.ledger.markers_of(file_id), _markers_in(node, file)):
             closed = plan.ledger.closed_by(node.id).get(MarkerSubject(file_id, marker.key).subject)
             if closed:
                 reasons.append(f"a marker was {how_it_closed(config, plan, node, closed)}")
@@ -186,7 +187,7 @@ def _jobs_in_file(builder: PlanBuilder, node: Node, path: str, file: File) -> li
         closed = builder.ledger.closed_by(node.id).get(subject)
         if closed and not closed.marker_removed:
             continue  # answered, and left standing
-        if closed and file.digest in closed.handled_digests:
+        if closed and _is_replay(builder, node, file, closed):
             # Sync has put an old version of the note back. The marker now counts as answered and
             # left standing, or the next edit of the note would make it look newly typed.
             builder.propose(structs.replace(closed, marker_removed=False))
@@ -204,6 +205,29 @@ def _jobs_in_file(builder: PlanBuilder, node: Node, path: str, file: File) -> li
         if kept := chains.keep_or_suppress(builder, node, job):
             jobs.append(kept)
     return jobs
+
+
+def _is_replay(builder: PlanBuilder, node: Node, file: File, closed: Closed) -> bool:
+    """Whether the note is an old version, and this marker of it has been answered since."""
+    if file.digest in closed.handled_digests:
+        return True
+    marker = MarkerSubject.parse(closed.subject)
+    assert marker is not None
+
+    # Of two markers in that version, only the first to be answered knows the version's digest.
+    of_note = {}
+    for subject, record in builder.ledger.closed_by(node.id).items():
+        other = MarkerSubject.parse(subject)
+        if other and other.file_id == marker.file_id and record.handled_digests:
+            of_note[other.key] = record
+    handled = [record.at for record in of_note.values() if file.digest in record.handled_digests]
+    if not handled:
+        return False
+
+    # Twins that come back do not get their old numbers, so they can only be counted.
+    answered = [key for key, record in of_note.items() if record.at >= min(handled)]
+    present = [each.key for each in _markers_in(node, file)]
+    return count_twins(marker.key, present) <= count_twins(marker.key, answered)
 
 
 def _chain_of(builder: PlanBuilder, path: str, marker: Marker, closed: Closed | None) -> Chain:
@@ -239,6 +263,5 @@ def _has_just_arrived(builder: PlanBuilder, node: Node, job: Job) -> bool:
         return True
     if not (node.selector and matcher(node.selector.paths)(earlier.path)):
         return True  # it lay in a folder that the node does not watch
-    # A run that moves a file records its new path at once, and both records have the same time.
-    provenance = builder.ledger.provenance.get(job.path)
-    return provenance is not None and provenance.at == earlier.at
+    # A run that moves a file records its new path at once, before any pass has read it there.
+    return bool(earlier.written) and any(left.at == earlier.at for left in earlier.departures)

@@ -1,0 +1,168 @@
+"""From what a run did to paths, to what it did to files.
+
+A change set compares a workspace path by path, so a rename shows as a deletion and a creation. To
+treat it so would cost the file its id, and a person's edit during the run its home.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from reconcile.changes.store import BlobReader, ChangesLost
+from reconcile.model.changes import UNKNOWN, Change
+from reconcile.vault import likeness
+from reconcile.vault.encoding import is_text
+from reconcile.vault.files import hash_bytes
+
+# To compare every deleted note with every new one takes time. Past this many pairs, a note that
+# was both moved and edited counts as deleted, and its successor as new.
+MOST_PAIRS_COMPARED = 250_000
+
+_EMPTY_FILE = hash_bytes(b"")
+
+
+class FileChange(Struct, frozen=True, kw_only=True):
+    """What became of one file."""
+
+    origin: str  # its path before; empty if it is new
+    destination: str  # its path afterwards; empty if it is deleted
+    before: str  # hashes, as in `Change`
+    after: str
+    file_id: str = ""
+
+    @property
+    def is_move(self) -> bool:
+        """Whether it has gone from one path to another."""
+        return bool(self.origin and self.destination) and self.origin != self.destination
+
+
+def by_file(
+    changes: Sequence[Change], blob: BlobReader, always_new: Collection[str] = ()
+) -> list[FileChange]:
+    """The changes, with each move as one. Raises ChangesLost.
+
+    A file made at one of the paths in `always_new` is a moved one only if it has its very bytes.
+    """
+    moves = _Moves(changes, blob)
+    moves.pair_by_id()
+    moves.pair_by_bytes()
+    moves.pair_by_words(always_new)
+
+    by_path = {change.path: change for change in changes}
+    targets = set(moves.targets.values())
+    file_changes = []
+    for change in changes:
+        has_left = change.path in moves.targets
+        is_taken_over = change.path in targets
+        if has_left:
+            file_changes.append(_as_move(change, by_path[moves.targets[change.path]]))
+        # What remains to be told of the path, with the moves from it and to it taken out.
+        rest = Change(
+            change.path,
+            before="" if has_left else change.before,
+            after="" if is_taken_over else change.after,
+            file_id="" if has_left else change.file_id,
+        )
+        if rest.before or rest.after:
+            file_changes.append(as_it_stands(rest))
+    return file_changes
+
+
+def as_it_stands(change: Change) -> FileChange:
+    """A change that is no part of a move."""
+    return FileChange(
+        origin="" if change.is_creation else change.path,
+        destination="" if change.is_deletion else change.path,
+        before=change.before,
+        after=change.after,
+        file_id=change.file_id,
+    )
+
+
+def _as_move(source: Change, target: Change) -> FileChange:
+    return FileChange(
+        origin=source.path,
+        destination=target.path,
+        before=source.before,
+        after=target.after,
+        file_id=source.file_id,
+    )
+
+
+class _Moves:
+    """Pairs the paths that a file has left with those at which a file has arrived."""
+
+    def __init__(self, changes: Sequence[Change], blob: BlobReader) -> None:
+        self.targets: dict[str, str] = {}  # by the path that a file has left
+        self._blob = blob
+        self._left = {change.path: change for change in changes if change.is_deletion}
+        self._arrived = {change.path: change for change in changes if change.is_creation}
+
+        # A name can be left and taken again, as in `mv today.md yesterday.md; mv next.md today.md`.
+        befores = {change.before for change in changes}
+        afters = {change.after for change in changes}
+        for change in changes:
+            is_edit = change.before and change.after and change.alters_file
+            has_company = change.before in afters or change.after in befores
+            if is_edit and has_company and self._holds_another_note(change):
+                self._left[change.path] = change
+                self._arrived[change.path] = change
+
+    def pair_by_id(self) -> None:
+        """Only an applied set has the id on both sides."""
+        deleted = {left.file_id: left for left in self._left.values() if left.is_deletion}
+        for arrived in list(self._arrived.values()):
+            if arrived.file_id and arrived.file_id in deleted:
+                self._pair(deleted.pop(arrived.file_id), arrived)
+
+    def pair_by_bytes(self) -> None:
+        """A new file comes from one place. A second deleted file like it is a deletion."""
+        by_hash: dict[str, list[Change]] = {}
+        for arrived in self._arrived.values():
+            by_hash.setdefault(arrived.after, []).append(arrived)
+        # Empty files are all alike, so their content proves nothing.
+        by_hash.pop(_EMPTY_FILE, None)
+        for left in list(self._left.values()):
+            if by_hash.get(left.before):
+                self._pair(left, by_hash[left.before].pop(0))
+
+    def pair_by_words(self, always_new: Collection[str]) -> None:
+        """A deleted note and a new one, if most of the first stands in the second and no other."""
+        deleted = [left for left in self._left.values() if left.is_deletion]
+        created = [
+            arrived
+            for arrived in self._arrived.values()
+            if arrived.is_creation and arrived.path not in always_new and not arrived.file_id
+        ]
+        if not 0 < len(deleted) * len(created) <= MOST_PAIRS_COMPARED:
+            return
+
+        words = {new.path: likeness.Words(new.path, self._text(new, new.after)) for new in created}
+        versions = []
+        for left in deleted:
+            sample = likeness.sample_of(left.path, self._text(left, left.before))
+            versions += [(left, new) for new in created if words[new.path].are_a_version(sample)]
+        # Notes that a run has joined into one, or split into several, were not moved.
+        pairs_with = Counter(change.path for pair in versions for change in pair)
+        for left, new in versions:
+            if pairs_with[left.path] == pairs_with[new.path] == 1:
+                self._pair(left, new)
+
+    def _pair(self, left: Change, arrived: Change) -> None:
+        self.targets[left.path] = arrived.path
+        del self._left[left.path]
+        del self._arrived[arrived.path]
+
+    def _holds_another_note(self, change: Change) -> bool:
+        earlier = self._text(change, change.before)
+        later = self._text(change, change.after)
+        return likeness.is_another_note(change.path, earlier=earlier, later=later)
+
+    def _text(self, change: Change, content_hash: str) -> bytes | None:
+        if not is_text(change.path) or content_hash == UNKNOWN:
+            return None
+        try:
+            return self._blob(content_hash)
+        except ChangesLost:
+            return None  # the earlier text of a huge note is not kept

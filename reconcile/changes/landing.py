@@ -1,0 +1,251 @@
+"""Lands a change set on the files as they are now, wherever they now are.
+
+Each change follows its file's id to the present path, and is merged there. Only then are files
+moved and made, since a name that one of them wants may be one that another is leaving.
+"""
+
+import posixpath
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from reconcile.changes.file_changes import FileChange
+from reconcile.changes.merge import Overlap, is_mergeable, merge, only_inserts
+from reconcile.changes.pending import PendingWrites
+from reconcile.changes.store import BlobReader
+from reconcile.model.changes import UNKNOWN
+from reconcile.model.patterns import inside
+from reconcile.vault import edit
+from reconcile.vault.encoding import is_note
+from reconcile.vault.files import hash_bytes
+from reconcile.vault.likeness import is_another_note
+from reconcile.vault.names import alternatives
+
+
+class Landing:
+    """The steps that a run's changes and an undo have in common."""
+
+    def __init__(self, pending: PendingWrites, blob: BlobReader) -> None:
+        self._pending = pending
+        self._blob = blob
+
+    def land(self, changes: Sequence[FileChange]) -> None:
+        """Plan the writes. Raises Overlap or ChangesLost."""
+        moves = {}
+        for change in changes:
+            if change.origin and self._try_to_land(change) and change.is_move:
+                path = self.place_of(change) or change.origin
+                moves[path] = _after_both_moves(change, path)
+        self._pending.move_all(moves)
+        for change in changes:
+            if not change.origin:
+                self._try_to_land(change)
+
+    def place_of(self, change: FileChange) -> str | None:
+        """Where the file is that the change was made to. None if it is gone."""
+        ledger = self._pending.ledger
+        if change.file_id not in ledger.files:
+            return change.origin  # a set of format 1, or a manifest that git has set back
+        return ledger.place_of(change.file_id)
+
+    def _try_to_land(self, change: FileChange) -> bool:
+        """Plan one file's content. Returns False if that was done in some other way."""
+        if change.origin:
+            self._change(change)
+        else:
+            self._create(change)
+        return True
+
+    def _change(self, change: FileChange) -> None:
+        path = self.place_of(change)
+        if path is not None:
+            self._merge(change, path)
+        elif change.destination:
+            raise Overlap(f"{change.origin}: it was deleted or moved in the vault")
+
+    def _create(self, change: FileChange) -> None:
+        raise NotImplementedError
+
+    def _merge(self, change: FileChange, path: str) -> None:
+        base = self._base(change, path)
+        self._merge_into(path, base=base, new=self._blob(change.after))
+
+    def _base(self, change: FileChange, path: str) -> bytes | None:
+        """The version that the change was made from."""
+        present = self._pending.read(path)
+        if hash_bytes(present) == change.before:
+            return present  # nobody else has touched the file, which is the usual case
+        if hash_bytes(present) == change.after:
+            return present
+        # The earlier bytes of an attachment are not kept.
+        if change.before == UNKNOWN or not is_mergeable(path, present):
+            raise Overlap(f"{path}: it was changed in the vault, and it is no text")
+        base = self._blob(change.before)
+        if is_another_note(path, earlier=base, later=present):
+            raise Overlap(f"{path}: it holds another text altogether now")
+        return base
+
+    def _merge_into(self, path: str, *, base: bytes | None, new: bytes | None) -> None:
+        pending = self._pending
+        ignored = pending.config.ignored_properties
+        try:
+            merged = merge(path, base=base, vault=pending.read(path), run=new, ignored=ignored)
+        except Overlap as overlap:
+            raise Overlap(f"{path}: {overlap}") from None
+        pending.put(path, merged)
+
+
+def _after_both_moves(change: FileChange, present: str) -> str:
+    """Folder and name are merged each by itself. Where both sides chose one, the person's stays."""
+    old_folder, old_name = posixpath.split(change.origin)
+    new_folder, new_name = posixpath.split(change.destination)
+    folder, name = posixpath.split(present)
+    return posixpath.join(
+        new_folder if folder == old_folder else folder, new_name if name == old_name else name
+    )
+
+
+class UndoLanding(Landing):
+    """For the reverse of an applied set."""
+
+    def __init__(self, pending: PendingWrites, blob: BlobReader) -> None:
+        super().__init__(pending, blob)
+        self.not_found: list[str] = []  # files that the run made, and that are not to be found
+
+    def _change(self, change: FileChange) -> None:
+        if not change.destination and self.place_of(change) is None:
+            self.not_found.append(change.origin)
+        super()._change(change)
+
+    def _create(self, change: FileChange) -> None:
+        """Bring back a deleted file. A note that has its name by now is another note."""
+        pending = self._pending
+        data = self._blob(change.after)
+        is_back = pending.ledger.place_of(change.file_id) is not None
+        if is_back or pending.read(change.destination) == data:
+            return
+        path = pending.vacant_name(change.destination)
+        pending.put(path, data)
+        pending.restored[path] = change.file_id
+
+
+class Claim(Struct, frozen=True):
+    """Which of a run's files are outputs, and whose.
+
+    Two inputs can lead an agent to the same name for its output. The second must not replace the
+    first, while a rerun for the same input should replace its own earlier output.
+    """
+
+    owner: str  # as in `Provenance.owner`
+    outputs: frozenset[str]  # by their paths in the workspace
+
+
+class Fallback(Struct, frozen=True):
+    """A person has approved changes that are known not to merge, so both versions are kept."""
+
+    label: str  # for the names of the copies
+    # The files of an earlier commit that was torn. To merge twice would double the insertions.
+    may_be_written: frozenset[str]
+
+
+class RunLanding(Landing):
+    """For what a run did to its workspace."""
+
+    def __init__(
+        self, pending: PendingWrites, blob: BlobReader, claim: Claim, fallback: Fallback | None
+    ) -> None:
+        super().__init__(pending, blob)
+        self._claim = claim
+        self._fallback = fallback
+
+    def land(self, changes: Sequence[FileChange]) -> None:
+        super().land(changes)
+        for change in changes:
+            if change.is_move and change.destination in self._claim.outputs:
+                moved = self._pending.planned_path_of(self.place_of(change) or change.origin)
+                self._pending.outputs += [moved] if moved else []
+
+    def _try_to_land(self, change: FileChange) -> bool:
+        fallback = self._fallback
+        if fallback is None:
+            return super()._try_to_land(change)
+
+        path = (change.origin and self.place_of(change)) or change.destination
+        if fallback.may_be_written.isdisjoint([path, change.origin]):
+            try:
+                return super()._try_to_land(change)
+            except Overlap:
+                pass
+        # The name is that of a sync conflict, which triggers no node.
+        head, extension = posixpath.splitext(path)
+        name = f"{head[:200]} (Conflicted copy {fallback.label}){extension}"
+        if change.destination:
+            self._pending.put_beside(path, name, self._blob(change.after))
+        return False
+
+    def _merge(self, change: FileChange, path: str) -> None:
+        if change.is_move or change.destination not in self._claim.outputs:
+            super()._merge(change, path)
+        else:
+            self._write_output(path, base=self._base(change, path), new=self._new(change))
+
+    def _create(self, change: FileChange) -> None:
+        pending = self._pending
+        path = change.destination
+        new = self._new(change)
+        if (
+            new
+            and is_note(path)
+            and inside(path.lower(), pending.config.settings.tasks_dir.lower())
+        ):
+            pending.put(pending.free_name(path), _as_request(new))
+        elif path in self._claim.outputs:
+            self._write_output(path, base=None, new=new)
+        else:
+            # If a person has made it meanwhile too, as with a daily note, it gets both texts.
+            self._merge_into(path, base=None, new=new)
+
+    def _new(self, change: FileChange) -> bytes:
+        return self._blob(change.after) or b""
+
+    def _write_output(self, path: str, *, base: bytes | None, new: bytes) -> None:
+        pending = self._pending
+        if pending.read(path) is not None and self._would_replace_another(path, base, new):
+            path = next(filter(self._is_free_or_own, alternatives(path)))
+            base = pending.read(path)
+        pending.outputs.append(path)
+        if base is None or self._owner_of(path) == self._claim.owner:
+            pending.owned.add(path)
+        self._merge_into(path, base=base, new=new)
+
+    def _would_replace_another(self, path: str, base: bytes | None, new: bytes) -> bool:
+        """Whether an output needs another name, because the file there is not its to replace."""
+        if base is None:
+            # The run took the name for free, so it has never seen what stands there.
+            return True
+        if self._owner_of(path) in ("", self._claim.owner):
+            return False
+        # Adding to another input's output is fine, as in a list that every run appends to.
+        return not only_inserts(base, new)
+
+    def _owner_of(self, path: str) -> str:
+        provenance = self._pending.ledger.provenance.get(path)
+        return provenance.owner if provenance else ""
+
+    def _is_free_or_own(self, path: str) -> bool:
+        pending = self._pending
+        if pending.is_free(path):
+            return True
+        provenance = pending.ledger.provenance.get(path)
+        if provenance is None:
+            return False
+        return provenance.is_own(self._claim.owner, pending.digest(path, pending.read(path)))
+
+
+def _as_request(task_note: bytes) -> bytes:
+    """A task note that an agent writes, without a `run` by which it could speak for another job."""
+    try:
+        return edit.set_properties(task_note, {"run": None})
+    except edit.CannotEdit:
+        # Frontmatter that cannot be edited cannot be read either, and so names no run.
+        return task_note

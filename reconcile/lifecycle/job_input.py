@@ -1,0 +1,149 @@
+"""A job's input at the time of the merge: whether it is still there, and what is done to it."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from reconcile.changes import input_edits
+from reconcile.changes.file_changes import FileChange
+from reconcile.changes.input_edits.base import EditedJob
+from reconcile.changes.merge import Overlap
+from reconcile.changes.pending import PendingWrites
+from reconcile.changes.store import BlobReader
+from reconcile.config.types import Node
+from reconcile.model.jobs import Job
+from reconcile.model.subjects import MarkerSubject
+from reconcile.model.twins import count_twins
+from reconcile.plan import lost_inputs, triggers
+from reconcile.plan.job_state import JobState
+from reconcile.run.context import RunContext
+from reconcile.vault.likeness import Words
+from reconcile.vault.markers import known_in
+
+
+def edited_job(pending: PendingWrites, context: RunContext) -> EditedJob:
+    """What the finishing edits work with."""
+    return EditedJob(
+        pending=pending,
+        node=context.node,
+        job=context.job,
+        path=context.job.path,
+        values=context.values(),
+        worktree=context.worktree(pending.vault),
+    )
+
+
+class JobInput:
+    """`job` has the input's present path."""
+
+    def __init__(
+        self,
+        pending: PendingWrites,
+        node: Node,
+        job: Job,
+        state: JobState,
+        changes: Sequence[FileChange],
+    ) -> None:
+        self._pending = pending
+        self._ledger = pending.ledger
+        self._node = node
+        self._job = job
+        self._state = state
+        self.is_lost = lost_inputs.is_lost(self._ledger, job)
+        self.change = next(filter(self._is_its_change, changes), None)  # what the run did to it
+
+    def _is_its_change(self, change: FileChange) -> bool:
+        if not self._job.has_input or not change.origin:
+            return False
+        if change.file_id and self._job.file_id:
+            return change.file_id == self._job.file_id
+        return change.origin in self._state.input_paths
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether the run has edited or moved it. An output is of use without its input."""
+        change = self.change
+        if change is None or not change.destination:
+            return False
+        return change.is_move or change.before != change.after
+
+    def check_is_same_note(self) -> None:
+        """A note that is deleted and made anew between two looks passes for an edit.
+
+        Raises Overlap then, so that the new note gets a run and not the old one's result.
+        """
+        job = self._job
+        work = self._state.last_work
+        if work is None or not work.input_sample or self.is_lost:
+            return
+        if triggers.of_subject(job.subject).is_about_part_of_input:
+            return  # that part is still there, which is proof enough
+        present = self._digest_at(job.path)
+        by_runs = self._ledger.provenance.get(job.path)
+        # Another node may well have rewritten it all, as a translator does.
+        if present == work.job.digest or (by_runs and by_runs.edits[-1].digest == present):
+            return
+        if Words(job.path, self._pending.read(job.path)).are_another_note(work.input_sample):
+            raise Overlap(f"{job.path} holds another text altogether now")
+
+    def digest_left_by_run(self, blob: BlobReader | None) -> str:
+        """Its digest when the run ended. `blob` is None for a set that holds digests already."""
+        if self.change is None:
+            work = self._state.last_work
+            return work.job.digest if work else self._job.digest
+        if blob is None:
+            return self.change.after
+        return self._pending.digest(self._job.path, blob(self.change.after))
+
+    def note_if_run_removed_marker(self, blob: BlobReader) -> None:
+        """Whichever twin the run has taken out, it stands for the job's own."""
+        key = self._job.marker_key
+        if key is None or self.change is None:
+            return
+        patterns = [self._node.trigger_content_pattern]
+        before = known_in(self._job.path, blob(self.change.before), patterns, known=None)
+        after = known_in(self._job.path, blob(self.change.after), patterns, known=None)
+        self._pending.removes_marker = count_twins(key, after) < count_twins(key, before)
+
+    def finish(self, left_by_run: str, context: Callable[[], RunContext]) -> tuple[str, str]:
+        """Make the finishing edits. Returns the input's path then, and the digest that is done.
+
+        That digest includes the run's edits and ours, so that they owe no further run. It must not
+        include what a person typed during the run, which stays owed.
+        """
+        path = self._job.path
+        if not self._job.has_input or self.is_lost:
+            return path, left_by_run
+        if self.change and self.change.is_move:
+            path = self._pending.planned_path_of(path) or path
+        if not input_edits.has_any(self._node):
+            return path, left_by_run
+
+        was_edited_meanwhile = self._digest_at(path) != left_by_run
+        run_context = context()
+        run_context.job = structs.replace(self._job, path=path)
+        edited = edited_job(self._pending, run_context)
+        edited.must_stay_in_sight = self._holds_other_requests(path)
+        input_edits.after_success(edited)
+        return edited.path, left_by_run if was_edited_meanwhile else self._digest_at(edited.path)
+
+    def _holds_other_requests(self, path: str) -> bool:
+        """Whether the node owes the note a run for another marker."""
+        job = self._job
+        if job.marker_key is None:
+            return False
+        pattern = self._node.trigger_content_pattern
+        of_this_node = known_in(path, self._pending.read(path), [pattern], known=None)
+        others = self._pending.markers_in(path).keys() - self._pending.new_markers_in(path)
+        if not self._pending.removes_marker:
+            others.discard(job.marker_key)
+
+        closed_jobs = self._ledger.closed_by(job.node)
+        for key in others:
+            closed = closed_jobs.get(MarkerSubject(job.file_id, key).subject)
+            if count_twins(key, of_this_node) and (closed is None or closed.marker_removed):
+                return True
+        return False
+
+    def _digest_at(self, path: str) -> str:
+        return self._pending.digest(path, self._pending.read(path))

@@ -1,0 +1,148 @@
+"""Pairs the paths whose content is news with the known files that are not as they were.
+
+Three rules pair them, the surest first:
+
+1. The same content: a rename, or a deleted file that has come back.
+2. The same path: an edit.
+3. The same `source` URL: a clipping that was renamed and edited.
+
+Only a file that was looked for, and is not as it was, takes part. So a copy is new wherever its
+original lies. When in doubt a file counts as new, because a second run costs less than a note that
+is silently missed.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from posixpath import basename
+
+from reconcile.model import tracking
+from reconcile.model.records import FileSeen
+from reconcile.model.selector import Selector, matcher
+from reconcile.model.snapshot import File
+from reconcile.plan.builder import PlanBuilder
+
+
+class Pairing:
+    """Each rule gives ids to paths in `builder.file_ids`, and leaves the rest for the next."""
+
+    def __init__(
+        self,
+        builder: PlanBuilder,
+        news: dict[str, File],
+        absent: dict[str, FileSeen],
+        needs_id: set[str],
+    ) -> None:
+        self.unpaired_paths = dict(news)
+        self.unpaired_files = dict(absent)
+        self._builder = builder
+        self._ledger = builder.ledger
+        self._needs_id = needs_id
+
+    def _pair(self, path: str, seen: FileSeen) -> None:
+        self._builder.file_ids[path] = seen.id
+        del self.unpaired_paths[path]
+        del self.unpaired_files[seen.id]
+
+    def pair_by_content(self, being_written: Mapping[str, str]) -> None:
+        """`being_written` has, by id, the digests that a commit may have left before its crash."""
+        by_digest = defaultdict(list)
+        for seen in self.unpaired_files.values():
+            for digest in {seen.latest_digest, being_written.get(seen.id, "")} - {""}:
+                by_digest[digest].append(seen)
+
+        candidates = [
+            (path, seen)
+            for path, file in self.unpaired_paths.items()
+            for seen in by_digest.get(file.digest, ())
+        ]
+        candidates.sort(key=lambda candidate: self._doubt(*candidate))
+        for path, seen in candidates:
+            both_unpaired = path in self.unpaired_paths and seen.id in self.unpaired_files
+            if both_unpaired and self._may_be_same_file(path, seen):
+                self._pair(path, seen)
+
+    def _doubt(self, path: str, seen: FileSeen) -> tuple[bool, bool, bool, bool, float, str, str]:
+        """Where several files have one content, the likeliest pair sorts first."""
+        at_old_place = {seen.path: self.unpaired_paths[path]}
+        was_watched = tracking.paths_that_need_an_id(self._builder.config.selectors, at_old_place)
+        return (
+            seen.path != path,
+            bool(seen.gone),
+            # A note in an inbox tends to stay in one, and a filed note to stay filed.
+            (path in self._needs_id) != bool(was_watched),
+            basename(seen.path) != basename(path),
+            -seen.at,
+            # These two only make the result the same on every machine.
+            path,
+            seen.id,
+        )
+
+    def _may_be_same_file(self, path: str, seen: FileSeen) -> bool:
+        """Whether a path with a known file's content can be that file, and not just its like."""
+        occupant = self._ledger.file_at(path)
+        if seen.gone == "deleted" and occupant and occupant.id in self.unpaired_files:
+            # An edit that restores the text of a long-deleted note is still an edit.
+            return False
+        if path in self._needs_id or occupant:
+            return True
+
+        # No node watches this path, so it may have had that content all along, as a template has.
+        snapshot = self._builder.snapshot
+        if self._ledger.place_of(seen.id) in snapshot.files:
+            return False
+        if seen.gone == "deleted" and seen.id not in snapshot.searched_for:
+            return False
+        # An output may well repeat its input.
+        provenance = self._ledger.provenance.get(path)
+        return provenance is None or provenance.edits[-1].digest != snapshot.files[path].digest
+
+    def pair_by_path(self) -> None:
+        """A deleted file's name is free, so only a file that was there at the last look counts."""
+        for path in list(self.unpaired_paths):
+            seen = self._ledger.file_at(path)
+            if seen and seen.id in self.unpaired_files:
+                self._pair(path, seen)
+
+    def pair_by_source(self) -> None:
+        """This is the weakest rule: highlights, summaries and quotations all share a URL."""
+        vanished = defaultdict(list)
+        for seen in self.unpaired_files.values():
+            if seen.source and not tracking.is_long_gone(seen, self._builder.now):
+                vanished[seen.source].append(seen)
+        if not vanished:
+            return
+
+        present = defaultdict(list)
+        for path, file in self._builder.snapshot.files.items():
+            if file.source in vanished:
+                present[file.source].append(path)
+        for source, paths in present.items():
+            for path in paths:
+                if path in self.unpaired_paths and path in self._needs_id:
+                    self._pair_clipping(path, vanished[source], paths)
+
+    def _pair_clipping(self, path: str, vanished: list[FileSeen], present: list[str]) -> None:
+        """Pair them if, among the inputs of the path's nodes, one has gone and one has come."""
+        watchers = [each for each in self._builder.config.selectors if matcher(each.paths)(path)]
+        origins = [seen for seen in vanished if _is_input_of_all(watchers, seen.path)]
+        # An output in the same folder has merely copied its input's `source`.
+        rivals = [
+            other
+            for other in present
+            if _is_input_of_all(watchers, other) and not self._was_made_by_a_run(other)
+        ]
+        if len(origins) != 1 or rivals != [path]:
+            return
+        [seen] = origins
+        # Under the same name it was deleted, and then clipped anew.
+        if seen.path != path and seen.id in self.unpaired_files:
+            self._pair(path, seen)
+
+    def _was_made_by_a_run(self, path: str) -> bool:
+        seen = self._builder.seen_at(path)
+        provenance = self._ledger.provenance.get(seen.path if seen else path)
+        return provenance is not None and (bool(provenance.owner) or not provenance.base)
+
+
+def _is_input_of_all(selectors: list[Selector], path: str) -> bool:
+    return all(matcher(selector.paths)(path) for selector in selectors)

@@ -1,0 +1,39 @@
+"""Ends the open jobs whose input has been deleted.
+
+Work that is paid for is not thrown away lightly: the file may come back, and an output can be of
+use without it. But once another note has the name, anything more that the job did, a review or a
+revision included, would be done to the wrong note.
+"""
+
+from reconcile.model import tracking
+from reconcile.model.jobs import Job
+from reconcile.model.ledger import Ledger
+from reconcile.model.records import Decided
+from reconcile.plan.job_state import JobState
+
+
+def is_lost(ledger: Ledger, job: Job) -> bool:
+    """Whether the job's input is deleted, or was moved and edited so that it cannot be found."""
+    seen = ledger.files.get(job.file_id)
+    return job.has_input and seen is not None and seen.gone == "deleted"
+
+
+def cancellation(ledger: Ledger, state: JobState, now: float) -> Decided | None:
+    """The decision that ends the job, if the time for it has come."""
+    job = state.job
+    if job is None or not is_lost(ledger, job):
+        return None
+    if state.is_running or state.step in ("commit", "cancel", "ignore"):
+        return None
+    seen = ledger.files[job.file_id]
+    if ledger.file_at(seen.path):
+        return ending(job, now, f"its input was deleted, and {seen.path} is another note now")
+    if tracking.is_long_gone(seen, now) and not state.must_finish and not state.has_failed:
+        return ending(job, now, f"its input, {seen.path}, was deleted")
+    return None
+
+
+def ending(job: Job, now: float, reason: str) -> Decided:
+    """A cancellation after which the job is owed again, should its input come back."""
+    decision_id = f"lost-{job.node}-{job.subject}-{now}"
+    return Decided(now, *job.key, decision_id, "cancel", comment=reason, input_gone=True)
