@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from benchmarks.cases import first_scan, idle, jobs, new_note, waiting, year
+from benchmarks.cases import first_scan, idle, jobs, merging, new_note, waiting, year
 from benchmarks.sizes import Sizes
 from benchmarks.table import Row
 
@@ -14,6 +14,7 @@ CASES: dict[str, Callable[[Sizes], Iterator[Row]]] = {
     "new-100k": new_note.large,
     "first-scan": first_scan.measure,
     "jobs": jobs.measure,
+    "merge": merging.measure,
     "year": year.measure,
     "waiting": waiting.measure,
 }

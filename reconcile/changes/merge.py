@@ -13,24 +13,25 @@ in different ways, the merge raises Overlap. It never writes conflict marks into
 What "the same thing" is depends on the file:
 
     an attachment    the whole file
-    frontmatter      one property, wherever it stands and however it is spelled. Two changes to a
-                     list are united.
+    frontmatter      one property, wherever it stands and however it is spelled: see
+                     `property_merge.py`
     any other text   one word: see `text_merge.py`
 
-The result is saved as the vault's version was, with its encoding and its line ends.
+Data such as JSON must still be sound afterwards. The result is saved as the vault's version was,
+with its encoding and its line ends, even if only the run has changed it.
 """
 
-import json
-from typing import Any
-
-from reconcile.changes.text_merge import Overlap, merge_text
-from reconcile.vault import edit
+from reconcile.changes.overlap import Overlap
+from reconcile.changes.property_merge import merge_properties
+from reconcile.changes.saving import saved_like, with_line_ends_of
+from reconcile.changes.structured import check_data
+from reconcile.changes.text_merge import merge_text
 from reconcile.vault.encoding import TEXT_LIMIT, decode, is_note, is_text, unix_lines
-from reconcile.vault.note import Block, Note, digest, parse
+from reconcile.vault.header import parse_for_editing
+from reconcile.vault.note import Note, digest
 
 __all__ = ["Overlap", "is_mergeable", "merge", "merge_text", "only_inserts"]
 
-_JSON_SUFFIXES = (".json", ".canvas")
 _FRONTMATTER_RULE = "---\n"
 
 
@@ -45,7 +46,7 @@ def merge(
     if run in (base, vault):
         return vault
     if vault == base:
-        return run
+        return _in_the_vaults_form(path, vault=vault, run=run)
 
     if vault is None:
         raise Overlap("it was deleted or moved in the vault")
@@ -62,7 +63,7 @@ def merge(
         path, base=_text(base or b""), vault=_text(vault), run=_text(run), ignored=ignored
     )
     saved = decode(vault)
-    return saved.encode(merged.replace("\n", saved.newline))
+    return saved.encode(with_line_ends_of(saved.text, merged))
 
 
 def is_mergeable(path: str, data: bytes | None) -> bool:
@@ -81,29 +82,65 @@ def _text(data: bytes) -> str:
     return unix_lines(decode(data).text)
 
 
-def _merge_texts(path: str, *, base: str, vault: str, run: str, ignored: frozenset[str]) -> str:
-    if is_note(path):
-        base_note = parse(base)
-        vault_note = parse(vault)
-        run_note = parse(run)
-        # Frontmatter that cannot be read is merged below, as the lines that it is.
-        if not (base_note.flaw or vault_note.flaw or run_note.flaw):
-            return _merge_notes(base=base_note, vault=vault_note, run=run_note, ignored=ignored)
+def _in_the_vaults_form(path: str, *, vault: bytes | None, run: bytes | None) -> bytes | None:
+    """The run's version of a file that nobody else has changed."""
+    if vault is None or run is None or not is_mergeable(path, vault) or not is_mergeable(path, run):
+        return run
+    kept = saved_like(vault, run)
+    if kept == vault and not is_note(path):
+        # The run did nothing but convert it, which a script or a table may well need.
+        return run
+    return kept
 
-    merged = merge_text(base, vault, run)
-    if path.lower().endswith(_JSON_SUFFIXES):
-        # Two sound edits can add up to a missing comma, and Obsidian could not open the canvas.
-        try:
-            json.loads(merged)
-        except (ValueError, RecursionError):
-            raise Overlap("the two changes together are not valid JSON") from None
+
+def _merge_texts(path: str, *, base: str, vault: str, run: str, ignored: frozenset[str]) -> str:
+    if not is_note(path):
+        return _merge_body(path, base=base, vault=vault, run=run)
+
+    base_note = parse_for_editing(base)
+    vault_note = parse_for_editing(vault)
+    run_note = parse_for_editing(run)
+    if not (base_note.flaw or vault_note.flaw or run_note.flaw):
+        return _merge_notes(path, base=base_note, vault=vault_note, run=run_note, ignored=ignored)
+
+    # Frontmatter that cannot be read is merged as the lines that it is.
+    merged = _merge_body(path, base=base, vault=vault, run=run)
+    if merged not in (vault, run):
+        _check_header(base=base_note, vault=vault_note, run=run_note, merged=merged)
     return merged
 
 
-def _merge_notes(*, base: Note, vault: Note, run: Note, ignored: frozenset[str]) -> str:
-    blocks = _merge_properties(base=base, vault=vault, run=run, ignored=ignored)
-    blocks += _new_comments(base=base, vault=vault, run=run)
-    body = merge_text(base.body, vault.body, run.body)
+def _merge_body(path: str, *, base: str, vault: str, run: str) -> str:
+    merged = merge_text(base, vault, run)
+    check_data(path, vault=vault, run=run, merged=merged)
+    return merged
+
+
+def _check_header(*, base: Note, vault: Note, run: Note, merged: str) -> None:
+    """Raises Overlap if a merge by lines has stacked two headers, or broken two sound ones."""
+    if flaw := vault.flaw or run.flaw:
+        if _has_header(vault) and _has_header(run) and not _has_header(base):
+            raise Overlap(f"both gave it properties, and {flaw}")
+        for broken, sound in ((vault, run), (run, vault)):
+            # One has written a new header above the old, which the other may be mending.
+            if broken.flaw and parse_for_editing(sound.body).flaw and sound.opening:
+                raise Overlap(f"it would get a second header, as {broken.flaw}")
+        return
+
+    note = parse_for_editing(merged)
+    keys = [block.key for block in note.blocks if block.key is not None]
+    is_stacked = _has_header(note) and _has_header(parse_for_editing(note.body))
+    if note.flaw or is_stacked or len(set(keys)) < len(keys):
+        raise Overlap("both mended its frontmatter, in different ways")
+
+
+def _has_header(note: Note) -> bool:
+    return bool(note.opening or note.flaw)
+
+
+def _merge_notes(path: str, *, base: Note, vault: Note, run: Note, ignored: frozenset[str]) -> str:
+    blocks = merge_properties(base=base, vault=vault, run=run, ignored=ignored)
+    body = _merge_body(path, base=base.body, vault=vault.body, run=run.body)
 
     both_have_frontmatter = vault.opening and run.opening
     if not blocks and not both_have_frontmatter:
@@ -112,64 +149,3 @@ def _merge_notes(*, base: Note, vault: Note, run: Note, ignored: frozenset[str])
     # If the vault's note ended with its closing rule, a body now needs a line end before it.
     closing = vault.closing if vault.closing.endswith("\n") else _FRONTMATTER_RULE
     return Note(body=body, opening=opening, blocks=blocks, closing=closing).text
-
-
-def _merge_properties(
-    *, base: Note, vault: Note, run: Note, ignored: frozenset[str]
-) -> list[Block]:
-    """The vault's frontmatter, with the run's changes made to it property by property."""
-    base_values = base.properties
-    vault_values = vault.properties
-    run_values = run.properties
-
-    blocks = list(vault.blocks)
-    for key in base_values | run_values:
-        in_base = base_values.get(key)
-        in_vault = vault_values.get(key)
-        in_run = run_values.get(key)
-        if in_run in (in_base, in_vault):
-            # The run left it alone, or both made the same change.
-            continue
-        if in_vault == in_base:
-            blocks = _with_property(blocks, key, _block_of(run, key))
-        elif key.lower() not in ignored:
-            items = _unite_lists(key, base=in_base, vault=in_vault, run=in_run)
-            blocks = _with_property(blocks, key, Block(key, edit.render(key, items), items))
-    return blocks
-
-
-def _block_of(note: Note, key: str) -> Block | None:
-    """A property as the note spells it. Of a repeated key the last counts."""
-    for block in reversed(note.blocks):
-        if block.key == key:
-            return block
-    return None
-
-
-def _with_property(blocks: list[Block], key: str, new: Block | None) -> list[Block]:
-    """The blocks with the property replaced where it stands, added last, or (for None) removed."""
-    keys = [block.key for block in blocks]
-    place = keys.index(key) if key in keys else len(blocks)
-    result = [block for block in blocks if block.key != key]
-    if new is not None:
-        result.insert(place, new)
-    return result
-
-
-def _unite_lists(key: str, *, base: Any, vault: Any, run: Any) -> list[Any]:
-    """A list with what either side added, and without what either removed. Raises Overlap."""
-    if not isinstance(vault, list) or not isinstance(run, list):
-        raise Overlap(f'both changed the property "{key}"')
-    # Both may have turned a single value, such as `tags: draft`, into a list.
-    earlier = base if isinstance(base, list) else [base]
-    removed_by_run = [item for item in earlier if item not in run]
-    kept = [item for item in vault if item not in removed_by_run]
-    added_by_run = [item for item in run if item not in earlier and item not in vault]
-    return kept + added_by_run
-
-
-def _new_comments(*, base: Note, vault: Note, run: Note) -> list[Block]:
-    """The comment lines that the run has added to the frontmatter."""
-    known = {block.raw for block in (*base.blocks, *vault.blocks)}
-    comments = [block for block in run.blocks if block.key is None and block.raw.strip()]
-    return [comment for comment in comments if comment.raw not in known]

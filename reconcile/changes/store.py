@@ -8,7 +8,6 @@ hash, each content (a "blob") that they name. The folder stands on one of three 
     discarded/RUN   afterwards, if they were not. `show` can still print it.
 """
 
-import difflib
 import os
 import shutil
 from collections.abc import Callable, Collection, Mapping
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import msgspec
 
+from reconcile.changes.unified import unified_diff
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.vault.encoding import is_text, plain
 from reconcile.vault.files import hash_bytes, read_if_there, replace
@@ -81,12 +81,16 @@ class ChangeStore:
         """A set as a unified diff. One that is cut at `limit` characters still names every file."""
         headings = []
         lines = []
+        length = 0
         for change in changes.alterations:
             heading = f"=== {change.path} ({_verb(change)})"
             headings.append(heading)
             lines.append(heading)
-            if not changes.in_place:
-                lines += self._hunks(run, change)
+            # What would be cut off is not worked out.
+            if not changes.in_place and length <= limit:
+                hunks = self._hunks(run, change)
+                lines += hunks
+                length += sum(map(len, hunks))
 
         text = "\n".join(lines)
         if len(text) <= limit:
@@ -103,8 +107,7 @@ class ChangeStore:
             new = plain(self.blob(run, change.after) or b"")
         except ChangesLost:
             return []
-        lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))
-        return lines[2:]  # without `---` and `+++`, since the heading names the file
+        return unified_diff(old.splitlines(), new.splitlines())
 
     def shelve(self, open_runs: Collection[str]) -> None:
         """Move the sets of jobs that are no longer open out of `staged`."""

@@ -11,7 +11,16 @@ from typing import Any
 
 from reconcile.model.text import as_text
 from reconcile.vault.encoding import decode, printable
-from reconcile.vault.note import Block, parse
+from reconcile.vault.header import parse_for_editing
+from reconcile.vault.note import Block
+from reconcile.vault.spelling import (
+    Item,
+    comments_in,
+    items_in,
+    value_in,
+    with_comments,
+    with_items,
+)
 
 # What needs no quotes: words of which the first starts with a letter, or a date.
 _BARE = re.compile(r"[^\W\d_][\w./-]*(?: [\w./-]+)*|\d{4}-\d\d-\d\d")
@@ -28,19 +37,16 @@ class CannotEdit(Exception):
 def set_properties(data: bytes, properties: Mapping[str, Any]) -> bytes:
     """Set properties where they stand, in any letter case, or add them; None removes one.
 
-    Raises CannotEdit if the note's frontmatter is unreadable.
+    Comments stay. Raises CannotEdit, with the cause, if the note's frontmatter is unreadable.
     """
     saved = decode(data)
-    note = parse(saved.text)
+    note = parse_for_editing(saved.text)
     if note.flaw:
         raise CannotEdit(note.flaw)
 
     before = note.text
     for key, value in properties.items():
-        if value is None:
-            note.blocks = [block for block in note.blocks if not _has_key(block, key)]
-        else:
-            _set_property(note.blocks, key, value, saved.newline)
+        note.blocks = _with_property(note.blocks, key, value, saved.newline)
 
     if note.blocks and not note.opening:
         rule = f"---{saved.newline}"
@@ -52,15 +58,48 @@ def set_properties(data: bytes, properties: Mapping[str, Any]) -> bytes:
     return saved.encode(note.text)
 
 
-def _set_property(blocks: list[Block], key: str, value: Any, newline: str) -> None:
-    as_read = _as_read(value)
-    existing = [block for block in blocks if _has_key(block, key)]
-    if not existing:
-        blocks.append(Block(key=key, raw=render(key, value, newline), value=as_read))
-    for block in existing:
-        # One that has the value already keeps its own quotes and comments.
-        if block.value != as_read:
-            block.raw = render(block.key or key, value, newline)
+def _with_property(blocks: list[Block], key: str, value: Any, newline: str) -> list[Block]:
+    result = []
+    for block in blocks:
+        result += _changed(block, value, newline) if _has_key(block, key) else [block]
+    if value is not None and not any(_has_key(block, key) for block in blocks):
+        result.append(_new_block(key, value, newline))
+    return result
+
+
+def _changed(block: Block, value: Any, newline: str) -> list[Block]:
+    """What stands in a property's place once it has this value."""
+    comments = comments_in(block.raw)
+    if value is None:
+        return [Block(None, comment.text + newline) for comment in comments]
+    if block.value == _as_read(value):
+        return [block]  # it keeps its own quotes
+    new = _with_known_items(block, value, newline) or _new_block(block.key or "", value, newline)
+    return with_comments(new, comments, newline)
+
+
+def _new_block(key: str, value: Any, newline: str) -> Block:
+    raw = render(key, value, newline)
+    return Block(key=key, raw=raw, value=value_in(raw))
+
+
+def _with_known_items(block: Block, value: Any, newline: str) -> Block | None:
+    """A list in which the items that stay keep their spelling. None unless both are lists.
+
+    Whoever adds to a list has read it as text, and would else turn its numbers into that.
+    """
+    old_items = items_in(block)
+    if not old_items or not isinstance(value, list | tuple):
+        return None
+    known = {item.value: item for item in old_items if isinstance(item.value, str)}
+    items = []
+    for item in value:
+        if isinstance(item, str) and item in known:
+            items.append(known[item])
+        else:
+            items.append(Item(_as_read(item), [f"- {_one_line(item)}"]))
+    listed = with_items(block, items, newline)
+    return listed if value_in(listed.raw) == listed.value else None
 
 
 def _has_key(block: Block, key: str) -> bool:

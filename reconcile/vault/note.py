@@ -30,12 +30,12 @@ HEADER_LIMIT = 256 * 1024
 DIGEST_LENGTH = 20
 
 # The `---` lines around the frontmatter.
-_OPENING = re.compile(r"---[ \t]*(?:\r\n?|\n)")
-_CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
+OPENING = re.compile(r"---[ \t]*(?:\r\n?|\n)")
+CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)")
 # A line with its end, or a last line without one.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # A key at the left margin, with its colon. Only one of the three groups takes part in a match.
-_KEY = re.compile(
+KEY = re.compile(
     r"""
     (?: "([^"\r\n]*)" [ \t]*
       | '([^'\r\n]*)' [ \t]*
@@ -107,10 +107,10 @@ def split_lines(text: str) -> list[str]:
 
 def parse(text: str) -> Note:
     """Split a note. Prose between two `---` rules is body, not frontmatter."""
-    opening = _OPENING.match(text)
+    opening = OPENING.match(text)
     if not opening:
         return Note(text)
-    closing = _CLOSING.search(text, opening.end())
+    closing = CLOSING.search(text, opening.end())
     if not closing:
         return Note(text)
 
@@ -149,7 +149,7 @@ def _cut(lines: list[str]) -> list[_Property | str] | None:
     undecided: list[str] = []
 
     for number, line in enumerate(lines, start=2):  # line 1 is the opening `---`
-        if key := _KEY.match(line):
+        if key := KEY.match(line):
             name = key[key.lastindex or 0].rstrip()
             current = _Property(printable(name), key.end(), [line])
             parts += [*undecided, current]
@@ -171,7 +171,7 @@ def _read_header_without_first_key(header: str) -> list[Block] | None:
     if header.strip() == "{}":
         return []
     unindented = header.lstrip().lstrip("{").lstrip()
-    if _KEY.match(unindented):
+    if KEY.match(unindented):
         raise _Unreadable("its first property does not start at the left margin")
     return None
 

@@ -74,3 +74,20 @@ def test_a_note_too_large_for_text_can_be_changed(lab):
     lab.command("run", "A")
     assert len(lab.all_runs()) == 1
     assert lab.read("big.md").endswith("text\nx\n")
+
+
+def test_two_changes_to_one_date_are_not_mixed(lab):
+    user = 'sed -i "s/01-05/01-28/" "$VAULT/In/a.md"; '
+    lab.configure(editor(user + 'sed -i "s/01-05/02-05/; s/Due/Ends/" In/a.md'))
+    lab.write("In/a.md", "Due 2027-01-05.\n")
+    assert len(lab.tick()) == 2
+    assert lab.read("In/a.md") == "Ends 2027-01-28.\n"
+
+
+def test_an_agent_that_saves_lf_leaves_a_crlf_note_as_that_and_undo_restores_it(lab):
+    lab.configure(editor(r'printf "one\ntwo\nthree\nfour\n" > In/a.md'))
+    lab.write("In/a.md", "\ufeffone\r\ntwo\nthree\r\n")
+    assert len(lab.tick()) == 1
+    assert lab.read("In/a.md") == "\ufeffone\r\ntwo\nthree\r\nfour\r\n"
+    lab.command("undo", lab.last_run())
+    assert lab.read("In/a.md") == "\ufeffone\r\ntwo\nthree\r\n"

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from reconcile.vault import edit, markers
 from reconcile.vault.encoding import decode, plain
+from reconcile.vault.header import parse_for_editing
 from reconcile.vault.note import digest, parse, skim
 from tests.support.strategies import examples, many, messy, notes
 
@@ -16,7 +17,7 @@ from tests.support.strategies import examples, many, messy, notes
 @given(notes, st.one_of(messy, st.text()), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_setting_a_property_leaves_all_other_bytes(text, value, encoding):
     data = text.encode(encoding)
-    before = parse(text)
+    before = parse_for_editing(text)
     with contextlib.suppress(edit.CannotEdit):
         edited = edit.set_properties(data, {"mine": value})
         after = parse(decode(edited).text)
