@@ -28,7 +28,7 @@ from reconcile.changes.structured import check_data
 from reconcile.changes.text_merge import merge_text
 from reconcile.vault.encoding import TEXT_LIMIT, decode, is_note, is_text, unix_lines
 from reconcile.vault.header import parse_for_editing
-from reconcile.vault.note import Note, digest
+from reconcile.vault.note import HEADER_LIMIT, Note, digest
 
 __all__ = ["Overlap", "is_mergeable", "merge", "merge_text", "only_inserts"]
 
@@ -140,6 +140,8 @@ def _has_header(note: Note) -> bool:
 
 def _merge_notes(path: str, *, base: Note, vault: Note, run: Note, ignored: frozenset[str]) -> str:
     blocks = merge_properties(base=base, vault=vault, run=run, ignored=ignored)
+    if sum(len(block.raw) for block in blocks) > HEADER_LIMIT:
+        raise Overlap("the two changes together take its frontmatter over the limit of 256 KB")
     body = _merge_body(path, base=base.body, vault=vault.body, run=run.body)
 
     both_have_frontmatter = vault.opening and run.opening

@@ -32,19 +32,17 @@ def saved_like(model: bytes, data: bytes) -> bytes:
 
 def with_line_ends_of(model: str, text: str) -> str:
     """A text with LF line ends, given the model's: each line its own, a new one the commonest."""
-    if "\r" not in model:
-        return text
-    model_lines = _ended_lines(model)
-    ends = [_end(line) for line in model_lines]
-    commonest = _commonest_end(model_lines)
-    if len(set(ends)) == 1:
+    counts = _count_ends(model)
+    commonest = _commonest(counts)
+    if len(counts) <= 1:
         return text.replace("\n", commonest)
 
+    model_lines = _ended_lines(model)
     *lines, unended = text.split("\n")
     origins = _origins([_content(line) for line in model_lines], lines)
     pieces: list[str] = []
     for place, line in enumerate(lines):
-        end = ends[origins[place]] if place in origins else commonest
+        end = _end(model_lines[origins[place]]) if place in origins else commonest
         if not line and end == "\n" and pieces and pieces[-1].endswith("\r"):
             end = "\r"  # LF would join the CR above it, and the blank line would be lost
         pieces.append(line + end)
@@ -72,24 +70,28 @@ def _origins(old: list[str], new: list[str]) -> dict[int, int]:
 
 
 def _end_lines_alike(first: str, second: str) -> bool:
-    if "\r" not in first and "\r" not in second:
+    """Whether there is nothing to mend, or nothing that can be."""
+    first_ends = _count_ends(first)
+    second_ends = _count_ends(second)
+    if not first_ends or not second_ends:
         return True
+    if len(first_ends) == len(second_ends) == 1:
+        return first_ends.keys() == second_ends.keys()
+    for ends in (first_ends, second_ends):
+        # A CR and an LF that come to stand together are one line end, which could not be undone.
+        if (ends["\r"] and ends["\n"]) or ends.total() > MOST_LINES:
+            return True
+
     first_lines = _ended_lines(first)
     second_lines = _ended_lines(second)
-    if not first_lines or not second_lines:
-        return True
-    if any({"\r", "\n"} <= set(map(_end, lines)) for lines in (first_lines, second_lines)):
-        # A CR and an LF that come to stand together are one line end, so that cannot be undone.
-        return True
-
     same_with_end = Counter(first_lines) & Counter(second_lines)
     same = Counter(map(_content, first_lines)) & Counter(map(_content, second_lines))
     if same_with_end.total() < same.total():
         return False  # a line has only got another end
     # Where every line was edited, none is left to compare.
-    for lines, others in ((first_lines, second_lines), (second_lines, first_lines)):
-        has_own_lines = len(lines) > same.total()
-        if has_own_lines and _commonest_end(others) not in map(_end, lines):
+    for ends, other_ends in ((first_ends, second_ends), (second_ends, first_ends)):
+        has_own_lines = ends.total() > same.total()
+        if has_own_lines and _commonest(other_ends) not in ends:
             return False
     return True
 
@@ -106,6 +108,11 @@ def _end(line: str) -> str:
     return line[len(_content(line)) :]
 
 
-def _commonest_end(lines: list[str]) -> str:
-    [(end, _)] = Counter(map(_end, lines)).most_common(1)
-    return end
+def _count_ends(text: str) -> Counter[str]:
+    """How often the text has each kind of line end that it has at all."""
+    pairs = text.count("\r\n")
+    return +Counter({"\r\n": pairs, "\n": text.count("\n") - pairs, "\r": text.count("\r") - pairs})
+
+
+def _commonest(ends: Counter[str]) -> str:
+    return max(ends, key=ends.__getitem__, default="\n")

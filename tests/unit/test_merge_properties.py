@@ -132,3 +132,14 @@ def test_the_text_below_a_header_that_cannot_be_read_still_merges(data):
 @pytest.mark.parametrize("text", [b"---\nA motto.\n---\n", b"---\n\nText.\n", b"%% c %%\nText.\n"])
 def test_prose_between_rules_is_no_header(text):
     assert set_properties(text, {"s": "b"}) == b"---\ns: b\n---\n" + text
+
+
+def test_two_headers_that_are_too_large_together_overlap():
+    long = "x" * 150_000
+    with pytest.raises(Overlap, match="256 KB"):
+        merged("k: v", f"k: v¶a: {long}", f"k: v¶b: {long}")
+
+
+def test_two_repairs_of_a_header_do_not_leave_a_key_twice():
+    with pytest.raises(Overlap, match="both mended"):
+        merged("oops¶k: v¶a: 1", "k: v¶s: b¶a: 1", "k: v¶a: 1¶s: c")
