@@ -266,10 +266,13 @@ class Machine:
         runs = [run for run in self.world.runs if run.line in written and not run.is_undone]
         # Of a deleted note, only its copy can still hold the line.
         runs = [run for run in runs if not (run.note.kin and run.note.is_deleted)]
-        if runs:
-            run = random.choice(runs[-3:])
-            run.is_undone = self._command("undo", run).ok
-            self.oracle.check()
+        if not runs:
+            return
+        run = random.choice(runs[-3:])
+        run.is_undone = self._command("undo", run).ok
+        if run.is_undone and run.agent.once_per == "text":
+            self.oracle.excuse_open_jobs(run.note, "an undo changed the text under it")
+        self.oracle.check()
 
     def _command(self, name, run=None):
         self._before_the_product_looks(f"{name} {run}" if run else name)
