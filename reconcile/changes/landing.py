@@ -117,6 +117,13 @@ class UndoLanding(Landing):
             self.not_found.append(change.origin)
         super()._change(change)
 
+    def _merge(self, change: FileChange, path: str) -> None:
+        if hash_bytes(self._pending.read(path)) == change.before:
+            # The very bytes, even if the run changed their encoding or their line ends.
+            self._pending.put(path, self._blob(change.after))
+        else:
+            super()._merge(change, path)
+
     def _create(self, change: FileChange) -> None:
         """Bring back a deleted file. A note that has its name by now is another note."""
         pending = self._pending

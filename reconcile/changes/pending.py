@@ -53,6 +53,7 @@ class PendingWrites:
         self.outputs: list[str] = []  # under the names that they really get
         self.owned: set[str] = set()  # the outputs that are the job's own, not merely added to
         self.remarks: list[str] = []  # for the task note
+        self.header_flaw = ""  # why some properties are not set
         self.removes_marker = False  # the job's marker leaves its note
         # By present path, once a marker is taken out: the rest, so that no twin gets its key.
         self._markers_left: dict[str, dict[str, Surroundings]] = {}
@@ -186,6 +187,7 @@ class PendingWrites:
         try:
             self.put(path, edit.set_properties(data, properties))
         except edit.CannotEdit as cause:
+            self.header_flaw = f"the properties of {path} cannot be set: {cause}"
             self.remarks.append(f"The properties of {path} were not set: {cause}.")
 
     def move(self, path: str, folder: str) -> str:

@@ -218,6 +218,11 @@ class _Merge:
     ) -> None:
         job = self._job
         input_path, processed_digest = job_input.finish(left_by_run, lambda: self._context)
+        # A yes to keeping both versions of a file is a yes to making the best of it.
+        may_go_without = self._state.approved == "header" or self._keeps_both_versions
+        if self._pending.header_flaw and not may_go_without:
+            self._hold("header", self._pending.header_flaw)
+            return
         if self._node.workdir and self._node.remove_worktree:
             self._remove_worktree()
 

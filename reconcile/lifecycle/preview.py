@@ -20,7 +20,7 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
     config = survey.config
     ledger = survey.plan.ledger
     node = config.nodes[job.node]
-    job = structs.replace(job, file_id=survey.plan.file_ids.get(job.path, ""))
+    job = structs.replace(job, file_id=ledger.file_ids.get(job.path, ""))
 
     properties = read_input(survey.vault, job).properties
     executor_name = work_executor(node, properties)

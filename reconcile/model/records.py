@@ -36,6 +36,7 @@ HoldKind = Literal[
     "review",  # the review did not pass the work
     "changes",  # a guard, or `before_apply`, stopped the changes
     "overlap",  # the changes cannot be merged with the user's
+    "header",  # the input's frontmatter cannot take the node's properties
     "torn",  # only some of the changes could be written
     "failed",  # no retries are left
 ]

@@ -66,6 +66,8 @@ Step = Literal[
 # An agent that brings the machine down would else be started again for ever.
 MOST_INTERRUPTIONS = 5
 
+_ABOUT_FINISHED_WORK: tuple[HoldKind, ...] = ("review", "changes", "header", "overlap", "torn")
+
 
 class JobState(Struct):
     """A job's history, folded. Only `fold` changes it."""
@@ -302,7 +304,7 @@ def _decide(state: JobState, record: Decided) -> None:
         state.message = record.comment
         state.marker_left = record.is_for_removed_marker
         state.input_gone = record.input_gone
-    elif record.action == "approve" and asked in ("review", "changes", "overlap", "torn"):
+    elif record.action == "approve" and asked in _ABOUT_FINISHED_WORK:
         state.step = "merge"
         state.approved = asked
     else:

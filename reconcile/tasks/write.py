@@ -32,8 +32,8 @@ from reconcile.tasks.sections import (
 )
 from reconcile.vault import edit
 from reconcile.vault.encoding import decode, printable, unix_lines
+from reconcile.vault.header import parse_for_editing
 from reconcile.vault.names import safe_name, stem
-from reconcile.vault.note import parse
 
 _EVENT_SENTENCES: dict[Event, str] = {
     "created": "The file is new, or has come to match.",
@@ -142,7 +142,7 @@ def _input_section(job: Job) -> str:
 def update(data: bytes, change: Update, when: datetime) -> bytes:
     """The note with the change made, in the encoding and the line ends that it had."""
     saved = decode(data)
-    note = parse(unix_lines(saved.text))
+    note = parse_for_editing(unix_lines(saved.text))
 
     body = _with_question(note.body, change.question, when)
     if change.output is not None:

@@ -48,7 +48,7 @@ def test_a_stray_byte_is_shown_and_not_guessed(form):
 def test_an_upgrade_changes_no_digest_and_no_marker_key(form):
     data = SAVED[form](NOTE)
     assert digest("a.md", data, frozenset()) == DIGEST
-    assert markers.keys_in("a.md", data, [PATTERN]) == {MARKER_KEY}
+    assert set(markers.known_in("a.md", data, [PATTERN], known=None)) == {MARKER_KEY}
 
 
 @pytest.mark.parametrize("form", SAVED)

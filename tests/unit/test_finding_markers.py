@@ -189,7 +189,9 @@ def test_a_file_that_is_no_note_has_no_code(pattern, marked):
     ],
 )
 def test_a_key_is_made_from_the_whole_comment_or_line(pattern, text, hashed):
-    assert markers.keys_in("a.md", text.encode(), [pattern]) == {marker_key(hashed, 0)}
+    assert set(markers.known_in("a.md", text.encode(), [pattern], known=None)) == {
+        marker_key(hashed, 0)
+    }
 
 
 def test_the_time_limit_holds_for_the_parser_too(monkeypatch):

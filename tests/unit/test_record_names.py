@@ -59,6 +59,8 @@ WRITE = {
     "moved_to": "Done/a.md",
     "output": True,
     "markers": ["k.0"],
+    "file_id": "f1",
+    "known_markers": {"k.0": ["s1", "s2", "s3", "s4", "s5"]},
 }
 
 # Every field of every record, each with a value other than its default.
@@ -82,6 +84,9 @@ FIELDS_BY_TAG = {
         "gone": "deleted",
         "matches": {"A": 1},
         "causes": {"A": ["B"]},
+        "written": "d2",
+        "departures": [["In/old.md", 1.5, ["d0"]]],
+        "markers": {"k.0": ["s1", "s2", "s3", "s4", "s5"]},
     },
     "wrote": {
         "path": "In/a.md",
@@ -101,6 +106,7 @@ FIELDS_BY_TAG = {
         "comment": "Yes.",
         "job": JOB,
         "marker_left": True,
+        "input_gone": True,
     },
     "started": {
         **OF_JOB,
@@ -116,6 +122,7 @@ FIELDS_BY_TAG = {
         "heard": 3,
         "task": "Tasks/a.md",
         "log": "Logs/a.log",
+        "input_sample": "c1 c2",
     },
     "finished": {
         **OF_JOB,
@@ -125,6 +132,7 @@ FIELDS_BY_TAG = {
         "cost": 0.5,
         "tokens": 100,
         "stored": True,
+        "file_ids": ["f1"],
     },
     "overlapped": {**OF_JOB, "run": "r1", "reason": "both changed it"},
     "held": HELD,

@@ -161,7 +161,7 @@ def test_a_note_is_left_as_if_the_request_had_never_been_typed(
 
     with_request, left = host
     data = saved(with_request.replace("@", REQUESTS[pattern]))
-    [key] = markers.keys_in("a.md", data, [pattern])
+    [key] = set(markers.known_in("a.md", data, [pattern], known=None))
     assert markers.remove(data, pattern, key) == saved(left)
 
 

@@ -31,6 +31,14 @@ def carry_provenance(builder: PlanBuilder, news: Iterable[FileSeen]) -> None:
     builder.propose(*cleared, *carried)
 
 
+def name_owner_by_id(builder: PlanBuilder, seen: FileSeen) -> None:
+    """For a file that is new to the ledger. Format 1 knew an unwatched input only by its path."""
+    for provenance in list(builder.ledger.provenance.values()):
+        node, _, about = provenance.owner.partition("/")
+        if about == seen.path:
+            builder.propose(structs.replace(provenance, owner=f"{node}/{seen.id}"))
+
+
 def _is_its_own(ledger: Ledger, seen: FileSeen) -> bool:
     """Whether the provenance at the file's last path is about this file, and no successor."""
     provenance = ledger.provenance.get(seen.path)
