@@ -62,12 +62,14 @@ def dismiss(survey: Survey, journal: Journal, job: Job, state: JobState) -> None
         closed = structs.replace(closed, outcome="skipped", reason=reason)
         records = [*_closed_along(closing, closed), closed]
 
+    # Unless it was turned down, the work is owed should its input or marker come back. So the task
+    # note must not vouch for it, as it would once the manifest was lost.
     properties = {"digest": job.digest or None}
     reopened = []
-    if state.input_gone:
-        # Nobody has turned the work down. If the file comes back it is owed, and until then the
-        # task note must vouch neither for it nor for the next note of its name.
-        properties = {"digest": None, "trigger_file": None, "source": None}
+    if state.marker_left:
+        properties = {"digest": None, "marker": None}
+    elif state.input_gone:
+        properties = dict.fromkeys(["digest", "marker", "trigger_file", "source"])
         reopened = [Reopened(journal.now(), job.node, (job.subject,))]
     change = Update(properties=properties, log=line)
     note = task_notes.updated(survey, journal, state, TaskStatus.IGNORE, change)

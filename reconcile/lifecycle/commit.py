@@ -89,11 +89,12 @@ def commit_writes(
 def _at_present_paths(ledger: Ledger, applying: Applying) -> Applying:
     """The writes, for their files wherever a person has moved those since a crash."""
     sources = {write.moved_to: write.path for write in applying.writes if write.moved_to}
+    own_paths = {write.path for write in applying.writes}
     renamed = {}
     for write in applying.writes:
-        seen = ledger.files.get(write.file_id)
-        if seen and seen.path != write.moved_to and seen.has_left(write.path, since=applying.at):
-            renamed[write.path] = seen.path
+        place = ledger.place_of(write.file_id)
+        if place and place not in own_paths and write.expected:
+            renamed[write.path] = place
 
     writes = []
     for write in applying.writes:

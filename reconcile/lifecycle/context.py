@@ -59,7 +59,8 @@ def context_for_run(
     if node.output_path and node.output_type != "update_file":
         context.output = _free_output_name(survey, ledger, context, arrangements.outputs_in_use)
     context.upstream = {
-        name: _upstream(survey, ledger, node, name) for name in node.trigger_wait_for
+        name: _upstream(survey, ledger, node, name, arrangements.now)
+        for name in node.trigger_wait_for
     }
     context.known_markers = ledger.markers_of(job.file_id)
     context.feedback = state.feedback
@@ -107,12 +108,12 @@ def _renamed_outputs(ledger: Ledger, context: RunContext, default: str) -> list[
     return [
         seen.path
         for seen in ledger.files.values()
-        if seen.has_left(default, since=0.0) and inside(seen.path, folder)
+        if seen.has_left(default) and inside(seen.path, folder)
     ]
 
 
-def _upstream(survey: Survey, ledger: Ledger, node: Node, name: str) -> Upstream:
-    places = FormerPlaces(ledger)
+def _upstream(survey: Survey, ledger: Ledger, node: Node, name: str, now: float) -> Upstream:
+    places = FormerPlaces(ledger, now)
     outputs = [
         places.present_path(path, since=closed.at)
         for closed in new_work(ledger, node, name)

@@ -67,14 +67,12 @@ class Namer:
         """The id of the file that had this path, and this digest if that is known."""
         ledger = self._ledger
         occupant = ledger.file_at(path)
-        if occupant and occupant.at <= self._since and occupant.latest_digest == content:
+        if occupant and occupant.latest_digest == content:
             return occupant.id
 
-        self._former_places = self._former_places or FormerPlaces(ledger)
-        seen = self._former_places.first_to_leave(path, self._since)
-        if seen is None and not (occupant and occupant.latest_digest == content):
-            seen = self._renamed_unnoticed(content)
-        seen = seen or occupant
+        self._former_places = self._former_places or FormerPlaces(ledger, self._now)
+        renamed_since = self._former_places.first_to_leave(path, self._since)
+        seen = renamed_since or self._renamed_unnoticed(content) or occupant
         if seen is None:
             file_id = ledger.new_file_id(path, content)
             seen = FileSeen(self._now, file_id, path, digest="", written=content)

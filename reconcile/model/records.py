@@ -124,9 +124,9 @@ class FileSeen(_Record, frozen=True, tag="seen"):
         """What it says, for all that we know."""
         return self.written or self.digest
 
-    def has_left(self, path: str, *, since: float) -> bool:
-        """Whether it was moved away from the path after that time."""
-        return any(left.path == path and left.at > since for left in self.departures)
+    def has_left(self, path: str) -> bool:
+        """Whether it once had this path, and was moved from there."""
+        return any(departure.path == path for departure in self.departures)
 
     def moved_to(self, path: str, at: float, originals: tuple[str, ...] = ()) -> Self:
         """The record of the same file at this path, which may be where it is already."""

@@ -62,8 +62,9 @@ def inputs_without_id(ledger: Ledger) -> set[str]:
 class FormerPlaces:
     """Tells which file had a path at some time in the past. Making it goes through all files."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, now: float) -> None:
         self._ledger = ledger
+        self._now = now
         self._leavers: dict[str, list[tuple[float, str]]] = {}  # by path: when, and which file
         for seen in ledger.files.values():
             for departure in seen.departures:
@@ -73,7 +74,9 @@ class FormerPlaces:
 
     def first_to_leave(self, path: str, since: float) -> FileSeen | None:
         """The file that stood there at that time, if it has been renamed or deleted since."""
-        later = [(at, file_id) for at, file_id in self._leavers.get(path, ()) if at > since]
+        # What seems to be yet to come happened before the clock was set back.
+        leavers = self._leavers.get(path, ())
+        later = [(at, file_id) for at, file_id in leavers if since < at <= self._now]
         if not later:
             return None
         _, file_id = min(later)

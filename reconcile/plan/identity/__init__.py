@@ -14,6 +14,8 @@ Two kinds of path get no id and no job: a replay, which is the original of a not
 moved, put back by sync; and a path that a commit was writing when its tick died.
 """
 
+from operator import attrgetter
+
 from msgspec import structs
 
 from reconcile.model import tracking
@@ -119,10 +121,11 @@ def _pass_over_replays(builder: PlanBuilder, new_paths: set[str]) -> list[str]:
     if not new_paths:
         return []
     replays = {}
-    for seen in builder.ledger.files.values():
-        for departure in seen.departures:
-            path = departure.path
-            if path in new_paths and builder.snapshot.files[path].digest in departure.originals:
+    for seen in filter(attrgetter("departures"), builder.ledger.files.values()):
+        # A person may have renamed it before we moved it, and sync may know it by either name.
+        for path in new_paths.intersection(left.path for left in seen.departures):
+            digest = builder.snapshot.files[path].digest
+            if any(digest in left.originals for left in seen.departures):
                 replays[path] = (
                     f"it is the original of {seen.path}, which a run has edited and moved, and "
                     "sync seems to have brought it back; delete it, or edit it to have it count"

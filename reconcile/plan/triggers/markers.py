@@ -218,14 +218,16 @@ def _is_replay(builder: PlanBuilder, node: Node, file: File, closed: Closed) -> 
     of_note = {}
     for subject, record in builder.ledger.closed_by(node.id).items():
         other = MarkerSubject.parse(subject)
-        if other and other.file_id == marker.file_id and record.handled_digests:
+        if other and other.file_id == marker.file_id and record.serial:
             of_note[other.key] = record
-    handled = [record.at for record in of_note.values() if file.digest in record.handled_digests]
+    handled = [
+        record.serial for record in of_note.values() if file.digest in record.handled_digests
+    ]
     if not handled:
         return False
 
     # Twins that come back do not get their old numbers, so they can only be counted.
-    answered = [key for key, record in of_note.items() if record.at >= min(handled)]
+    answered = [key for key, record in of_note.items() if record.serial >= min(handled)]
     present = [each.key for each in _markers_in(node, file)]
     return count_twins(marker.key, present) <= count_twins(marker.key, answered)
 
