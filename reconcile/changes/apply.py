@@ -21,9 +21,10 @@ def apply(vault: Vault, write: Write, data: bytes | None) -> bool:
     Returns whether the write is made now. If it is not, the file has been left alone.
     """
     found = hash_bytes(vault.read(write.path))
+    if found == write.result:
+        return True  # a rename has made it, or a tick that then crashed
     if found != write.expected:
-        # Either a tick made this write and then crashed, or someone has edited the file.
-        return found == write.result
+        return False
     if data is None:
         return _remove(vault, write)
 

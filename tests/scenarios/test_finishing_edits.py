@@ -103,3 +103,29 @@ def test_running_out_of_visits_applies_on_failure(lab):
     assert "max_visits (2)" in properties["why"]
     lab.edit("In/a.md", "turn: blocked", "turn: a")
     assert lab.tick() == ["A:In/a.md", "B:In/a.md"] * 2
+
+
+CONFLICTED = "---\n<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> theirs\n---\nSome text.\n"
+
+
+@pytest.fixture
+def held_for_its_header(lab):
+    lab.configure(watcher(set_properties={"done": True}, move_to="Done"))
+    lab.write("In/a.md", CONFLICTED)
+    lab.tick()
+    assert lab.read("In/a.md") == CONFLICTED
+    assert "git conflict marks" in lab.owed()[0].reason
+    return lab.last_run()
+
+
+def test_a_header_that_is_mended_gets_its_properties_with_no_other_run(lab, held_for_its_header):
+    lab.write("In/a.md", "---\na: 2\n---\nSome text.\n")
+    lab.command("approve", held_for_its_header)
+    assert lab.properties("Done/a.md") == {"a": 2, "done": True}
+    assert lab.all_runs() == ["A:In/a.md"]
+
+
+def test_a_yes_without_mending_applies_the_rest(lab, held_for_its_header):
+    lab.command("approve", held_for_its_header)
+    assert lab.read("Done/a.md") == CONFLICTED
+    assert "were not set" in lab.read(lab.task())

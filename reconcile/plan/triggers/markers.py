@@ -240,7 +240,8 @@ def _chain_of(builder: PlanBuilder, path: str, marker: Marker, closed: Closed | 
     origin = provenance.markers.get(marker.key)
     if origin is None:
         return ()
-    if closed and closed.at > origin.at:
+    # A closing that seems to be yet to come is from before the clock was set back.
+    if closed and origin.at < closed.at <= builder.now:
         return ()  # the run's marker has come and gone, and a person has typed the same again
     return origin.chain
 
