@@ -47,6 +47,7 @@ BacklogState = Literal[
     "held",
     "clipping",  # held too: a marker that came with a web clipping is a stranger's text
     "bulk",  # held too: something has rewritten many notes at once
+    "overlooked",  # held too: a marker that only an upgrade has brought to light
     "released",
 ]
 
@@ -88,6 +89,7 @@ class NodeSeen(_Record, frozen=True, tag="node"):
     # Upstream work up to this serial came before the node, and owes it no run.
     upstream_serial: int = field(default=0, name="heard")
     upgrade: Upgrade | None = None  # see `plan/retries.py`
+    reads_markdown: bool = False  # its markers were read as Markdown, unlike in the first release
 
 
 class Departure(Struct, frozen=True, array_like=True, gc=False):

@@ -19,6 +19,7 @@ class Marker(Struct, frozen=True, array_like=True, gc=False):
     key: str  # names it within its file. A scan numbers twins from the top.
     since: float  # when this text was first seen there
     surroundings: Surroundings = Surroundings()
+    was_overlooked: bool = False  # perhaps, by the first release
 
 
 def as_known(known: KnownMarkers | None, markers: list[Marker]) -> list[Marker]:

@@ -18,6 +18,7 @@ from reconcile.vault import markers
 from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, printable, unix_lines
 from reconcile.vault.files import file_digest
 from reconcile.vault.note import content_digest, digest, parse, skim
+from reconcile.vault.overlooked import may_have_been_hidden
 
 NOT_DOWNLOADED = "it is a cloud placeholder that has not been downloaded"
 
@@ -117,7 +118,7 @@ class Reading:
                 return
             if found:
                 earlier = (previous.markers or {}).get(pattern, []) if previous else []
-                by_pattern[pattern] = _with_times(found, earlier, file.since)
+                by_pattern[pattern] = _as_markers(text, found, earlier, file.since)
         file.markers = by_pattern or None
 
 
@@ -143,14 +144,17 @@ def _marker_patterns(config: Config) -> list[tuple[str, Paths]]:
     return [(selector.marker, selector.paths) for selector in config.selectors if selector.marker]
 
 
-def _with_times(found: list[markers.Found], earlier: list[Marker], now: float) -> list[Marker]:
+def _as_markers(
+    text: str, found: list[markers.Found], earlier: list[Marker], now: float
+) -> list[Marker]:
     """The markers, each with the time at which it was first seen."""
     known = {marker.key: marker.surroundings for marker in earlier}
     first_seen = {marker.key: marker.since for marker in earlier}
     keys = lasting_keys(known, [(marker.key, marker.surroundings) for marker in found])
+    hidden = may_have_been_hidden(text, [marker.start for marker in found])
     return [
-        Marker(marker.text, marker.key, first_seen.get(key, now), marker.surroundings)
-        for marker, key in zip(found, keys, strict=True)
+        Marker(marker.text, marker.key, first_seen.get(key, now), marker.surroundings, was_hidden)
+        for marker, key, was_hidden in zip(found, keys, hidden, strict=True)
     ]
 
 

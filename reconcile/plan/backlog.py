@@ -37,6 +37,8 @@ def reason(node: str, state: BacklogState, is_deletion: bool) -> str:
         cause = "this marker came with a web clipping"
     elif state == "bulk":
         cause = "more notes than bulk_limit were rewritten at once, as by a linter or a rename"
+    elif state == "overlooked":
+        cause = "before the upgrade, a stray %% or a code fence hid this marker"
     elif is_deletion:
         cause = "most of the node's files vanished at once"
     else:

@@ -37,6 +37,9 @@ def register_node(builder: PlanBuilder, node: Node, existing: list[Job]) -> None
     if upgrade := retries.upgrade_to_note(ledger, node, seen.upgrade):
         seen = structs.replace(seen, upgrade=upgrade)
 
+    if node.file_trigger == "marker" and not seen.reads_markdown:
+        seen = structs.replace(seen, reads_markdown=True)
+
     if seen is not earlier:
         builder.propose(structs.replace(seen, at=builder.now))
 

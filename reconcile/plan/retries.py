@@ -21,7 +21,7 @@ def retry_key(node: Node, job: Job) -> str:
 
 
 def first_release_key(node: Node, job: Job) -> str:
-    """The same for the first release, which may yet read what we write."""
+    """The same as the first release made it, to compare a run with one of that release's."""
     return _key(node.first_release_fingerprint, job)
 
 

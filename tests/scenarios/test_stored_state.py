@@ -40,6 +40,45 @@ def test_a_vault_stored_in_format_1_opens_whole(lab):
     assert lab.names("Out") == []
 
 
+def test_the_first_append_makes_it_format_2_and_keeps_every_record(lab):
+    open_sample(lab, "format-1")
+    _, *records = lab.read(".reconcile/manifest.jsonl").splitlines()
+    lab.command("pause")
+    version_line, *lines = lab.read(".reconcile/manifest.jsonl").splitlines()
+    assert version_line == '{"reconcile_manifest":2}'
+    assert lines[: len(records)] == records
+
+
+@pytest.mark.parametrize("sample", ["format-1-moves", "format-2"])
+def test_stored_work_follows_its_files(lab, sample):
+    open_sample(lab, sample)
+    lab.tick()
+    [asking] = [owed for owed in lab.owed() if owed.job.node == "ASK"]
+    lab.move("Asks/a.md", "Asks/b.md")
+    assert lab.command("approve", asking.run).ok
+    assert lab.read("Asks/b.md") == "Why are there two tides a day?\nagent\n"
+    assert lab.read("Hubs/Hub.md") == "All about the sea.\nagent\n"
+
+    lab.write("In/Untitled.md", "Buy milk.\n")
+    [filing] = lab.json("log", "FILE")["runs"]
+    assert lab.command("undo", filing["id"]).ok
+    assert lab.read("In/Untitled.md") == "Buy milk.\n"
+    assert lab.read("In/Untitled 2.md") == "Neap tides follow the quarter moons.\n"
+    assert lab.names("Done") == []
+
+    lab.command("run", "SUM", paths=("Hubs/Hub.md",))
+    assert lab.names("Out") == ["Hub - SUM.md"]
+
+
+def test_a_marker_that_the_first_release_overlooked_waits_for_a_yes(lab):
+    open_sample(lab, "format-1-moves")
+    lab.write("Notes/c.md", "%% #ai typed just now %%\n")
+    assert nodes_run_by_a_tick(lab) == ["MRK"]
+    assert "before the upgrade" in lab.cli("why", "Notes/b.md")
+    lab.command("backfill", "MRK")
+    assert nodes_run_by_a_tick(lab) == ["MRK"]
+
+
 def test_jobs_that_failed_under_format_1_stay_failed(lab):
     open_sample(lab, "format-1-failures")
     lab.tick()

@@ -75,6 +75,7 @@ FIELDS_BY_TAG = {
         "ignored": ["updated"],
         "upgrade": {"first_release_fingerprint": "old", "fingerprint": "new", "newest_record": 1.5},
         "heard": 3,
+        "reads_markdown": True,
     },
     "seen": {
         "id": "f1",

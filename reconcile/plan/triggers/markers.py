@@ -60,6 +60,7 @@ class MarkerTrigger(WatchingTrigger):
             if file.markers:
                 jobs += _jobs_in_file(builder, node, path, file)
         _hold_markers_of_clippings(builder, node, jobs)
+        _hold_overlooked_markers(builder, node, jobs)
         return jobs
 
     def reason(self, node: Node, job: Job) -> str:
@@ -257,6 +258,24 @@ def _hold_markers_of_clippings(builder: PlanBuilder, node: Node, jobs: list[Job]
     }
     if held:
         builder.propose(Backlog(builder.now, node.id, "clipping", held))
+
+
+def _hold_overlooked_markers(builder: PlanBuilder, node: Node, jobs: list[Job]) -> None:
+    """At the first pass after an upgrade. One that comes to light also renumbers its twins."""
+    registered = builder.ledger.nodes.get(node.id)
+    if registered is None or registered.reads_markdown:
+        return
+    if registered.selector is None or not registered.selector.marker:
+        return
+    backlog = builder.ledger.backlog.get(node.id, {})
+    held = {}
+    for job in jobs:
+        markers = _markers_in(node, builder.snapshot.files[job.path])
+        is_known = job.subject in backlog or job.key in builder.ledger.open_jobs
+        if not is_known and any(m.was_overlooked and m.text == job.marker for m in markers):
+            held[job.subject] = job.version
+    if held:
+        builder.propose(Backlog(builder.now, node.id, "overlooked", held))
 
 
 def _has_just_arrived(builder: PlanBuilder, node: Node, job: Job) -> bool:
