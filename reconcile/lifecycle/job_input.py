@@ -16,6 +16,7 @@ from reconcile.model.subjects import MarkerSubject
 from reconcile.model.twins import count_twins
 from reconcile.plan import lost_inputs, triggers
 from reconcile.plan.job_state import JobState
+from reconcile.plan.triggers.base import watches
 from reconcile.run.context import RunContext
 from reconcile.vault.likeness import Words
 from reconcile.vault.markers import known_in
@@ -66,6 +67,14 @@ class JobInput:
         if change is None or not change.destination:
             return False
         return change.is_move or change.before != change.after
+
+    @property
+    def has_lost_marker_unseen(self) -> bool:
+        """The planner notices such a loss, unless the note has left the node's folders."""
+        job = self._job
+        if job.marker_key is None or self.is_lost or watches(self._node, job.path):
+            return False
+        return job.marker_key not in self._pending.markers_in(job.path)
 
     def check_is_same_note(self) -> None:
         """A note that is deleted and made anew between two looks passes for an edit.

@@ -112,6 +112,8 @@ class _Merge:
         if job_input.is_lost and job_input.is_needed and not changes.in_place:
             reason = f"its input, {self._job.path}, was deleted, or both moved and edited"
             self._journal.record(lost_inputs.ending(self._job, self._journal.now(), reason))
+        elif not changes.in_place and job_input.has_lost_marker_unseen:
+            self._journal.record(lost_inputs.for_removed_marker(self._job.key, self._journal.now()))
         elif concerns := self._concerns(changes):
             self._hold("changes", _in_one_sentence(concerns))
         elif changes.in_place:

@@ -1,4 +1,4 @@
-"""Ends the open jobs whose input has been deleted.
+"""Ends the open jobs whose input, or whose marker, has been deleted.
 
 Work that is paid for is not thrown away lightly: the file may come back, and an output can be of
 use without it. But once another note has the name, anything more that the job did, a review or a
@@ -6,7 +6,7 @@ revision included, would be done to the wrong note.
 """
 
 from reconcile.model import tracking
-from reconcile.model.jobs import Job
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Decided
 from reconcile.plan.job_state import JobState
@@ -37,3 +37,10 @@ def ending(job: Job, now: float, reason: str) -> Decided:
     """A cancellation after which the job is owed again, should its input come back."""
     decision_id = f"lost-{job.node}-{job.subject}-{now}"
     return Decided(now, *job.key, decision_id, "cancel", comment=reason, input_gone=True)
+
+
+def for_removed_marker(key: JobKey, now: float) -> Decided:
+    """The cancellation of a job whose marker is no longer in its note."""
+    _, subject = key
+    reason = "its marker was edited or deleted"
+    return Decided(now, *key, f"left-{subject}-{now}", "cancel", comment=reason, marker_left=True)

@@ -159,7 +159,7 @@ def test_an_output_is_applied_without_its_input(lab):
 def test_a_job_that_ended_for_want_of_its_input_is_owed_when_that_is_back(lab):
     run, _ = awaiting_approval(lab, WAITING["edit"])
     lab.move("In/Untitled.md", ".trash/Untitled.md")
-    assert "input is gone" in lab.command("approve", run).message
+    assert "is gone" in lab.command("approve", run).message
     assert lab.names("In") == []
     lab.move(".trash/Untitled.md", "In/Untitled.md")
     assert lab.tick() == ["A:In/Untitled.md"]

@@ -102,3 +102,17 @@ def test_a_marker_that_was_cancelled_by_its_deletion_is_not_adopted(lab):
     lab.write("In/a.md", OLD)
     (lab.root / ".reconcile/manifest.jsonl").unlink()
     assert lab.tick() == ["A:In/a.md"]
+
+
+@pytest.mark.parametrize(("text", "status"), [(OLD, "COMPLETED"), ("Bonjour.\n", "IGNORE")])
+def test_a_markers_job_follows_its_note_out_of_the_nodes_folder(lab, text, status):
+    lab.configure(answerer(APPEND, approval="before_apply", **REMOVES))
+    lab.write("In/a.md", OLD)
+    lab.tick()
+    run = lab.last_run()
+    lab.move("In/a.md", "Archive/a.md")
+    lab.tick()
+    lab.write("Archive/a.md", text)
+    lab.command("approve", run)
+    assert lab.task_status() == status
+    assert lab.read("Archive/a.md") == ("Bonjour.\nA\n" if status == "COMPLETED" else text)

@@ -20,13 +20,12 @@ from msgspec import structs
 from reconcile.config.types import Config, Node
 from reconcile.model.jobs import Chain, Job
 from reconcile.model.plan import Plan
-from reconcile.model.records import Backlog, Closed, Decided, FileSeen
-from reconcile.model.selector import matcher
+from reconcile.model.records import Backlog, Closed, FileSeen
 from reconcile.model.snapshot import File, Marker, TaskNote, as_known
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.subjects import MarkerSubject, Subject, SubjectKind
 from reconcile.model.twins import count_twins
-from reconcile.plan import chains
+from reconcile.plan import chains, lost_inputs
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.job_state import JobState
 from reconcile.plan.triggers.base import (
@@ -36,6 +35,7 @@ from reconcile.plan.triggers.base import (
     LastChange,
     WatchingTrigger,
     meets_when,
+    watches,
 )
 from reconcile.plan.verdicts import Verdict, how_it_closed
 
@@ -86,17 +86,7 @@ class MarkerTrigger(WatchingTrigger):
             return
         marker = MarkerSubject.parse(subject)
         if marker and _has_left(builder, node, marker):
-            builder.propose(
-                Decided(
-                    builder.now,
-                    node.id,
-                    subject,
-                    id=f"left-{subject}-{builder.now}",
-                    action="cancel",
-                    comment="its marker was edited or deleted",
-                    marker_left=True,
-                )
-            )
+            builder.propose(lost_inputs.for_removed_marker((node.id, subject), builder.now))
 
     def can_start_on(self, job: Job, edited: EditedInput) -> bool:
         return job.marker_key in edited.marker_keys
@@ -154,7 +144,8 @@ def _newest(digests: list[str]) -> tuple[str, ...]:
 def _has_left(builder: PlanBuilder, node: Node, marker: MarkerSubject) -> bool:
     """Whether the marker's note can be read, and no longer holds it."""
     seen = builder.ledger.files.get(marker.file_id)
-    if seen is None or seen.gone:
+    # A scan looks for the node's markers only where the node watches.
+    if seen is None or seen.gone or not watches(node, seen.path):
         return False
     file = builder.snapshot.files.get(seen.path)
     if file is None or file.not_ready or file.over_limit:
@@ -283,7 +274,7 @@ def _has_just_arrived(builder: PlanBuilder, node: Node, job: Job) -> bool:
     earlier = builder.stored_ledger.files.get(job.file_id)
     if earlier is None or not earlier.digest:
         return True
-    if not (node.selector and matcher(node.selector.paths)(earlier.path)):
+    if not watches(node, earlier.path):
         return True  # it lay in a folder that the node does not watch
     # A run that moves a file records its new path at once, before any pass has read it there.
     return bool(earlier.written) and any(left.at == earlier.at for left in earlier.departures)

@@ -38,6 +38,7 @@ class Oracle:
             if note.kin and (note.is_copy or note.kin.is_copy):
                 # The task note of the one may name the very content of the other.
                 self._may_be_missed |= set(self._owed_for(note))
+                self.excuse(last_runs.values(), "its task note may count for its copy")
 
     def _is_proven(self, run):
         """Whether its note is where a scan finds it, and just as the run left it."""

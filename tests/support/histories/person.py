@@ -179,7 +179,6 @@ class Person:
         note.is_taken_out |= self._is_watched(note)
         note.is_astray = True
         self._move(note, self._fresh_path(note, "Elsewhere"))
-        self.oracle.excuse_open_jobs(note, "its note has left the node's folder")
 
     def bring_back(self, random):
         note = self._pick(random, "back", lambda note: not note.kin and not self._is_watched(note))
