@@ -30,9 +30,7 @@ def decide(
         closed = journal.ledger.closed_by(node).get(subject)
         if closed and closed.outcome == "done":
             return Reply(True, "Approved, and applied.")
-        return Reply(
-            False, "Nothing was applied, as its input or marker is gone. The job has ended."
-        )
+        return Reply(False, "Nothing was applied: its input or marker is gone. The job has ended.")
 
     state = state_of(survey.config, journal.ledger, key)
     if state.held:

@@ -79,7 +79,8 @@ def test_a_note_is_moved_only_when_its_last_marker_is_answered(lab, second, remo
 
 
 def test_nor_does_it_cease_to_match_before_that(lab):
-    lab.configure(answerer(when={"status": "open"}, set_properties={"status": "done"}, **REMOVES))
+    closes = {"when": {"status": "open"}, "set_properties": {"status": "done"}}
+    lab.configure(answerer(ai=True, **closes, **REMOVES))
     lab.write("In/a.md", f"---\nstatus: open\n---\n{OLD}\nHello.\n%% #ai shorten %%\n")
     assert len(lab.tick()) == 2
     assert lab.properties("In/a.md") == {"status": "done"}
