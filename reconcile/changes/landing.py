@@ -22,6 +22,15 @@ from reconcile.vault.likeness import is_another_note
 from reconcile.vault.names import alternatives
 
 
+class Replaced(Overlap):
+    """A file's path holds another note. The file itself may have been renamed."""
+
+    def __init__(self, path: str, digest: str) -> None:
+        super().__init__(f"{path} holds another text altogether now")
+        self.path = path
+        self.digest = digest  # that the file had
+
+
 class Landing:
     """The steps that a run's changes and an undo have in common."""
 
@@ -82,7 +91,7 @@ class Landing:
             raise Overlap(f"{path}: it was changed in the vault, and it is no text")
         base = self._blob(change.before)
         if is_another_note(path, earlier=base, later=present):
-            raise Overlap(f"{path}: it holds another text altogether now")
+            raise Replaced(path, self._pending.digest(path, base))
         return base
 
     def _merge_into(self, path: str, *, base: bytes | None, new: bytes | None) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from msgspec import structs
 
 from reconcile.changes.file_changes import FileChange, by_file
-from reconcile.changes.landing import UndoLanding
+from reconcile.changes.landing import Replaced, UndoLanding
 from reconcile.changes.merge import Overlap
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import APPLIED, BlobReader, ChangesLost
@@ -17,7 +17,7 @@ from reconcile.commands.mailbox import Command, Reply
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.commit import record_writes
-from reconcile.lifecycle.file_ids import Namer, is_as_known
+from reconcile.lifecycle.file_ids import Namer, follow_replaced, is_as_known
 from reconcile.lifecycle.journal import Journal
 from reconcile.model import subjects
 from reconcile.model.changes import Change, ChangeSet
@@ -41,7 +41,10 @@ def undo(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -
     ended_at = (past.finished or past.started).at
     pending, not_found = _reversed_writes(survey, journal, run, ended_at)
     writes = pending.writes()
-    missing = f"{', '.join(not_found)} cannot be found: deleted, or both moved and edited."
+    missing = (
+        f"{', '.join(not_found)} cannot be found. "
+        "If you have moved and edited it, and want it gone, delete it yourself."
+    )
     if not_found and not writes:
         raise Refused(f"Nothing was undone. {missing}")
 
@@ -104,5 +107,10 @@ def _land(
 ) -> tuple[PendingWrites, list[str]]:
     pending = PendingWrites(survey.reader, survey.config, journal.ledger)
     landing = UndoLanding(pending, blob)
-    landing.land(changes)
+    try:
+        landing.land(changes)
+    except Replaced as replaced:
+        if not follow_replaced(survey, journal, replaced):
+            raise
+        return _land(survey, journal, changes, blob)
     return pending, landing.not_found

@@ -18,7 +18,6 @@ from reconcile.plan.job_state import JobState
 from reconcile.plan.triggers.upstream import new_work
 from reconcile.run.context import RunContext, Upstream, read_context
 from reconcile.survey import Survey
-from reconcile.vault.files import file_digest
 from reconcile.vault.names import alternatives
 
 
@@ -81,11 +80,10 @@ def _free_output_name(
         if not vault.exists(path):
             return True
         provenance = ledger.provenance.get(path)
-        location = vault.locate(path)
-        if provenance is None or not location.is_file():
+        if provenance is None:
             return False
-        digest = file_digest(location, survey.config.ignored_properties)
-        return provenance.is_own(context.job.output_owner, digest)
+        digest = vault.digest(path, survey.config.ignored_properties)
+        return bool(digest) and provenance.is_own(context.job.output_owner, digest)
 
     default = context.default_output()
     renamed = _renamed_outputs(ledger, context, default)

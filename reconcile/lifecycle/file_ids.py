@@ -7,29 +7,45 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from reconcile.changes.landing import Replaced
 from reconcile.changes.store import BlobReader
+from reconcile.lifecycle.journal import Journal
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import FileSeen, Write
 from reconcile.model.tracking import FormerPlaces
+from reconcile.observe.search import paths_with_content
 from reconcile.survey import Survey
 from reconcile.vault.encoding import is_text
-from reconcile.vault.files import file_digest
 from reconcile.vault.note import DIGEST_LENGTH, digest
 
 
 def is_as_known(survey: Survey, seen: FileSeen) -> bool:
     """Whether the file's last known path holds its last known content, at this instant."""
-    location = survey.vault.locate(seen.path)
-    if not location.is_file():
-        return False
     if not is_text(seen.path):
-        return True  # an attachment is too large to be read once more for this
-    try:
-        return file_digest(location, survey.config.ignored_properties) == seen.latest_digest
-    except OSError:
+        return survey.vault.exists(seen.path)  # an attachment is too large to be read for this
+    present = survey.vault.digest(seen.path, survey.config.ignored_properties)
+    return bool(present) and present == seen.latest_digest
+
+
+def follow_replaced(survey: Survey, journal: Journal, replaced: Replaced) -> bool:
+    """Find the file whose name another note has taken, and record that. Returns whether it was.
+
+    A pass took the newcomer for an edit: an old copy of a note proves no rename, until it is known
+    that the note itself is gone.
+    """
+    ledger = journal.ledger
+    seen = ledger.file_at(replaced.path)
+    if seen is None:
         return False
+    for path in paths_with_content(survey.config, survey.reader, seen.path, replaced.digest):
+        # An output may well repeat its input.
+        if path not in ledger.file_ids and path not in ledger.provenance:
+            moved = seen.moved_to(path, journal.now())
+            journal.record(structs.replace(moved, written=replaced.digest))
+            return True
+    return False
 
 
 class Namer:

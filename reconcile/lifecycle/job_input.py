@@ -7,17 +7,19 @@ from msgspec import structs
 from reconcile.changes import input_edits
 from reconcile.changes.file_changes import FileChange
 from reconcile.changes.input_edits.base import EditedJob
-from reconcile.changes.merge import Overlap
+from reconcile.changes.landing import Replaced
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import BlobReader
 from reconcile.config.types import Node
 from reconcile.model.jobs import Job
+from reconcile.model.records import TextSample
 from reconcile.model.subjects import MarkerSubject
 from reconcile.model.twins import count_twins
 from reconcile.plan import lost_inputs, triggers
 from reconcile.plan.job_state import JobState
 from reconcile.plan.triggers.base import watches
 from reconcile.run.context import RunContext
+from reconcile.vault.encoding import is_text
 from reconcile.vault.likeness import Words
 from reconcile.vault.markers import known_in
 
@@ -79,21 +81,26 @@ class JobInput:
     def check_is_same_note(self) -> None:
         """A note that is deleted and made anew between two looks passes for an edit.
 
-        Raises Overlap then, so that the new note gets a run and not the old one's result.
+        Raises Replaced then, so that the new note gets a run and not the old one's result.
         """
         job = self._job
         work = self._state.last_work
-        if work is None or not work.input_sample or self.is_lost:
+        if work is None or not job.has_input or self.is_lost:
             return
         if triggers.of_subject(job.subject).is_about_part_of_input:
             return  # that part is still there, which is proof enough
-        present = self._digest_at(job.path)
+        present = self._pending.vault.digest(job.path, self._pending.config.ignored_properties)
         by_runs = self._ledger.provenance.get(job.path)
         # Another node may well have rewritten it all, as a translator does.
-        if present == work.job.digest or (by_runs and by_runs.edits[-1].digest == present):
+        if present in ("", work.job.digest) or (by_runs and by_runs.edits[-1].digest == present):
             return
-        if Words(job.path, self._pending.read(job.path)).are_another_note(work.input_sample):
-            raise Overlap(f"{job.path} holds another text altogether now")
+
+        if is_text(job.path):
+            words = Words(job.path, self._pending.read(job.path))
+            if not words.are_another_note(work.input_sample or TextSample()):
+                return
+        # Of an attachment nothing tells an edit from a successor, and neither has been worked on.
+        raise Replaced(job.path, work.job.digest)
 
     def digest_left_by_run(self, blob: BlobReader | None) -> str:
         """Its digest when the run ended. `blob` is None for a set that holds digests already."""
@@ -114,7 +121,9 @@ class JobInput:
         after = known_in(self._job.path, blob(self.change.after), patterns, known=None)
         self._pending.removes_marker = count_twins(key, after) < count_twins(key, before)
 
-    def finish(self, left_by_run: str, context: Callable[[], RunContext]) -> tuple[str, str]:
+    def finish(
+        self, left_by_run: str, context: Callable[[], RunContext], *, another_moves_it: bool
+    ) -> tuple[str, str]:
         """Make the finishing edits. Returns the input's path then, and the digest that is done.
 
         That digest includes the run's edits and ours, so that they owe no further run. It must not
@@ -132,7 +141,10 @@ class JobInput:
         run_context = context()
         run_context.job = structs.replace(self._job, path=path)
         edited = edited_job(self._pending, run_context)
-        edited.must_stay_in_sight = self._holds_other_requests(path)
+        if self._holds_other_requests(path):
+            edited.left_to_a_later_run = input_edits.that_hide_the_input(self._node)
+        elif another_moves_it:
+            edited.left_to_a_later_run = frozenset({"move_to"})
         input_edits.after_success(edited)
         return edited.path, left_by_run if was_edited_meanwhile else self._digest_at(edited.path)
 

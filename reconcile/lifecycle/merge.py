@@ -12,7 +12,7 @@ from msgspec import structs
 
 from reconcile.changes import guards, input_edits
 from reconcile.changes.file_changes import FileChange, as_it_stands, by_file
-from reconcile.changes.landing import Claim, Fallback, RunLanding
+from reconcile.changes.landing import Claim, Fallback, Replaced, RunLanding
 from reconcile.changes.merge import Overlap
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import ChangesLost
@@ -20,6 +20,7 @@ from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
 from reconcile.lifecycle import hold, provenance, task_notes
 from reconcile.lifecycle.commit import record_writes
+from reconcile.lifecycle.file_ids import follow_replaced
 from reconcile.lifecycle.job_input import JobInput, edited_job
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.changes import ChangeSet
@@ -86,6 +87,10 @@ class _Merge:
                 self._hold("failed", "its staged changes keep getting lost")
             else:
                 self._run_again("its staged changes are lost")
+        except Replaced as replaced:
+            # If the file is found, the job's next step is this one again.
+            if not follow_replaced(self._survey, self._journal, replaced):
+                self._deal_with_overlap(replaced)
         except Overlap as overlap:
             self._deal_with_overlap(overlap)
         except FatalError as error:
@@ -219,7 +224,9 @@ class _Merge:
         self, job_input: JobInput, left_by_run: str, made_already: tuple[Write, ...]
     ) -> None:
         job = self._job
-        input_path, processed_digest = job_input.finish(left_by_run, lambda: self._context)
+        input_path, processed_digest = job_input.finish(
+            left_by_run, lambda: self._context, another_moves_it=self._another_node_will_move_it()
+        )
         # A yes to keeping both versions of a file is a yes to making the best of it.
         may_go_without = self._state.approved == "header" or self._keeps_both_versions
         if self._pending.header_flaw and not may_go_without:
@@ -240,6 +247,23 @@ class _Merge:
             outputs=named_outputs,
         )
         record_writes(self._journal, self._pending, applying)
+
+    def _another_node_will_move_it(self) -> bool:
+        """Other nodes go before one that moves the input. Of two that do, the last has its way."""
+        plan = self._survey.plan
+        nodes = self._survey.config.nodes
+        movers = {node.id for node in nodes.values() if node.move_to} - {self._node.id}
+        if not self._node.move_to or not movers:
+            return False
+        for planned in plan.jobs:
+            other = planned.job
+            if other.node not in movers or other.file_id != self._job.file_id:
+                continue
+            closed_then = plan.ledger.closed_by(other.node).get(other.subject)
+            closed_now = self._journal.ledger.closed_by(other.node).get(other.subject)
+            if closed_now == closed_then and not planned.traits.may_never_open:
+                return True
+        return False
 
     def _remove_worktree(self) -> None:
         worktree = self._context.worktree(self._survey.vault)

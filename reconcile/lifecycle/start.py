@@ -21,7 +21,7 @@ from reconcile.lifecycle.context import Arrangements, context_for_run, workspace
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.errors import FatalError
 from reconcile.model.plan import PlannedJob
-from reconcile.model.records import Overlapped, Started
+from reconcile.model.records import Overlapped, Started, TextSample
 from reconcile.model.runs import new_id
 from reconcile.model.statuses import TaskStatus
 from reconcile.plan import retries, triggers
@@ -74,7 +74,7 @@ class _Start:
         self._node = self._config.nodes[self._job.node]
         self._state = state_of(self._config, journal.ledger, self._job.key)
         self._executor = self._config.executor_of(self._node, planned.executor)
-        self._input_sample = ""
+        self._input_sample: TextSample | None = None
 
         # The agent is always given a task note to report in. The vault gets it only if wanted.
         existing_note = task_notes.path_of(survey, self._state) or self._job.task
@@ -159,11 +159,11 @@ class _Start:
             raise JobChanged
         self._job = structs.replace(job, digest=digest)
 
-    def _sample_input(self, workspace: Workspace) -> str:
+    def _sample_input(self, workspace: Workspace) -> TextSample | None:
         """By this the merge tells whether the path still holds the note that the run was for."""
         path = self._job.path
         if not self._job.has_input or not workspace.is_copy or not is_text(path):
-            return ""
+            return None
         return likeness.sample_of(path, read_if_there(workspace.locate(path)))
 
     def _inherit_staged_changes(self, workspace: Workspace) -> str:

@@ -235,6 +235,13 @@ class Decided(_OfJob, frozen=True, tag="decided"):
         return self.marker_left or self.comment == "its marker was edited or deleted"
 
 
+class TextSample(Struct, frozen=True, array_like=True):
+    """What a text can be known by. See `vault/likeness.py`."""
+
+    length: int = 0  # in words
+    checksums: tuple[int, ...] = ()
+
+
 class Started(_OfJob, frozen=True, tag="started"):
     """A run is about to start."""
 
@@ -251,7 +258,7 @@ class Started(_OfJob, frozen=True, tag="started"):
     upstream_serial: int = field(default=0, name="heard")
     task: str = ""  # the path of its task note
     log: str = ""  # the path of its transcript
-    input_sample: str = ""  # see `vault/likeness.py`
+    input_sample: TextSample | None = None
 
 
 class Finished(_OfJob, frozen=True, tag="finished"):

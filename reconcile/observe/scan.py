@@ -22,6 +22,7 @@ from reconcile.model.tracking import inputs_without_id
 from reconcile.observe import index, scope
 from reconcile.observe.inputs import find_input
 from reconcile.observe.reading import NOT_DOWNLOADED, Reading, Unavailable, fill_task
+from reconcile.observe.search import everywhere_like
 from reconcile.observe.walk import Found, Walk
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import Vault
@@ -165,7 +166,7 @@ class _Scan:
         inquiry = scope.Inquiry(self._config, ledger, snapshot, now, find)
         self._add_paths({*also, *requested, *inputs_without_id(ledger), *inquiry.last_places()})
         if lost := inquiry.lost():
-            self._add_scope([inquiry.where_to_search(lost)])
+            self._add_scope([everywhere_like(self._config, [seen.path for seen in lost])])
             snapshot.searched_for = frozenset(seen.id for seen in lost)
 
         self._check_prompts()

@@ -4,8 +4,7 @@ Most tracked files lie where a node watches. The others, such as outputs and fil
 every scan longer as the vault grows. So they are looked at only when something depends on them.
 """
 
-import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from msgspec import structs
 
@@ -15,6 +14,8 @@ from reconcile.model.ledger import Ledger
 from reconcile.model.records import FileSeen
 from reconcile.model.selector import Paths, matcher
 from reconcile.model.snapshot import File, Snapshot
+
+FEW_FILES = 10
 
 
 def watched_by_nodes(config: Config, ledger: Ledger) -> list[Paths]:
@@ -56,7 +57,7 @@ class Inquiry:
             # One that is gone has had its search.
             (self._to_look_at if seen.gone else self._to_find).append(seen)
         if news:
-            self._add_possible_origins(news.values(), now)
+            self._add_possible_origins(list(news.values()), now)
 
     def last_places(self) -> set[str]:
         """The paths to look at first."""
@@ -69,12 +70,6 @@ class Inquiry:
             for seen in self._to_find
             if self._ledger.place_of(seen.id) not in self._snapshot.files
         ]
-
-    def where_to_search(self, lost: list[FileSeen]) -> Paths:
-        """The whole vault, as far as it has files of their kinds."""
-        extensions = {posixpath.splitext(seen.path)[1] for seen in lost}
-        patterns = sorted(f"*{extension}" for extension in extensions)
-        return structs.replace(self._config.everywhere, patterns=tuple(patterns))
 
     def _watched_news(self) -> dict[str, File]:
         """The files that need an id, and are not as the ledger has them."""
@@ -98,7 +93,7 @@ class Inquiry:
             if provenance.owner.partition("/")[2] in input_ids and path in ledger.file_ids
         }
 
-    def _add_possible_origins(self, news: Iterable[File], now: float) -> None:
+    def _add_possible_origins(self, news: list[File], now: float) -> None:
         """The files that the news could be renames of. They are not, if they still exist."""
         digests = set()
         sources = set()
@@ -107,6 +102,7 @@ class Inquiry:
             sources.add(file.source)
         sources.discard("")
 
+        unseen = []
         for seen in self._ledger.files.values():
             if seen.latest_digest in digests:
                 # What has left a watched folder with its very content needs no more proof.
@@ -114,6 +110,13 @@ class Inquiry:
                     self._to_find.append(seen)
             elif seen.source in sources and not tracking.is_long_gone(seen, now):
                 self._to_find.append(seen)
+            elif len(news) > FEW_FILES and not seen.gone and seen.path not in self._snapshot.files:
+                unseen.append(seen)
+
+        # Many have left and many have come. That is a bulk rewrite, unless the first were filed.
+        left = [seen for seen in unseen if self._is_in_scope(seen.path)]
+        if len(left) > FEW_FILES:
+            self._to_find += left
 
     def _is_in_scope(self, path: str) -> bool:
         return any(matcher(paths)(path) for paths in self._snapshot.scope)

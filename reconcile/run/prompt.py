@@ -220,19 +220,25 @@ class _Writer:
         if not marker:
             return []
         lines = [f"Carry out this request, and no other in the note:\n\n{self.quote(marker)}"]
-        if surroundings := self._marker_with_surroundings():
-            lines.append(f"\nIt stands here:\n\n{self.quote(surroundings)}")
+        if split := self._text_around_marker():
+            before, after = split
+            lines.append(f"\nIt stands here:\n\n{self.quote(_excerpt(before, marker, after))}")
+            if marker in before or marker in after:
+                own_line = _excerpt(before, marker, after, lines_around=0)
+                number = before.count("\n") + 1
+                which = f"The note has this request more than once. Yours is in line {number}:"
+                lines.append(f"\n{which}\n\n{self.quote(own_line)}")
         if self._node.post_process_action:
             lines.append("\nLeave the marker as it is: it is removed when you have finished.")
         return lines
 
-    def _marker_with_surroundings(self) -> str:
-        """Empty if it has left its note, as when a finished task note is set back to QUEUED."""
+    def _text_around_marker(self) -> tuple[str, str] | None:
+        """None if it has left its note, as when a finished task note is set back to QUEUED."""
         job = self._job
         text = self._context.note.text
         before, found, after = text.partition(job.marker)
         if not found:
-            return ""
+            return None
         if job.marker_key:
             # Its text may stand in the note more than once, or also in a code block.
             pattern = self._node.trigger_content_pattern
@@ -240,11 +246,7 @@ class _Writer:
                 if marker.key == job.marker_key:
                     before = text[: marker.start]
                     after = text[marker.end :]
-
-        # One more than the limit, since the marker's own line counts on both sides.
-        lines_above = before[-CHARACTERS_AROUND_MARKER:].split("\n")[-LINES_AROUND_MARKER - 1 :]
-        lines_below = after[:CHARACTERS_AROUND_MARKER].split("\n")[: LINES_AROUND_MARKER + 1]
-        return "\n".join(lines_above) + job.marker + "\n".join(lines_below)
+        return before, after
 
     def _question(self) -> list[str]:
         return [self.quote(self._job.question)] if self._job.question else []
@@ -259,3 +261,10 @@ class _Writer:
             lines.append("The last attempt failed, and its changes were discarded:\n")
             lines.append(self.quote(context.error))
         return lines
+
+
+def _excerpt(before: str, marker: str, after: str, lines_around: int = LINES_AROUND_MARKER) -> str:
+    # One more than the limit, since the marker's own line counts on both sides.
+    lines_above = before[-CHARACTERS_AROUND_MARKER:].split("\n")[-lines_around - 1 :]
+    lines_below = after[:CHARACTERS_AROUND_MARKER].split("\n")[: lines_around + 1]
+    return "\n".join(lines_above) + marker + "\n".join(lines_below)

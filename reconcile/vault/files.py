@@ -179,6 +179,14 @@ class Vault:
         """The file's bytes, or None if it is not there."""
         return read_if_there(self.locate(path))
 
+    def digest(self, path: str, ignored: frozenset[str]) -> str:
+        """The file's digest; empty if it is not there, or cannot be read."""
+        location = self.locate(path)
+        try:
+            return file_digest(location, ignored) if location.is_file() else ""
+        except OSError:
+            return ""
+
     def free_name(self, path: str) -> str:
         """The path, or the first numbered alternative that nothing has."""
         return next(name for name in alternatives(path) if not self.exists(name))

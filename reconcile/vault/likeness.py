@@ -5,57 +5,68 @@ that renames a note may edit it too. But edits leave some of a note's phrases st
 notes share hardly any. So a few pairs of neighbouring words are taken from the earlier text, and
 looked for in the later one. They are kept as checksums, so that the manifest holds no text.
 
-Two notes from one template are alike in this sense, as long as little else stands in them.
+Two notes from one template share its phrases. They are told apart if most of each is its own.
 """
 
 import re
 import zlib
 from itertools import pairwise
 
+from reconcile.model.records import TextSample
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
 from reconcile.vault.note import read_note
 
-PAIRS_SAMPLED = 16
-# The shares of the sample that a text must keep. Between the two, it proves nothing either way.
+PAIRS_SAMPLED = 32
+# The shares of the sample that a text must keep. Between them, it proves nothing either way.
 MOST_KEPT_BY_A_STRANGER = 0.1
+MOST_SHARED_THROUGH_A_TEMPLATE = 0.5
 LEAST_KEPT_BY_A_VERSION = 0.6
+# In fewer words than this, an ordinary edit may change half of the pairs.
+FEWEST_WORDS_WITH_A_TEMPLATE = 20
 
 # Chinese and Japanese are written without spaces, so there each character is a word.
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+|\w")
-_CHARACTERS_SAMPLED = 100_000
+_CHARACTERS_COMPARED = 1_000_000  # of a longer note, only the beginning counts
 
 
-def sample_of(path: str, data: bytes | None) -> str:
+def sample_of(path: str, data: bytes | None) -> TextSample:
     """What a file can be known by. It is empty if the file has no words."""
-    pairs = _word_pairs(_prose(path, data)[:_CHARACTERS_SAMPLED])
-    step = len(pairs) // PAIRS_SAMPLED or 1
-    return " ".join(_checksum(pair) for pair in pairs[::step][:PAIRS_SAMPLED])
+    pairs = _word_pairs(_prose(path, data))
+    size = min(PAIRS_SAMPLED, len(pairs))
+    evenly_spread = [pairs[number * len(pairs) // size] for number in range(size)]
+    return TextSample(len(pairs), tuple(map(_checksum, evenly_spread)))
 
 
 class Words:
     """A file's words, to hold samples against."""
 
     def __init__(self, path: str, data: bytes | None) -> None:
-        self._checksums = {_checksum(pair) for pair in set(_word_pairs(_prose(path, data)))}
+        pairs = _word_pairs(_prose(path, data))
+        self._length = len(pairs)
+        self._checksums = {_checksum(pair) for pair in set(pairs)}
 
-    def are_another_note(self, sample: str) -> bool:
-        """Whether next to nothing of the sampled text is left."""
-        if not sample or not self._checksums:
+    def are_another_note(self, sample: TextSample) -> bool:
+        """Whether the sampled text is gone, and other text stands in its place."""
+        if not sample.length or not self._length:
             return False
-        return self._share_kept(sample) <= MOST_KEPT_BY_A_STRANGER
+        kept = self._share_kept(sample)
+        if min(sample.length, self._length) < FEWEST_WORDS_WITH_A_TEMPLATE:
+            return kept <= MOST_KEPT_BY_A_STRANGER
+        # A note that was only cut has little that is new, and one that has grown has lost little.
+        shared_words = kept * sample.length
+        return shared_words < MOST_SHARED_THROUGH_A_TEMPLATE * min(sample.length, self._length)
 
-    def are_a_version(self, sample: str) -> bool:
+    def are_a_version(self, sample: TextSample) -> bool:
         """Whether most of the sampled text is still there."""
-        return bool(sample) and self._share_kept(sample) >= LEAST_KEPT_BY_A_VERSION
+        return bool(sample.length) and self._share_kept(sample) >= LEAST_KEPT_BY_A_VERSION
 
-    def _share_kept(self, sample: str) -> float:
-        sampled = sample.split()
-        kept = [checksum for checksum in sampled if checksum in self._checksums]
-        return len(kept) / len(sampled)
+    def _share_kept(self, sample: TextSample) -> float:
+        kept = [checksum for checksum in sample.checksums if checksum in self._checksums]
+        return len(kept) / len(sample.checksums)
 
 
 def is_another_note(path: str, *, earlier: bytes | None, later: bytes | None) -> bool:
-    """Whether the later content has next to nothing of the earlier."""
+    """Whether the later content is no edit of the earlier."""
     return Words(path, later).are_another_note(sample_of(path, earlier))
 
 
@@ -70,10 +81,10 @@ def _prose(path: str, data: bytes | None) -> str:
 def _word_pairs(text: str) -> list[tuple[str, str]]:
     """Each word with the one before it. The first on a line has none, so lines can be moved."""
     pairs: list[tuple[str, str]] = []
-    for line in text.casefold().splitlines():
+    for line in text[:_CHARACTERS_COMPARED].casefold().splitlines():
         pairs += pairwise(["", *_WORD.findall(line)])
     return pairs
 
 
-def _checksum(pair: tuple[str, str]) -> str:
-    return f"{zlib.crc32(' '.join(pair).encode()):08x}"
+def _checksum(pair: tuple[str, str]) -> int:
+    return zlib.crc32(" ".join(pair).encode())

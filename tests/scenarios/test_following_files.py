@@ -306,3 +306,67 @@ def test_filed_notes_are_not_looked_at_by_an_ordinary_scan(lab):
     filed(lab)
     lab.write("In/c.md", SECOND)
     assert list(lab.survey().snapshot.files) == ["In/c.md"]
+
+
+# A name is taken again before any tick has seen it given up.
+
+
+def test_the_input_is_found_although_a_new_note_has_its_name(lab):
+    run, _ = awaiting_approval(lab, WAITING["edit"])
+    lab.move("In/Untitled.md", "Notes/Tides.md")
+    lab.write("In/Untitled.md", SECOND)
+    assert lab.command("approve", run).message == "Approved, and applied."
+    assert lab.read("Notes/Tides.md") == FIRST + "A\n"
+    assert lab.read("In/Untitled.md") == SECOND
+    assert lab.tick() == ["A:In/Untitled.md"]
+
+
+def test_so_is_another_note_that_the_run_edits(lab):
+    swaps = '(cd "$VAULT/Hubs"; mv Hub.md x; mv Other.md Hub.md; mv x Other.md); '
+    lab.configure(watcher(body=swaps + ADDS_TO_HUB))
+    lab.write("Hubs/Hub.md", SECOND)
+    lab.write("Hubs/Other.md", "Buy milk.\n")
+    lab.write("In/a.md", FIRST)
+    assert lab.tick() == ["A:In/a.md"]
+    assert lab.read("Hubs/Other.md") == SECOND + "agent\n"
+    assert lab.read("Hubs/Hub.md") == "Buy milk.\n"
+
+
+def test_a_new_attachment_does_not_get_the_result_of_its_predecessor(lab):
+    lab.configure(copier(input_pattern="*.pdf", approval="before_apply", move_to="Done"))
+    lab.write("In/scan.pdf", b"%PDF one")
+    lab.tick()
+    run = lab.last_run()
+    lab.write("In/scan.pdf", b"%PDF two")
+    lab.command("approve", run)
+    assert lab.names("Done") == []
+    assert lab.tick() == ["A:In/scan.pdf"]
+
+
+def test_a_second_highlight_runs_although_the_first_was_filed_and_edited_by_hand(lab):
+    lab.configure(watcher())
+    lab.write("In/a.md", HEADER + FIRST)
+    lab.tick()
+    lab.move("In/a.md", "Read/a.md")
+    lab.edit("Read/a.md", "quarter", "==quarter==")
+    lab.write("In/b.md", HEADER + SECOND)
+    assert lab.tick() == ["A:In/b.md"]
+
+
+def test_many_new_notes_are_no_bulk_rewrite_because_many_old_ones_were_archived(lab):
+    lab.configure(watcher(ai=True, bulk_limit=11))
+    lab.tick()
+    lab.fill(12, "In/2026")
+    lab.command("skip", "A", paths=("In",))
+    lab.move("In/2026", "Archive")
+    lab.fill(12)
+    assert len(lab.tick()) == 12
+
+
+@pytest.mark.parametrize("ai", [False, True])
+def test_of_two_nodes_that_move_a_note_both_run_and_the_last_moves_it(lab, ai):
+    lab.configure(watcher("A", move_to="Done", ai=ai), watcher("B", move_to="Done", ai=ai))
+    lab.write("In/a.md", FIRST)
+    assert sorted(lab.tick()) == ["A:In/a.md", "B:In/a.md"]
+    assert lab.names("In") == []
+    assert lab.names("Done") == ["a.md"]

@@ -117,3 +117,12 @@ def test_a_markers_job_follows_its_note_out_of_the_nodes_folder(lab, text, statu
     lab.command("approve", run)
     assert lab.task_status() == status
     assert lab.read("Archive/a.md") == ("Bonjour.\nA\n" if status == "COMPLETED" else text)
+
+
+def test_the_prompt_tells_which_of_two_neighbouring_twins_is_meant(lab):
+    lab.configure(answerer())
+    lab.write("In/a.md", f"- pomme {MARKER}\n")
+    lab.tick()
+    lab.write("In/a.md", f"# Fruit\n- poire {MARKER}\n- pomme {MARKER}\n")
+    lab.tick()
+    assert lab.prompt().endswith(f"Yours is in line 2:\n\n> - poire {MARKER}\n")

@@ -9,6 +9,9 @@ from reconcile.vault.likeness import is_another_note
 
 TIDES = "Neap tides follow the quarter moons.\n"
 MILK = "Buy milk, and the eggs.\n"
+TEMPLATE = "## Attendees\n\n## Agenda\n\n## Action items\n- [ ] Send the minutes to everyone\n"
+BUDGET = " ".join(f"budget{number}" for number in range(35))
+DENTIST = " ".join(f"dentist{number}" for number in range(35))
 
 LATER_TEXTS = {
     "a word changed": (TIDES, TIDES.replace("quarter", "half"), False),
@@ -16,6 +19,9 @@ LATER_TEXTS = {
     "half cut": (TIDES + MILK, MILK, False),
     "emptied": (TIDES, "", False),
     "Japanese, edited": ("小潮は上弦の月のころに起こる\n", "小潮は下弦の月のころに起こる\n", False),
+    "a template filled in": (TEMPLATE, TEMPLATE + BUDGET, False),
+    "cut to a third": (f"{BUDGET}\n{DENTIST}\n{TEMPLATE}", BUDGET, False),
+    "from the same template": (TEMPLATE + BUDGET, TEMPLATE + DENTIST, True),
     "another note": (TIDES, MILK, True),
     "the same properties": (f"---\ntags: a\n---\n{TIDES}", f"---\ntags: a\n---\n{MILK}", True),
     "Japanese, another": ("小潮は上弦の月のころに起こる\n", "牛乳と卵を買う\n", True),

@@ -123,7 +123,7 @@ FIELDS_BY_TAG = {
         "heard": 3,
         "task": "Tasks/a.md",
         "log": "Logs/a.log",
-        "input_sample": "c1 c2",
+        "input_sample": [2, [11, 12]],
     },
     "finished": {
         **OF_JOB,

@@ -32,17 +32,18 @@ def after_success(edited: EditedJob) -> None:
     for key, edit in INPUT_EDITS.items():
         if not getattr(edited.node, key):
             continue
-        if edited.must_stay_in_sight and _may_hide_input(edited.node, key):
-            edited.pending.remarks.append(f"Its {key} waits for the note's last marker.")
+        if key in edited.left_to_a_later_run:
+            edited.pending.remarks.append(f"Its {key} is left to the last run on this note.")
         else:
             edit(edited)
 
 
-def _may_hide_input(node: Node, key: str) -> bool:
-    if key == "set_properties":
-        asked_about = {name.casefold() for name in node.when}
-        return any(name.casefold() in asked_about for name in node.set_properties)
-    return key == "move_to"
+def that_hide_the_input(node: Node) -> frozenset[str]:
+    """The keys of the edits after which the node may no longer see its input."""
+    asked_about = {name.casefold() for name in node.when}
+    if any(name.casefold() in asked_about for name in node.set_properties):
+        return frozenset({"move_to", "set_properties"})
+    return frozenset({"move_to"})
 
 
 def after_failure(edited: EditedJob, rules: OnFailure, error: str) -> None:

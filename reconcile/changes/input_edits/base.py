@@ -27,7 +27,8 @@ class EditedJob(Struct, kw_only=True):
     path: str  # where the input is by now. An edit that moves it sets this.
     values: dict[str, str]  # of the placeholders
     worktree: Worktree | None
-    must_stay_in_sight: bool = False  # the node owes it more runs, and has to go on seeing it
+    # The keys of the edits that would hide the input from a run that it is still owed.
+    left_to_a_later_run: frozenset[str] = frozenset()
 
 
 def filled(value: Any, values: Mapping[str, str]) -> Any:

@@ -134,6 +134,10 @@ class Pairing:
         if len(origins) != 1 or rivals != [path]:
             return
         [seen] = origins
+        # It may have been filed by hand, and edited there.
+        namesakes = [other for other in present if basename(other) == basename(seen.path)]
+        if any(other != path and other in self.unpaired_paths for other in namesakes):
+            return
         # Under the same name it was deleted, and then clipped anew.
         if seen.path != path and seen.id in self.unpaired_files:
             self._pair(path, seen)

@@ -24,6 +24,7 @@ from reconcile.model.records import Backlog, Closed, FileSeen
 from reconcile.model.snapshot import File, Marker, TaskNote, as_known
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.subjects import MarkerSubject, Subject, SubjectKind
+from reconcile.model.text import one_line
 from reconcile.model.twins import count_twins
 from reconcile.plan import chains, lost_inputs
 from reconcile.plan.builder import PlanBuilder
@@ -126,10 +127,14 @@ class MarkerTrigger(WatchingTrigger):
         for marker in as_known(plan.ledger.markers_of(file_id), _markers_in(node, file)):
             closed = plan.ledger.closed_by(node.id).get(MarkerSubject(file_id, marker.key).subject)
             if closed:
-                reasons.append(f"a marker was {how_it_closed(config, plan, node, closed)}")
+                reasons.append(
+                    f"{one_line(marker.text, 60)} was {how_it_closed(config, plan, node, closed)}"
+                )
         if reasons:
             return Verdict(node.id, "done", "; ".join(reasons), path)
         reason = f"it holds no marker ({node.trigger_content_pattern}) outside code"
+        if "%%" in node.trigger_content_pattern:
+            reason += "; of a comment of several paragraphs, the first line of text must match"
         return Verdict(node.id, "not matching", reason, path)
 
 
