@@ -7,6 +7,9 @@ So each two neighbouring marks get a weight for how much they look like a commen
 with the greatest sum is taken. Without a stray, that is Obsidian's reading, since two comments
 outweigh the one that the prose between them would make. Where two readings look alike, the one
 that deletes nothing wins.
+
+The weights are a guess, though. In `%% a %% #ai b %% c`, either the first or the last mark is the
+stray, and `#ai b` is a request or prose. Such a request is *in doubt*: it runs, and is not removed.
 """
 
 import re
@@ -37,6 +40,8 @@ _OPENS_WITH_KEYWORD = 2
 _NO_GAP_INSIDE_MARKS = 4
 _BOTH_MARKS_ALONE = 2
 _WOULD_DELETE = -1
+# From this weight on, two marks look so much like a comment that they may be one after all.
+_CONVINCING = _ACROSS_BLOCKS + _NO_GAP_INSIDE_MARKS + _WOULD_DELETE
 
 _MARK = re.compile(MARK)
 _MARK_AND_SPACE = re.compile(r"%%[\s>]*")
@@ -48,6 +53,13 @@ _BEFORE_PERCENT_SIGN = re.compile(r"(?<=[\d\\])|(?<=%[dfs])|(?<=\d[df])")  # 100
 _FIRST_WORD = re.compile(r"[\s>]*\S*")
 _FIRST_LINE = re.compile(r"[\s>]*[^\n]*")
 _GAP = re.compile(r"[ \t]*\n[ \t>]*\n")
+
+
+class Request(Struct, frozen=True):
+    """A comment in which the node's pattern matches."""
+
+    span: Span
+    is_in_doubt: bool  # with another mark taken for the stray one, its text would be prose
 
 
 class _Mark(Struct, frozen=True, gc=False):
@@ -70,6 +82,7 @@ class _Pair(Struct, frozen=True, gc=False):
     closing: _Mark
     weight: int  # 0 if they cannot be one
     is_request: bool
+    is_unmistakable: bool  # it fills one line, and opens with the keyword
 
 
 def may_hold_request(text: str, matches: Matches) -> bool:
@@ -88,22 +101,24 @@ def places(text: str) -> Iterator[Span]:
     return (match.span() for match in _MARK_AND_SPACE.finditer(text))
 
 
-def requests(layout: Layout, matches: Matches, deadline: Deadline) -> list[Span]:
+def requests(layout: Layout, matches: Matches, deadline: Deadline) -> list[Request]:
     """The comments that are requests, in order."""
     text = layout.visible
     marks = list(_marks(layout, deadline))
     pairs = [_pair(text, opening, closing, matches) for opening, closing in pairwise(marks)]
     comments = {pair.opening: pair for pair in _heaviest_reading(pairs)}
     closings = {pair.closing for pair in comments.values()}
+    strays = set(marks) - comments.keys() - closings
+    in_doubt = _in_doubt(pairs, set(comments.values()), strays)
 
-    found: list[Span] = []
+    found: list[Request] = []
     # Two marks that are left over, each alone on its line, comment out all that is between them.
     found_before_long_comment: int | None = None
     for mark in marks:
         if comment := comments.get(mark):
             if comment.is_request:
-                found.append((mark.start, comment.closing.end))
-        elif mark.alone and mark not in closings:
+                found.append(Request((mark.start, comment.closing.end), comment in in_doubt))
+        elif mark.alone and mark in strays:
             if found_before_long_comment is not None:
                 del found[found_before_long_comment:]
                 found_before_long_comment = None
@@ -148,7 +163,8 @@ def _pair(text: str, opening: _Mark, closing: _Mark, matches: Matches) -> _Pair:
 
     if weight and is_request:
         weight += _OPENS_WITH_KEYWORD if has_keyword else _WOULD_DELETE
-    return _Pair(opening, closing, weight, is_request)
+    fills_line = opening.begins_line and closing.ends_line and "\n" not in inside
+    return _Pair(opening, closing, weight, is_request, is_unmistakable=has_keyword and fills_line)
 
 
 def _shortened(inside: str, beginning: re.Pattern[str]) -> str:
@@ -209,3 +225,21 @@ def _heaviest_reading(pairs: list[_Pair]) -> Iterator[_Pair]:
             number += 2
         else:
             number += 1
+
+
+def _in_doubt(pairs: list[_Pair], comments: set[_Pair], strays: set[_Mark]) -> set[_Pair]:
+    """The comments that would be prose in another convincing reading.
+
+    A stray may take the nearer mark of the comment beside it. That leaves the other mark over, which
+    may do the same to the next comment.
+    """
+    in_doubt = set()
+    for in_order in (pairs, pairs[::-1]):
+        left_over = set(strays)
+        for rival, comment in pairwise(in_order):
+            has_free_mark = rival.opening in left_over or rival.closing in left_over
+            is_threat = has_free_mark and rival.weight >= _CONVINCING
+            if is_threat and comment in comments and not comment.is_unmistakable:
+                in_doubt.add(comment)
+                left_over.update((comment.opening, comment.closing))
+    return in_doubt

@@ -114,7 +114,8 @@ def remove(
 ) -> bytes:
     """Take one marker out, and its line if it had that to itself.
 
-    The marker stays if its pattern matches no text, or if the frontmatter would break.
+    The marker stays if its pattern matches no text, if a stray `%%` puts it in doubt, or if the
+    frontmatter would break.
     """
     saved = decode(data)
     for marker in find_known(saved.text, pattern, path, known):
@@ -173,8 +174,8 @@ class _Search:
         if not comments.may_hold_request(self._text, self._matches):
             return []
         laid_out = self._layout(comments.places(self._text))
-        spans = comments.requests(laid_out, self._matches, self._deadline)
-        return [(span, [span]) for span in spans]
+        requests = comments.requests(laid_out, self._matches, self._deadline)
+        return [(each.span, [] if each.is_in_doubt else [each.span]) for each in requests]
 
     def lines(self) -> list[tuple[Span, list[Span]]]:
         hits = [span for span, _ in self._matching_lines(self._text)]

@@ -121,6 +121,21 @@ CODE = [
     f"<div>\n    <p>{ASK}</p>\n</div>\n",
     f"$$\nx = 1 {ASK}\n$$\n",
 ]
+# Code that was pasted into an item's fence, without the item's indentation.
+PASTED_CODE = [
+    f"- a\n  ```\ncode\n{NO}\n  ```\n{ASK}\n",
+    f"1. a\n   ```yaml\n- b\n\n- {NO}\n\nc\n   ```\n2. {ASK}\n\n```\n{NO}\n```\n{ASK}\n",
+    f"- ```\n{NO}\n```\n\n{ASK}\n\n```sh\n{NO}\n```\n",
+    f"- a\n  ~~~\n  {NO}\n~~~\n{ASK}\n",
+    f"- a\n\t- b\n\t\t```\n{NO}\n\t\t```\n\t\t- {ASK}\n",
+    f"- a\n  ```\n{NO}\n  ```\n- {ASK}\n  ```\n{NO}\n  ```\n- {ASK}\n",
+    f"> - a\n>   ```\n> {NO}\n>   ```\n> {ASK}\n",
+    # These fences are never closed, and take none that belongs to a later block.
+    f"- ```\n  {NO}\n- {ASK}\n\n```\n{NO}\n```\n{ASK}\n",
+    f"- ```\n  {NO}\n- {ASK}\n- ```\n  {NO}\n",
+    f"> ```\n> {NO}\n\n{ASK}\n\n> ```\n> {NO}\n",
+    f"- ```\n  {NO}\n  ````\n{ASK}\n```\n{NO}\n",
+]
 ODD_TEXT = [
     f"a\0b\u2028c\x85d\x0ce\x0bf\x1c\udce9\n\n    {NO}\n\n😀 {ASK}\n",
     f"a\u2028\u2028    {ASK}\n  ",
@@ -142,7 +157,7 @@ def check(marked, pattern, path="a.md"):
 
 @pytest.mark.parametrize(
     "marked",
-    [*STRAYS, *COMMENTS, *PLUGINS, *PROPERTIES, *CODE, *ODD_TEXT],
+    [*STRAYS, *COMMENTS, *PLUGINS, *PROPERTIES, *CODE, *PASTED_CODE, *ODD_TEXT],
     ids=lambda marked: ascii(marked[:60]),
 )
 def test_which_comments_are_requests(marked):

@@ -110,6 +110,38 @@ def test_what_each_pattern_takes(pattern, before, after):
     check(before, pattern, after)
 
 
+@pytest.mark.parametrize(
+    "note",
+    [
+        "type %% here #ai %% a\nb %%\n",
+        "%% a\nb %% prose on #ai, type %% here\n",
+        "%% mine %% #ai is a tag, and %% a sign\n",
+        "%% #ai never closed. An essay. %% later %% More.\n",
+        "%% #ai never closed. An essay. %% one %% and %% two %%\n",
+        "%% one %% and %% two %% #ai is a tag, and %% a sign\n",
+        "%% #ai never closed\nAn essay.\n%%\nlater\n%%\n",
+        "%%\n#ai never closed\nAn essay.\n%%\nlater\n\nmore\n%%\n",
+    ],
+)
+def test_a_request_stays_if_a_stray_mark_could_make_it_prose(note):
+    check(note, COMMENT, note)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("%%\ntype this\n@\n", "%%\ntype this\n"),
+        ("@\n%%\n", "%%\n"),
+        ("Type %% for one.\n\na @ b\n", "Type %% for one.\n\na b\n"),
+        ("a @ b, 100%%\n", "a b, 100%%\n"),
+        ("%% mine %% a @ b %% mine %%\n", "%% mine %% a b %% mine %%\n"),
+        ("%% prints one.\n\n%%\n#ai a\n\nb\n%%\n", "%% prints one.\n"),
+    ],
+)
+def test_a_request_goes_if_no_stray_mark_puts_it_in_doubt(before, after):
+    check(before.replace("@", REQUESTS[COMMENT]), COMMENT, after)
+
+
 def test_an_indented_marker_is_removed_from_a_file_that_is_no_note():
     assert without_first(b"    a #to-do b\n", TAG, "a.txt") == b"    a b\n"
 
