@@ -12,6 +12,9 @@ its times, which `plan/file_times.py` weighs. These rules find the file, the sur
 
 If none does, the note vouches for nothing. An edited file and a new one under its name then look
 alike, and a second run costs less than a note that is silently missed.
+
+A run that moved the file overrules the first two. What has come to the old path since is another
+file. And if it was moved to where no scan looks, a file with its content is taken for a copy.
 """
 
 from collections import defaultdict
@@ -21,6 +24,7 @@ from msgspec import Struct
 
 from reconcile.config.types import Node
 from reconcile.model.patterns import inside
+from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, TaskNote
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.file_times import FileTimes, stated_end
@@ -39,6 +43,11 @@ class Claim(Struct, kw_only=True):
 
     path: str = ""  # where that file is now; empty if nothing shows it
     digest: str = ""  # the content that the run left; empty if unknown
+
+    @property
+    def has_moved_it(self) -> bool:
+        """Whether the run left its input at another path than it had."""
+        return self.note.first_input not in ("", self.note.input)
 
 
 def trace_inputs(builder: PlanBuilder, task_paths: list[str]) -> list[Claim]:
@@ -94,6 +103,13 @@ class _Tracing:
             self._by_source[file.source].append(path)
             self._by_name[basename(path)].append(path)
 
+        # When a run last moved a file away from a path; and out of sight, by path and digest.
+        self._moved_away: dict[str, float] = {}
+        self._moved_out_of_sight: dict[tuple[str, str], float] = {}
+        for claim in claims:
+            if claim.has_moved_it:
+                self._note_move(claim)
+
         self._taken: set[tuple[str, str, str]] = set()
         # Jobs for which we have written a note, and those of them that never came to an end.
         self._begun: set[tuple[str, str, str]] = set()
@@ -105,6 +121,25 @@ class _Tracing:
                 if not note.is_final:
                     self._unfinished.add(_job_at(note.input, note))
 
+    def _note_move(self, claim: Claim) -> None:
+        old_path = _as_path(self._builder, claim.note.first_input)
+        new_path = claim.named_path
+        self._moved_away[old_path] = claim.ended
+        is_in_scope = any(matcher(paths)(new_path) for paths in self._builder.snapshot.scope)
+        if not is_in_scope and new_path not in self._files:
+            self._moved_out_of_sight[old_path, claim.digest] = claim.ended
+            self._moved_out_of_sight[new_path, claim.digest] = claim.ended
+
+    def _is_out_of_sight(self, claim: Claim) -> bool:
+        """Whether this run or a later one took the named content to where no scan looks."""
+        moved_at = self._moved_out_of_sight.get((claim.named_path, claim.digest))
+        return moved_at is not None and moved_at >= claim.ended
+
+    def _was_moved_away(self, claim: Claim) -> bool:
+        """Whether a later run took the file from the named path."""
+        moved_at = self._moved_away.get(claim.named_path)
+        return moved_at is not None and moved_at >= claim.ended
+
     def trace_all(self) -> None:
         """Each rule sees all claims before the next does, so a weak one takes no file away."""
         rules = (
@@ -115,7 +150,7 @@ class _Tracing:
         )
         for rule in rules:
             for claim in reversed(self._claims):
-                if not claim.path:
+                if not claim.path and not self._is_out_of_sight(claim):
                     claim.path = rule(claim)
         self._follow_other_runs()
 
@@ -153,6 +188,8 @@ class _Tracing:
         path = claim.named_path
         file = self._files.get(path)
         if file is None or file.is_empty or self._is_refuted(claim, path):
+            return ""
+        if self._was_moved_away(claim):
             return ""
         is_same_file = (
             # It cannot be read, like a cloud placeholder. A whole vault may be in that state.
@@ -222,8 +259,7 @@ class _Tracing:
 
 def _order_of_runs(claim: Claim) -> tuple[float, bool, bool, float]:
     """Within one second, the run that left a file as it is came last, and a move before that."""
-    has_moved_it = claim.note.first_input not in ("", claim.note.input)
-    return claim.ended, bool(claim.path), has_moved_it, claim.task_file.mtime
+    return claim.ended, bool(claim.path), claim.has_moved_it, claim.task_file.mtime
 
 
 def _is_watched(claim: Claim, path: str) -> bool:

@@ -87,6 +87,37 @@ def test_a_note_that_later_runs_edited_and_moved_is_not_run_again(lab):
     ]
 
 
+@pytest.mark.parametrize("copy", ["In/a.md", "In/copy.md"])
+def test_a_copy_of_a_note_that_was_filed_out_of_sight_runs(lab, copy):
+    lab.configure(copier("A"), copier("B", move_to="Done"))
+    lab.write("In/a.md", "text\n")
+    assert lab.tick() == ["A:In/a.md", "B:In/a.md"]
+    lose_manifest(lab)
+    lab.write(copy, lab.read("Done/a.md"))
+    assert lab.tick() == [f"A:{copy}", f"B:{copy}"]
+
+
+@pytest.mark.parametrize("folder", ["Done", "In/Done"])
+def test_a_second_highlight_runs_where_another_node_has_filed_the_first(lab, folder):
+    header = "---\nsource: https://example.invalid/a\n---\n"
+    lab.configure(copier("A"), copier("B", move_to=folder))
+    lab.write("In/a.md", header + "first\n")
+    assert lab.tick() == ["A:In/a.md", "B:In/a.md"]
+    lose_manifest(lab)
+    lab.write("In/a.md", header + "second\n")
+    assert lab.tick() == ["A:In/a.md", "B:In/a.md"]
+
+
+def test_notes_stay_done_when_their_folder_is_renamed_in_the_config_too(lab):
+    lab.configure(copier())
+    lab.fill(2)
+    lab.tick()
+    lose_manifest(lab)
+    lab.move("In", "Inbox")
+    lab.configure(copier(input_path="Inbox"))
+    assert lab.tick() == []
+
+
 def test_answered_markers_of_a_renamed_note_stay_answered(lab):
     answer = 'echo answer >> "$RECONCILE_INPUT"'
     lab.configure(node("H", answer, input_path="In", trigger_content_pattern=PATTERN))
