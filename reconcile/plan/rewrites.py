@@ -1,6 +1,6 @@
 """Which of a node's notes this scan has found changed, and what each was before.
 
-A note that is both moved and changed between two scans looks new, as `plan/identity.py` has nothing
+A note that is both moved and changed between two scans looks new, as `plan/identity/` has nothing
 to know it by. Only the files that have left give it away: an arrival stands for one with its name,
 and the others are matched by their number. That is too weak to call a job done, but enough to ask.
 """
@@ -33,6 +33,7 @@ def rewritten_notes(builder: PlanBuilder, node: Node, jobs: list[Job]) -> dict[s
     files = builder.ledger.files
     earlier = {}
     arrivals = {}
+    commit_times = set()  # of the runs that made some of the arrivals
     for job in jobs:
         before = stored.get(job.file_id)
         seen = files.get(job.file_id)
@@ -40,15 +41,32 @@ def rewritten_notes(builder: PlanBuilder, node: Node, jobs: list[Job]) -> dict[s
             continue
         if before is None:
             arrivals[seen.id] = seen
+        elif _was_brought_by_a_run(node, before):
+            arrivals[seen.id] = seen
+            commit_times.add(before.at)
         elif before.digest not in ("", seen.digest):  # a first content makes a new note
             earlier[seen.id] = before
 
     if arrivals:
-        earlier |= _moved_notes(builder, node, list(arrivals.values()))
+        earlier |= _moved_notes(builder, node, list(arrivals.values()), commit_times)
     return earlier
 
 
-def _moved_notes(builder: PlanBuilder, node: Node, arrivals: list[FileSeen]) -> dict[str, FileSeen]:
+def _was_brought_by_a_run(node: Node, before: FileSeen) -> bool:
+    """Whether a run has made the file since the last scan, or moved it in from elsewhere.
+
+    Its commit has then put it in the ledger, though it is as new to the node as any other arrival.
+    """
+    if not before.written:
+        return False
+    if not before.digest:
+        return True
+    return any(left.at == before.at and not watches(node, left.path) for left in before.departures)
+
+
+def _moved_notes(
+    builder: PlanBuilder, node: Node, arrivals: list[FileSeen], commit_times: set[float]
+) -> dict[str, FileSeen]:
     """By the id of a file that looks new, the file that it is likely to have been."""
     departed = _departed(builder, node)
     by_name = defaultdict(list)
@@ -65,7 +83,8 @@ def _moved_notes(builder: PlanBuilder, node: Node, arrivals: list[FileSeen]) -> 
         else:
             unnamed.append(arrival)
 
-    just_left = [seen for seen in departed.values() if not seen.gone]
+    # What a run has removed is known to be gone before any scan.
+    just_left = [seen for seen in departed.values() if not seen.gone or seen.at in commit_times]
     return earlier | _matched_by_number(unnamed, just_left)
 
 

@@ -39,6 +39,61 @@ def test_a_folder_rename_with_its_links_rewritten_starts_no_run(lab):
     assert lab.gates() == ["backlog"] * 3
 
 
+def run_script_once(lab, body, *others):
+    """Leaves the jobs that follow from it unstarted."""
+    lab.configure(node("S", body, cron="0 0 1 1 *", writes=["**"]), *others)
+    lab.command("pause", "A")
+    lab.tick()
+    lab.cli("run", "S")
+    assert len(lab.new_runs()) == 1
+    lab.command("resume")
+
+
+READY = r"---\nstatus: ready\n---\n"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{}, {"when": {"status": "ready"}}, {"trigger_content_pattern": "hey pkm"}],
+    ids=["created", "when", "marker"],
+)
+@pytest.mark.parametrize("origin", ["nothing", "Unwatched", "Watched"])
+def test_new_notes_that_a_script_files_flow(lab, origin, keys):
+    for number in range(3):
+        lab.write(f"{origin}/{number}.md", f"hey pkm {number}\n" + f"a line of {number}\n" * 20)
+    body = f"""mkdir -p In; for n in 0 1 2; do
+        (printf -- '{READY}'; cat {origin}/$n.md) > In/$n.md
+        [ {origin} = nothing ] || rm {origin}/$n.md
+    done"""
+    watcher = node("W", "true", input_path="Watched")
+    run_script_once(lab, body, copier(ai=True, bulk_limit=2, **keys), watcher)
+    assert sorted(lab.tick()) == ["A:In/0.md", "A:In/1.md", "A:In/2.md"]
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"when": {"status": "ready"}}, {"trigger_content_pattern": "hey pkm"}]
+)
+def test_new_notes_that_finishing_edits_file_flow(lab, keys):
+    filer = node("S", "true", input_path="Inbox", move_to="In", set_properties={"status": "ready"})
+    lab.configure(filer, copier(ai=True, bulk_limit=0, **keys))
+    lab.tick()
+    lab.write("Inbox/a.md", "hey pkm\n")
+    assert lab.tick() == ["S:Inbox/a.md", "A:In/a.md"]
+
+
+@pytest.mark.parametrize("input_type", ["new_file", "updated_file"])
+@pytest.mark.parametrize("name", ["New/$n.md", "renamed-$n.md"])
+def test_notes_that_a_script_moves_and_rewrites_are_held(lab, name, input_type):
+    watcher = copier(ai=True, bulk_limit=2, input_type=input_type)
+    lab.configure(watcher)
+    lab.fill(3)
+    lab.tick()
+    body = f"mkdir In/New; for n in 0 1 2; do echo [[link $n]] > In/{name}; rm In/$n.md; done"
+    run_script_once(lab, body, watcher)
+    assert lab.tick() == []
+    assert lab.gates() == ["backlog"] * 3
+
+
 def test_a_failed_job_that_a_rewrite_holds_can_still_be_retried(lab):
     lab.configure(copier(body="false", ai=True, max_retries=0, bulk_limit=0))
     lab.fill(1)
