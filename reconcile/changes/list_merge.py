@@ -119,4 +119,6 @@ def _additions(
 
 def _spelling(*, base: Item, vault: Item, run: Item) -> Item:
     """An item that both have kept: the vault's, unless only the run has commented on it."""
+    if run.lines == vault.lines:
+        return vault  # as most are, and comments are slow to find
     return run if run.comments and vault.comments == base.comments else vault

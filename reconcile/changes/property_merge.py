@@ -83,14 +83,14 @@ def _outdated_item_comments(base: Block | None, merged: Block) -> set[str]:
     """Those whose item is gone from the list, or has another comment now."""
     if base is None or "#" not in base.raw:
         return set()
-    comments_now = {repr(item.value): item.comments for item in items_in(merged) or []}
+    items_now = {repr(item.value): item for item in items_in(merged) or []}
     outdated: set[str] = set()
     for item in items_in(base) or []:
-        now = comments_now.get(repr(item.value))
+        now = items_now.get(repr(item.value))
         if now is None:
             outdated.update(item.comments)
-        elif now:
-            outdated.update(set(item.comments) - set(now))
+        elif now.lines != item.lines and now.comments:
+            outdated.update(set(item.comments) - set(now.comments))
     return outdated
 
 

@@ -18,7 +18,7 @@ from reconcile.changes.overlap import Overlap
 from reconcile.vault.encoding import is_note
 from reconcile.vault.values import DEPTH_LIMIT, LOADER
 
-MOST_CHARACTERS = 2_000_000  # of YAML or TOML, which are slow to read
+MOST_CHARACTERS = 250_000  # of all the changed YAML and TOML in a text, which are slow to read
 
 # It may stand in a quote or a list item.
 _FENCE = re.compile(r"[ \t>]*(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}|~{3,})(?P<language>.*)")
@@ -49,8 +49,10 @@ def check_data(path: str, *, vault: str, run: str, merged: str) -> None:
     in_vault = set(_data_in(path, vault))
     in_run = set(_data_in(path, run))
     in_merged = set(_data_in(path, merged))
+    changed_by_both = in_merged - in_vault - in_run
+    _check_size(changed_by_both)
 
-    broken = {data.format for data in in_merged - in_vault - in_run if not _is_sound(data)}
+    broken = {data.format for data in changed_by_both if not _is_sound(data)}
     for name in sorted(broken):
         if name == "compressed data":
             raise Overlap("both changed its compressed drawing")
@@ -60,8 +62,15 @@ def check_data(path: str, *, vault: str, run: str, merged: str) -> None:
             raise Overlap(f"the two changes together are not valid {name}")
 
 
+def _check_size(found: set[_Data]) -> None:
+    if sum(len(data.text) for data in found if data.format in ("YAML", "TOML")) > MOST_CHARACTERS:
+        raise Overlap(f"both changed YAML or TOML of over {MOST_CHARACTERS:,} characters")
+
+
 def _any_sound(found: set[_Data], name: str) -> bool:
-    return any(data.format == name and _is_sound(data) for data in found)
+    in_format = {data for data in found if data.format == name}
+    _check_size(in_format)
+    return any(map(_is_sound, in_format))
 
 
 def _data_in(path: str, text: str) -> Iterator[_Data]:
@@ -105,8 +114,6 @@ def _fenced_blocks(text: str) -> Iterator[tuple[str, str]]:
 def _is_sound(data: _Data) -> bool:
     if data.format not in _READERS:
         return False
-    if data.format != "JSON" and len(data.text) > MOST_CHARACTERS:
-        raise Overlap(f"both changed {data.format} of over {MOST_CHARACTERS:,} characters")
     try:
         _READERS[data.format](data.text)
     except (ValueError, RecursionError, yaml.YAMLError):

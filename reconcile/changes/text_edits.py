@@ -10,7 +10,8 @@ from reconcile.changes.diff import Difference, Tokens, changed_part, differences
 from reconcile.changes.overlap import Overlap
 from reconcile.changes.words import is_space, split_words
 
-MOST_LINES = 250_000  # from a side's first change to its last
+MOST_LINES = 100_000  # from a side's first change to its last
+MOST_WORDS = 600_000  # and signs, old and new, that one merge compares
 
 
 class Side(IntEnum):
@@ -34,6 +35,21 @@ class Edit(Struct, frozen=True, gc=False):
         return self.start == self.end
 
 
+class WordLimit:
+    """Counts the words that one merge compares, which are what takes its time."""
+
+    def __init__(self) -> None:
+        self._words = 0
+
+    def count(self, old: Tokens, new: Tokens) -> None:
+        """Raises Overlap if these two take the merge past MOST_WORDS."""
+        part = changed_part(old, new)
+        for tokens in (old[part.old_start : part.old_end], new[part.new_start : part.new_end]):
+            self._words += len(tokens) - tokens.count(" ")
+        if self._words > MOST_WORDS:
+            raise Overlap(f"both changed the same lines, with over {MOST_WORDS:,} words to compare")
+
+
 def line_edits(base: Tokens, changed: Tokens, side: Side) -> list[Edit]:
     """What turns the base's lines into one side's. Raises Overlap past MOST_LINES."""
     if changed_part(base, changed).length > MOST_LINES:
@@ -43,12 +59,13 @@ def line_edits(base: Tokens, changed: Tokens, side: Side) -> list[Edit]:
     return _as_edits(base, changed, found, side, offset=0)
 
 
-def word_edits(base: str, edit: Edit) -> list[Edit]:
+def word_edits(base: str, edit: Edit, limit: WordLimit) -> list[Edit]:
     """An edit of whole lines, as the smaller edits of words that it consists of."""
     if edit.is_insertion or not edit.text:
         return [edit]
     old = split_words(base[edit.start : edit.end])
     new = split_words(edit.text)
+    limit.count(old, new)
 
     found: list[Difference] = []
     for difference in _without_chance_matches(old, differences(old, new, is_filler=is_space)):

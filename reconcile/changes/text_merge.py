@@ -26,11 +26,12 @@ from msgspec import Struct
 
 from reconcile.changes.moved_text import check_moves
 from reconcile.changes.overlap import Overlap
-from reconcile.changes.text_edits import Edit, Side, line_edits, word_edits
+from reconcile.changes.text_edits import Edit, Side, WordLimit, line_edits, word_edits
 from reconcile.changes.words import belong_together, split_words
 from reconcile.model.text import one_line
 from reconcile.vault.note import split_lines
 
+LONGEST_TEXT = 500_000  # in lines, if both sides changed it
 MOST_CHARACTERS = 2_000_000  # of a text in which both sides changed the same line
 
 
@@ -99,12 +100,16 @@ class _Merge:
         self._vault = vault
         self._run = run
         self._taken_by_both: list[str] = []
+        self._word_limit = WordLimit()
 
     def result(self) -> str:
         if self._run in (self._base, self._vault):
             return self._vault
         if self._vault == self._base:
             return self._run
+
+        if any(text.count("\n") > LONGEST_TEXT for text in (self._base, self._vault, self._run)):
+            raise Overlap(f"both changed it, and it has more than {LONGEST_TEXT:,} lines")
 
         lines = split_lines(self._base)
         edits = line_edits(lines, split_lines(self._vault), Side.VAULT)
@@ -153,7 +158,9 @@ class _Merge:
         return if_disputed(cluster)
 
     def _by_word(self, lines: _Cluster) -> list[str]:
-        edits = [small for edit in lines.edits for small in word_edits(self._base, edit)]
+        edits = []
+        for edit in lines.edits:
+            edits += word_edits(self._base, edit, self._word_limit)
         clusters = _clusters(edits)
         _check_neighbours(self._base, clusters)
         pieces = self._pieces(range(lines.start, lines.end), clusters, self._give_up)
@@ -195,8 +202,7 @@ def _clusters(edits: list[Edit]) -> list[_Cluster]:
 def _both_insertions(*, vault: str, run: str, starts_line: bool) -> list[str]:
     """Two different texts inserted at one place, the vault's first."""
     for shorter, longer in ((vault, run), (run, vault)):
-        if shorter.endswith("\n") and longer.startswith(shorter):
-            # One side wrote the very lines that the other has, and more.
+        if _extends(longer, shorter):
             return [longer]
     # What is added to a line stays on that line: new lines go above its start, or below the rest.
     if starts_line and "\n" in run and not vault.endswith("\n"):
@@ -204,6 +210,18 @@ def _both_insertions(*, vault: str, run: str, starts_line: bool) -> list[str]:
     if not starts_line and "\n" in vault and "\n" not in run:
         return [run, vault]
     return [vault, run]
+
+
+def _extends(longer: str, shorter: str) -> bool:
+    """Whether one insertion has the very lines or words of another, and more before or after."""
+    if shorter.endswith("\n"):
+        ends_with_it = longer.endswith(f"\n{shorter}") and not shorter.isspace()
+        return longer.startswith(shorter) or ends_with_it
+    words = shorter.strip(" ")
+    if not words or "\n" in longer:
+        return False
+    more_words = longer.strip(" ")
+    return more_words.startswith(f"{words} ") or more_words.endswith(f" {words}")
 
 
 def _check_neighbours(base: str, clusters: list[_Cluster]) -> None:

@@ -21,6 +21,7 @@ from reconcile.vault.note import (
 _CONFLICT_MARK = re.compile(r"<{7}(?!\S)|>{7}(?!\S)|\|{7}(?!\S)|={7}\s*$")
 # Comments of Obsidian, HTML and Templater, which YAML does not know.
 _FOREIGN_COMMENTS = {"%%": "%%", "<!--": "-->", "<%": "%>"}
+_NOT_SPACE = re.compile(r"\S")
 
 _CONFLICT = "its frontmatter has git conflict marks; resolve the conflict"
 
@@ -94,5 +95,6 @@ def _end_of_comment(text: str, position: int) -> int:
         if text.startswith(opener, position):
             end = text.find(closer, position + len(opener))
             if end >= 0:
-                return len(text) - len(text[end + len(closer) :].lstrip())
+                following = _NOT_SPACE.search(text, end + len(closer))
+                return following.start() if following else len(text)
     return 0

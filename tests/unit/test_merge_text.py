@@ -2,7 +2,7 @@
 
 import pytest
 
-from reconcile.changes import text_edits, text_merge
+from reconcile.changes import structured, text_edits, text_merge
 from reconcile.changes.merge import Overlap, merge, merge_text
 
 
@@ -75,6 +75,12 @@ MERGES = [
     ("- a|- b", "- a|- new|- b", "- [x] a|- [x] b", "- [x] a|- new|- [x] b"),
     ("a", "a one|below", "a two|under", "a one two|below|under"),
     ("a|b", "A|new|b", "a|new|b", "A|new|b"),
+    ("- a", "- a|- c", "- a|- b|- c", "- a|- b|- c"),
+    ("a", "a|c", "a|b c", "a|c|b c"),
+    ("a dog", "a very dog", "a very big dog", "a very big dog"),
+    ("a dog", "a big dog", "a very big dog", "a very big dog"),
+    ("Buy milk", "Buy milk now", "Buy milk now and then", "Buy milk now and then"),
+    ("a dog", "a big dog", "a bigger dog", "a big bigger dog"),
     ("a|b|c", "b|c|a", "a|B|c", "B|c|a"),
     ("a|b|c|d", "b|c|a|d", "b|c|a|d|e", "b|c|a|d|e"),
     ("task 1|task 2|end", "task 2|end", "task 2|end|task 3", "task 2|end|task 3"),
@@ -192,5 +198,33 @@ def test_past_the_limit_of_characters_only_changes_to_different_lines_merge():
 
 def test_changes_that_span_too_many_lines_overlap():
     base = "a\n" * text_edits.MOST_LINES
-    with pytest.raises(Overlap, match="250,000 lines"):
+    with pytest.raises(Overlap, match="100,000 lines"):
         merge_text(base, f"top\n{base}end\n", f"{base}more\n")
+
+
+def test_a_text_of_too_many_lines_overlaps_wherever_both_change_it():
+    base = "a\n" * text_merge.LONGEST_TEXT
+    assert merge_text(base, base, f"{base}more\n") == f"{base}more\n"
+    with pytest.raises(Overlap, match="500,000 lines"):
+        merge_text(base, f"top\n{base}", f"{base}more\n")
+
+
+def test_the_limit_of_words_counts_what_is_compared_in_all_lines_together(monkeypatch):
+    monkeypatch.setattr(text_edits, "MOST_WORDS", 20)
+
+    def merged(count):
+        base = "".join(f"a b c d e f\nline {number}\n" for number in range(count))
+        return merge_text(base, base.replace("a ", "A "), base.replace(" f", " F"))
+
+    assert merged(5).count("A b c d e F") == 5
+    with pytest.raises(Overlap, match="20 words"):
+        merged(6)
+
+
+def test_the_limit_of_yaml_counts_all_blocks_together():
+    value = "x" * (structured.MOST_CHARACTERS // 2)
+    base = "".join(f"```yaml\n{key}: {value}\n```\n" for key in "ab")
+    vault = base.replace("yaml\n", "yaml\nfirst: 1\n")
+    run = base.replace("x\n", "x\nlast: 1\n")
+    with pytest.raises(Overlap, match="250,000 characters"):
+        merge("a.md", base.encode(), vault.encode(), run.encode(), frozenset())
