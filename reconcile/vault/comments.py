@@ -230,8 +230,8 @@ def _heaviest_reading(pairs: list[_Pair]) -> Iterator[_Pair]:
 def _in_doubt(pairs: list[_Pair], comments: set[_Pair], strays: set[_Mark]) -> set[_Pair]:
     """The comments that would be prose in another convincing reading.
 
-    A stray may take the nearer mark of the comment beside it. That leaves the other mark over, which
-    may do the same to the next comment.
+    A stray may take the nearer mark of the comment beside it. That leaves the other mark over,
+    which may do the same to the next comment.
     """
     in_doubt = set()
     for in_order in (pairs, pairs[::-1]):

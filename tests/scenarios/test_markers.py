@@ -21,6 +21,14 @@ def test_only_the_marker_is_removed(lab):
     assert lab.read("a.md") == "%% mine %% prose \nanswer\n"
 
 
+def test_a_request_that_a_stray_mark_puts_in_doubt_runs_once_and_nothing_is_deleted(lab):
+    lab.configure(handler())
+    lab.write("a.md", "type %% here #ai %% a\nb %%\n")
+    assert lab.tick() == ["H:a.md"]
+    assert lab.read("a.md") == "type %% here #ai %% a\nb %%\nanswer\n"
+    assert lab.tick() == []
+
+
 def test_only_the_marker_is_removed_when_the_user_types_on_its_line(lab):
     lab.configure(handler('sed -i "s/prose/prose and more/" "$VAULT/a.md"; ' + ANSWER))
     lab.write("a.md", "%% mine %% prose %% #ai do this %%\n")
