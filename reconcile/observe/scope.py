@@ -4,6 +4,7 @@ Most tracked files lie where a node watches. The others, such as outputs and fil
 every scan longer as the vault grows. So they are looked at only when something depends on them.
 """
 
+import math
 from collections.abc import Collection
 
 from msgspec import structs
@@ -33,6 +34,22 @@ def watched_by_nodes(config: Config, ledger: Ledger) -> list[Paths]:
             # Only the whole vault can tell a move from a deletion.
             scope.append(structs.replace(selector.paths, folders=(), excludes=()))
     return list(dict.fromkeys(scope))
+
+
+def filed_by_unknown_runs(ledger: Ledger, snapshot: Snapshot) -> set[str]:
+    """Where runs that the ledger has lost have moved their inputs.
+
+    Only a look there tells whether a file with such a content is that input or a copy.
+    """
+    paths = set()
+    for file in snapshot.tasks.values():
+        note = file.task
+        if note is None or note.first_input in ("", note.input):
+            continue
+        is_known = note.run in ledger.runs or note.completed < math.floor(ledger.last_closed_at)
+        if note.run and not is_known:
+            paths.add(note.input)
+    return paths
 
 
 class Inquiry:

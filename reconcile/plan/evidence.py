@@ -125,8 +125,10 @@ class _Tracing:
         old_path = _as_path(self._builder, claim.note.first_input)
         new_path = claim.named_path
         self._moved_away[old_path] = claim.ended
-        is_in_scope = any(matcher(paths)(new_path) for paths in self._builder.snapshot.scope)
-        if not is_in_scope and new_path not in self._files:
+        snapshot = self._builder.snapshot
+        is_in_scope = any(matcher(paths)(new_path) for paths in snapshot.scope)
+        has_left_again = new_path in snapshot.looked_at and new_path not in self._files
+        if not is_in_scope and not has_left_again:
             self._moved_out_of_sight[old_path, claim.digest] = claim.ended
             self._moved_out_of_sight[new_path, claim.digest] = claim.ended
 

@@ -62,11 +62,20 @@ class FileTimes:
         return has_kept_its_time or not self._has_time_of_copy(file, task_file)
 
     def _has_time_of_copy(self, file: File, task_file: File) -> bool:
+        if self._has_an_old_input:
+            return False
         burst = self._bursts[file.mtime]
         if burst == self._bursts[task_file.mtime]:
             return True
         # A slow copy may spend long on folders that we do not look at, between inputs and notes.
         return self._inputs_by_burst[burst] > max(FEW_FILES, len(self._inputs) / 2)
+
+    @cached_property
+    def _has_an_old_input(self) -> bool:
+        """Whether one is older than the last run, in any zone. After a copy none would be."""
+        notes = [file.task for file in self._snapshot.tasks.values() if file.task]
+        last_run = max((stated_end(self._config, note) for note in notes), default=0.0)
+        return any(file.mtime < last_run - WIDEST_ZONE_GAP for file in self._inputs)
 
     @cached_property
     def _bursts(self) -> dict[float, float]:

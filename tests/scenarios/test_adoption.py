@@ -97,6 +97,15 @@ def test_a_copy_of_a_note_that_was_filed_out_of_sight_runs(lab, copy):
     assert lab.tick() == [f"A:{copy}", f"B:{copy}"]
 
 
+def test_a_filed_note_that_a_person_has_moved_back_stays_done(lab):
+    lab.configure(copier("A"), copier("B", move_to="Done"))
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    lose_manifest(lab)
+    lab.move("Done/a.md", "In/back.md")
+    assert lab.tick() == []
+
+
 @pytest.mark.parametrize("folder", ["Done", "In/Done"])
 def test_a_second_highlight_runs_where_another_node_has_filed_the_first(lab, folder):
     header = "---\nsource: https://example.invalid/a\n---\n"
