@@ -4,6 +4,7 @@ Each change follows its file's id to the present path, and is merged there. Only
 moved and made, since a name that one of them wants may be one that another is leaving.
 """
 
+import contextlib
 import posixpath
 from collections.abc import Sequence
 
@@ -37,18 +38,22 @@ class Landing:
     def __init__(self, pending: PendingWrites, blob: BlobReader) -> None:
         self._pending = pending
         self._blob = blob
+        self._set_aside: set[FileChange] = set()  # these leave their files as they are
 
     def land(self, changes: Sequence[FileChange]) -> None:
         """Plan the writes. Raises Overlap or ChangesLost."""
         moves = {}
         for change in changes:
-            if change.origin and self._try_to_land(change) and change.is_move:
+            if not change.origin:
+                continue
+            self._plan_content(change)
+            if change.is_move and change not in self._set_aside:
                 path = self.place_of(change) or change.origin
                 moves[path] = _after_both_moves(change, path)
         self._pending.move_all(moves)
         for change in changes:
             if not change.origin:
-                self._try_to_land(change)
+                self._plan_content(change)
 
     def place_of(self, change: FileChange) -> str | None:
         """Where the file is that the change was made to. None if it is gone."""
@@ -57,13 +62,11 @@ class Landing:
             return change.origin  # a set of format 1, or a manifest that git has set back
         return ledger.place_of(change.file_id)
 
-    def _try_to_land(self, change: FileChange) -> bool:
-        """Plan one file's content. Returns False if that was done in some other way."""
+    def _plan_content(self, change: FileChange) -> None:
         if change.origin:
             self._change(change)
         else:
             self._create(change)
-        return True
 
     def _change(self, change: FileChange) -> None:
         path = self.place_of(change)
@@ -181,23 +184,23 @@ class RunLanding(Landing):
                 moved = self._pending.planned_path_of(self.place_of(change) or change.origin)
                 self._pending.outputs += [moved] if moved else []
 
-    def _try_to_land(self, change: FileChange) -> bool:
+    def _plan_content(self, change: FileChange) -> None:
         fallback = self._fallback
         if fallback is None:
-            return super()._try_to_land(change)
+            super()._plan_content(change)
+            return
 
         path = (change.origin and self.place_of(change)) or change.destination
         if fallback.may_be_written.isdisjoint([path, change.origin]):
-            try:
-                return super()._try_to_land(change)
-            except Overlap:
-                pass
-        # The name is that of a sync conflict, which triggers no node.
-        head, extension = posixpath.splitext(path)
-        name = f"{head[:200]} (Conflicted copy {fallback.label}){extension}"
+            with contextlib.suppress(Overlap):
+                super()._plan_content(change)
+                return
+        self._set_aside.add(change)
         if change.destination:
+            # The name is that of a sync conflict, which triggers no node.
+            head, extension = posixpath.splitext(path)
+            name = f"{head[:200]} (Conflicted copy {fallback.label}){extension}"
             self._pending.put_beside(path, name, self._blob(change.after))
-        return False
 
     def _merge(self, change: FileChange, path: str) -> None:
         if change.is_move or change.destination not in self._claim.outputs:

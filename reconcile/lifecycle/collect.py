@@ -104,7 +104,10 @@ def _store_changes(
     """Store the change set, also of a failed run. Returns the result as it is stored."""
     try:
         blobs = _inherited_texts(journal, state, result) | result.blobs
-        if not result.changes.in_place:
+        if result.changes.in_place:
+            changes = provenance.with_renamed_input(survey, run.started, result.changes)
+            result = structs.replace(result, changes=changes)
+        else:
             kept = guards.without_forbidden(
                 survey.config, run.node, survey.vault, result.changes, result.status_path
             )

@@ -25,8 +25,9 @@ from reconcile.model.records import Applying, Closed, FileSeen, Write
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan.job_state import JobState
 from reconcile.survey import Survey
+from reconcile.vault.encoding import is_text
 from reconcile.vault.files import hash_bytes, is_disk_failure
-from reconcile.vault.likeness import is_another_note
+from reconcile.vault.likeness import is_a_version, is_another_note
 from reconcile.vault.note import digest
 
 logger = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ def commit_writes(
     is_failure = applying.hold is not None
     records = provenance.records_for(survey, journal, job, applying.run, made, failed=is_failure)
     records += writer.renamed_only()
-    records += file_ids.records_for(journal.ledger, job, made, journal.now())
+    records += file_ids.records_for(survey, journal, job, made, failed=is_failure)
     torn = ""
     if writer.unwritten:
         causes = ", ".join(f"{path} ({cause})" for path, cause in writer.unwritten.items())
@@ -173,7 +174,7 @@ class _Writer:
         source = self._sources[target]
         arrival = self._write_at(target)
         expected = arrival.expected or self._write_at(source).expected
-        if self._holds_another_note(source) and not self._vault.exists(target):
+        if not self._vault.exists(target) and self._may_hold_another_file(source):
             raise Overlap
 
         if rename(self._vault, source, target):
@@ -194,20 +195,27 @@ class _Writer:
             if self._vault.exists(source):
                 raise Overlap
             return
-        while not self._apply(self._write_at(source)) and not self._holds_another_note(source):
+        while not self._apply(self._write_at(source)):
             if not self._vault.exists(target):
                 raise Overlap
-            written = self._write_at(target).result
             base = self._write_at(source).expected
-            self._merge_again(target, base=base, saved=self._vault.read(source), expected=written)
+            saved = self._vault.read(source)
+            # After a crash there has been time for the next `Untitled.md`, however much alike.
+            is_late_save = is_a_version(source, earlier=self._blob(base), later=saved)
+            if not (is_late_save and self._may_merge_again):
+                return
+            written = self._write_at(target).result
+            self._merge_again(target, base=base, saved=saved, expected=written)
             self._replace(target, written, may_merge_again=False)
 
-    def _holds_another_note(self, source: str) -> bool:
-        """Whether a new note has taken the name, as the next `Untitled.md` does."""
+    def _may_hold_another_file(self, source: str) -> bool:
+        """Whether what stands there is no mere edit of the file that is to be moved."""
         expected = self._write_at(source).expected
         found = self._vault.read(source)
         if found is None or hash_bytes(found) == expected:
             return False
+        if not found.strip() or not is_text(source):
+            return True
         return is_another_note(source, earlier=self._blob(expected), later=found)
 
     # Someone has saved a file in the instant between our merge and our write.

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import structs
 
@@ -57,8 +58,6 @@ class Namer:
         self._ledger = ledger
         self._since = since
         self._now = now
-        # Most runs change no file but their input, and are spared making this.
-        self._former_places: FormerPlaces | None = None
 
     def name_files(self, changes: ChangeSet, blob: BlobReader) -> ChangeSet:
         """The set with an id for each file that was there before it."""
@@ -86,22 +85,38 @@ class Namer:
         if occupant and occupant.latest_digest == content:
             return occupant.id
 
-        self._former_places = self._former_places or FormerPlaces(ledger, self._now)
         renamed_since = self._former_places.first_to_leave(path, self._since)
-        seen = renamed_since or self._renamed_unnoticed(content) or occupant
+        seen = renamed_since or occupant or self._take_renamed_unnoticed(content)
         if seen is None:
             file_id = ledger.new_file_id(path, content)
             seen = FileSeen(self._now, file_id, path, digest="", written=content)
             self.records.append(seen)
         return seen.id
 
-    def _renamed_unnoticed(self, content: str) -> FileSeen | None:
+    def _take_renamed_unnoticed(self, content: str) -> FileSeen | None:
         """A file may have come to the path after the last pass. A second id would cost a run."""
-        for seen in self._ledger.files.values():
-            is_candidate = content and seen.latest_digest == content and not seen.gone
-            if is_candidate and not is_as_known(self._survey, seen):
+        candidates = self._by_digest.get(content, [])
+        while candidates:
+            seen = candidates.pop()
+            if not self._survey.vault.exists(seen.path):
                 return seen
         return None
+
+    # Most runs change no file but their input, and are spared making these.
+
+    @cached_property
+    def _former_places(self) -> FormerPlaces:
+        return FormerPlaces(self._ledger, self._now)
+
+    @cached_property
+    def _by_digest(self) -> dict[str, list[FileSeen]]:
+        """Those that the last pass has seen. Of any other, it is not known when it left."""
+        by_digest: dict[str, list[FileSeen]] = {}
+        for file_id in self._survey.plan.file_ids.values():
+            seen = self._ledger.files.get(file_id)
+            if seen and seen.latest_digest:
+                by_digest.setdefault(seen.latest_digest, []).append(seen)
+        return by_digest
 
 
 def last_path(ledger: Ledger, change: Change) -> str:
@@ -110,8 +125,12 @@ def last_path(ledger: Ledger, change: Change) -> str:
     return seen.path if seen else change.path
 
 
-def records_for(ledger: Ledger, job: Job, writes: Sequence[Write], now: float) -> list[FileSeen]:
+def records_for(
+    survey: Survey, journal: Journal, job: Job, writes: Sequence[Write], *, failed: bool
+) -> list[FileSeen]:
     """Where the files are after these writes, and what they say. No scan need look there."""
+    ledger = journal.ledger
+    now = journal.now()
     records = []
     for write in writes:
         seen = ledger.files.get(write.file_id)
@@ -122,10 +141,23 @@ def records_for(ledger: Ledger, job: Job, writes: Sequence[Write], now: float) -
                 records.append(structs.replace(seen, at=now, gone="deleted"))
             continue
         seen = seen or FileSeen(now, write.file_id, write.path, digest="")
-        moved = seen.moved_to(write.path, now, _originals(ledger, job, seen, write))
-        markers = write.known_markers
-        records.append(structs.replace(moved, written=write.digest_after, markers=markers))
+        # A note that `on_failure` has marked and moved is put back for another try.
+        originals = () if failed else _originals(ledger, job, seen, write)
+        written = structs.replace(
+            seen.moved_to(write.path, now, originals),
+            written=write.digest_after,
+            markers=write.known_markers,
+            mtime=_mtime(survey, write.path),
+        )
+        records.append(written)
     return records
+
+
+def _mtime(survey: Survey, path: str) -> float:
+    try:
+        return survey.vault.locate(path).stat().st_mtime
+    except OSError:
+        return 0.0
 
 
 def _originals(ledger: Ledger, job: Job, seen: FileSeen, write: Write) -> tuple[str, ...]:

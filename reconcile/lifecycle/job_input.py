@@ -90,9 +90,11 @@ class JobInput:
         if triggers.of_subject(job.subject).is_about_part_of_input:
             return  # that part is still there, which is proof enough
         present = self._pending.vault.digest(job.path, self._pending.config.ignored_properties)
+        if present in ("", work.job.digest):
+            return
         by_runs = self._ledger.provenance.get(job.path)
         # Another node may well have rewritten it all, as a translator does.
-        if present in ("", work.job.digest) or (by_runs and by_runs.edits[-1].digest == present):
+        if by_runs and by_runs.explains(earlier=work.job.digest, present=present):
             return
 
         if is_text(job.path):

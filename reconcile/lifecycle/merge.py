@@ -186,10 +186,21 @@ class _Merge:
             return []
 
         concerns = guards.concerns(survey.config, node, survey.vault, changes, self._blob)
+        followed = self._at_other_paths(changes)
+        concerns += guards.concerns(survey.config, node, survey.vault, followed, self._blob)
         asks_first = node.approval == "before_apply" and approved is None
         if asks_first and may_meet(node.approval_when, self._context.note.properties):
             concerns.append("the node asks before it applies anything")
-        return concerns
+        return list(dict.fromkeys(concerns))
+
+    def _at_other_paths(self, changes: ChangeSet) -> ChangeSet:
+        """The changes that follow a file to a new path. Where a person puts the input is theirs."""
+        followed = []
+        for change in changes.changes:
+            place = self._journal.ledger.place_of(change.file_id)
+            if place and place != change.path and change.file_id != self._job.file_id:
+                followed.append(structs.replace(change, path=place))
+        return ChangeSet(tuple(followed))
 
     # The merge.
 

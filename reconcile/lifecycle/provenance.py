@@ -5,10 +5,13 @@ left. They give the planner its chains, tell whose output a file is, and mark th
 wrote.
 """
 
+import posixpath
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from reconcile.lifecycle.journal import Journal
-from reconcile.model.changes import UNKNOWN, ChangeSet
+from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.jobs import QUIET, Job
 from reconcile.model.records import MarkerOrigin, Provenance, Record, RunEdit, Started, Write
 from reconcile.model.snapshot import as_known
@@ -16,7 +19,9 @@ from reconcile.model.subjects import SubjectKind
 from reconcile.plan.job_state import state_of
 from reconcile.survey import Survey
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
+from reconcile.vault.likeness import Words
 from reconcile.vault.markers import known_in
+from reconcile.vault.names import nfc
 
 # For each path. A log that every run adds to must not make its record grow without end.
 EDITS_KEPT = 30
@@ -81,6 +86,30 @@ def _extended(
         owner=owner,
         markers=dict(list(markers.items())[-MARKERS_KEPT:]) or None,
     )
+
+
+def with_renamed_input(survey: Survey, started: Started, changes: ChangeSet) -> ChangeSet:
+    """What a run with `isolation: none` has done, with its input's new name if it gave it one.
+
+    Renamed and edited, the input looks like a new note of a person's, and runs without end.
+    """
+    path = started.job.path
+    is_gone = any(change.path == path and change.is_deletion for change in changes.changes)
+    if not is_gone or started.input_sample is None:
+        return changes
+
+    folder = posixpath.dirname(path)
+    changed = {change.path for change in changes.changes}
+    for name in survey.reader.watch.names(survey.vault.locate(folder)):
+        other = posixpath.join(folder, nfc(name))
+        surveyed = survey.snapshot.files.get(other)
+        is_old = surveyed is not None and surveyed.since < started.at
+        if is_old or other in changed or not is_text(other):
+            continue
+        present = survey.vault.digest(other, survey.config.ignored_properties)
+        if present and Words(other, survey.vault.read(other)).are_a_version(started.input_sample):
+            return structs.replace(changes, changes=(*changes.changes, Change(other, "", present)))
+    return changes
 
 
 def writes_made_in_place(

@@ -162,7 +162,7 @@ class _Start:
     def _sample_input(self, workspace: Workspace) -> TextSample | None:
         """By this the merge tells whether the path still holds the note that the run was for."""
         path = self._job.path
-        if not self._job.has_input or not workspace.is_copy or not is_text(path):
+        if not self._job.has_input or not is_text(path):
             return None
         return likeness.sample_of(path, read_if_there(workspace.locate(path)))
 

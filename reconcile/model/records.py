@@ -118,6 +118,7 @@ class FileSeen(_Record, frozen=True, tag="seen"):
     # By node, the chain that made it match.
     causes: dict[str, Chain] | None = None
     written: str = ""  # the digest that we gave it, if that was after the last scan of it
+    mtime: float = 0.0  # a rename keeps it, so an older file with its content is another
     departures: tuple[Departure, ...] = ()  # the oldest first
     markers: dict[str, Surroundings] | None = None  # see `model/twins.py`
 
@@ -125,6 +126,11 @@ class FileSeen(_Record, frozen=True, tag="seen"):
     def latest_digest(self) -> str:
         """What it says, for all that we know."""
         return self.written or self.digest
+
+    @property
+    def originals(self) -> list[str]:
+        """See `Departure`."""
+        return [digest for departure in self.departures for digest in departure.originals]
 
     def has_left(self, path: str) -> bool:
         """Whether it once had this path, and was moved from there."""
@@ -176,6 +182,11 @@ class Provenance(_Record, frozen=True, tag="wrote"):
     edits: tuple[RunEdit, ...] = field(name="steps")
     owner: str = ""  # whose output it is: see `Job.output_owner`
     markers: dict[str, MarkerOrigin] | None = None  # by marker key
+
+    def explains(self, *, earlier: str, present: str) -> bool:
+        """Whether a run has had a part in the change from the one digest to the other."""
+        *before_last, last = self.edits
+        return present == last.digest or earlier in (self.base, *(e.digest for e in before_last))
 
     def is_own(self, owner: str, digest: str) -> bool:
         """Whether a file with this digest is that job's output, and holds nothing of a person's."""

@@ -9,8 +9,6 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from msgspec import structs
-
 from reconcile import idle
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
@@ -165,11 +163,9 @@ class _Scan:
 
         self._find_requested_inputs()
         requested = snapshot.requested_inputs.values()
-        everywhere = structs.replace(self._config.everywhere, patterns=("*",))
         inquiry = scope.Inquiry(self._config, ledger, snapshot, now, find)
         paths = {*also, *requested, *inputs_without_id(ledger), *inquiry.last_places()}
-        # A task note's text may name any path at all.
-        paths.update(filter(matcher(everywhere), scope.filed_by_unknown_runs(ledger, snapshot)))
+        paths |= scope.filed_by_unknown_runs(self._config, ledger, snapshot)
         self._add_paths(paths)
         if lost := inquiry.lost():
             self._add_scope([everywhere_like(self._config, [seen.path for seen in lost])])

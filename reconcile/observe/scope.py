@@ -9,12 +9,14 @@ from collections.abc import Collection
 
 from msgspec import structs
 
+from reconcile.config.reader import is_outside
 from reconcile.config.types import Config
 from reconcile.model import tracking
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import FileSeen
 from reconcile.model.selector import Paths, matcher
 from reconcile.model.snapshot import File, Snapshot
+from reconcile.observe.search import everywhere_like
 
 FEW_FILES = 10
 
@@ -36,7 +38,7 @@ def watched_by_nodes(config: Config, ledger: Ledger) -> list[Paths]:
     return list(dict.fromkeys(scope))
 
 
-def filed_by_unknown_runs(ledger: Ledger, snapshot: Snapshot) -> set[str]:
+def filed_by_unknown_runs(config: Config, ledger: Ledger, snapshot: Snapshot) -> set[str]:
     """Where runs that the ledger has lost have moved their inputs.
 
     Only a look there tells whether a file with such a content is that input or a copy.
@@ -49,7 +51,10 @@ def filed_by_unknown_runs(ledger: Ledger, snapshot: Snapshot) -> set[str]:
         is_known = note.run in ledger.runs or note.completed < math.floor(ledger.last_closed_at)
         if note.run and not is_known:
             paths.add(note.input)
-    return paths
+
+    # A task note's text may name any path at all.
+    in_vault = [path for path in paths if "\0" not in path and not is_outside(path)]
+    return set(filter(matcher(everywhere_like(config, in_vault)), in_vault))
 
 
 class Inquiry:
@@ -125,7 +130,9 @@ class Inquiry:
                 # What has left a watched folder with its very content needs no more proof.
                 if seen.gone != "deleted" and not self._is_in_scope(seen.path):
                     self._to_find.append(seen)
-            elif seen.source in sources and not tracking.is_long_gone(seen, now):
+            elif (seen.departures and not seen.gone and not digests.isdisjoint(seen.originals)) or (
+                seen.source in sources and not tracking.is_long_gone(seen, now)
+            ):
                 self._to_find.append(seen)
             elif len(news) > FEW_FILES and not seen.gone and seen.path not in self._snapshot.files:
                 unseen.append(seen)

@@ -70,12 +70,16 @@ def is_another_note(path: str, *, earlier: bytes | None, later: bytes | None) ->
     return Words(path, later).are_another_note(sample_of(path, earlier))
 
 
+def is_a_version(path: str, *, earlier: bytes | None, later: bytes | None) -> bool:
+    """Whether the later content has most of the earlier."""
+    return Words(path, later).are_a_version(sample_of(path, earlier))
+
+
 def _prose(path: str, data: bytes | None) -> str:
-    """The body, since different notes have much the same properties. Else all that there is."""
+    """The body, since different notes have much the same properties."""
     if not data or not is_text(path) or len(data) > TEXT_LIMIT:
         return ""
-    note = read_note(path, data)
-    return note.body if note.body.strip() else note.text
+    return read_note(path, data).body
 
 
 def _word_pairs(text: str) -> list[tuple[str, str]]:

@@ -250,6 +250,14 @@ def test_a_slow_copy_reruns_only_what_was_edited_after_it():
     assert sketch.owed() == ["A:In/0.md"]
 
 
+def test_many_edits_at_once_are_no_copy_while_other_files_have_kept_their_times():
+    sketch = Sketch(watcher(input_type="updated_file"))
+    for number in range(9):
+        sketch.put(f"In/{number}.md", age=MINUTE if number < 6 else 20 * DAY)
+        ran_under_ai4pkm(sketch, f"In/{number}.md", saved=MINUTE)
+    assert len(sketch.owed()) == 6
+
+
 def test_in_a_clone_a_note_of_ai4pkms_does_not_hide_an_edit_since_our_own_run():
     sketch = Sketch(watcher(input_type="updated_file"))
     sketch.put("In/a.md", "three")

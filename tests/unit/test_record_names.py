@@ -86,6 +86,7 @@ FIELDS_BY_TAG = {
         "matches": {"A": 1},
         "causes": {"A": ["B"]},
         "written": "d2",
+        "mtime": 1.5,
         "departures": [["In/old.md", 1.5, ["d0"]]],
         "markers": {"k.0": ["s1", "s2", "s3", "s4", "s5"]},
     },

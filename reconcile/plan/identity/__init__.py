@@ -10,8 +10,8 @@ is news, and known files that the scan looked for and did not find as they were.
 them. A path that is left over is a new file, and a known file that is left over is gone. A file
 that the scan did not look for is in neither heap: it is taken to be where it was.
 
-Two kinds of path get no id and no job: a replay, which is the original of a note that we edited and
-moved, put back by sync; and a path that a commit was writing when its tick died.
+Two kinds of path get no id and no job: a replay (see `replays.py`), and a path that a commit was
+writing when its tick died.
 """
 
 from operator import attrgetter
@@ -24,7 +24,7 @@ from reconcile.model.records import Applying, FileSeen, Write
 from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File
 from reconcile.plan.builder import PlanBuilder
-from reconcile.plan.identity import flips, markers, renames
+from reconcile.plan.identity import flips, markers, renames, replays
 from reconcile.plan.identity.pairing import Pairing
 
 
@@ -40,13 +40,12 @@ def identify_files(builder: PlanBuilder) -> list[FileSeen]:
     asked_for = {*builder.snapshot.requested_inputs.values()}
     asked_for |= tracking.inputs_without_id(builder.ledger)
     needs_id = asked_for | tracking.paths_that_need_an_id(builder.config.selectors, news)
-    being_written = {write.file_id: write.digest_after for write in unfinished if write.result}
+    being_written = _digests_by_id(builder, unfinished)
 
     pairing = Pairing(builder, news, _absent_files(builder, bool(news)), needs_id)
     pairing.pair_by_content(being_written)
     pairing.pair_by_path()
-    for path in _pass_over_replays(builder, (needs_id - asked_for) & pairing.unpaired_paths.keys()):
-        del pairing.unpaired_paths[path]
+    for path in replays.sort_out(builder, pairing, needs_id - asked_for):
         del news[path]
     pairing.pair_by_source()
 
@@ -73,6 +72,16 @@ def _unfinished_writes(builder: PlanBuilder) -> list[Write]:
                 writes += state.applying.writes
     # Those of a run without a workspace expect no file and leave none. They only tell what it did.
     return [write for write in writes if write.expected != write.result]
+
+
+def _digests_by_id(builder: PlanBuilder, writes: list[Write]) -> dict[str, str]:
+    """What each file says once it is written; empty if it is to be deleted."""
+    digests: dict[str, str] = {}
+    for write in writes:
+        file_id = write.file_id or builder.ledger.file_ids.get(write.path, "")  # format 1 had none
+        # A move is two writes, of which the first has the digest.
+        digests.setdefault(file_id, write.digest_after)
+    return digests
 
 
 def _keep_ids_of_unchanged(builder: PlanBuilder) -> dict[str, File]:
@@ -116,24 +125,6 @@ def _was_looked_for(builder: PlanBuilder, path: str) -> bool:
     return is_in_scope and not builder.is_unlistable(path)
 
 
-def _pass_over_replays(builder: PlanBuilder, new_paths: set[str]) -> list[str]:
-    """Of paths that would be new files, those that hold what we have taken away from there."""
-    if not new_paths:
-        return []
-    replays = {}
-    for seen in filter(attrgetter("departures"), builder.ledger.files.values()):
-        # A person may have renamed it before we moved it, and sync may know it by either name.
-        for path in new_paths.intersection(left.path for left in seen.departures):
-            digest = builder.snapshot.files[path].digest
-            if any(digest in left.originals for left in seen.departures):
-                replays[path] = (
-                    f"it is the original of {seen.path}, which a run has edited and moved, and "
-                    "sync seems to have brought it back; delete it, or edit it to have it count"
-                )
-    builder.passed_over |= replays
-    return list(replays)
-
-
 def _as_gone(builder: PlanBuilder, seen: FileSeen) -> FileSeen | None:
     """The record for a known file that no path was paired with, if that is news."""
     if seen.gone == "deleted":
@@ -173,7 +164,7 @@ def _as_new(builder: PlanBuilder, path: str) -> FileSeen:
     file = builder.snapshot.files[path]
     file_id = builder.ledger.new_file_id(path, file.digest)
     builder.file_ids[path] = file_id
-    return FileSeen(builder.now, file_id, path, file.digest, file.source)
+    return FileSeen(builder.now, file_id, path, file.digest, file.source, mtime=file.mtime)
 
 
 def _as_changed(builder: PlanBuilder, earlier: FileSeen, path: str) -> FileSeen:
@@ -183,4 +174,5 @@ def _as_changed(builder: PlanBuilder, earlier: FileSeen, path: str) -> FileSeen:
         digest=file.digest or earlier.latest_digest,
         source=file.source,
         written="",
+        mtime=file.mtime,
     )

@@ -11,6 +11,7 @@ original lies. When in doubt a file counts as new, because a second run costs le
 is silently missed.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from posixpath import basename
@@ -20,6 +21,9 @@ from reconcile.model.records import FileSeen
 from reconcile.model.selector import Selector, matcher
 from reconcile.model.snapshot import File
 from reconcile.plan.builder import PlanBuilder
+
+# More are the highlights of a book, say, and it would take long to find that none is a pair.
+MOST_ARRIVALS_WITH_ONE_SOURCE = 20
 
 
 class Pairing:
@@ -37,8 +41,11 @@ class Pairing:
         self._builder = builder
         self._ledger = builder.ledger
         self._needs_id = needs_id
+        self._selectors = builder.config.selectors
+        self._was_watched: dict[str, bool] = {}  # by id
 
-    def _pair(self, path: str, seen: FileSeen) -> None:
+    def pair(self, path: str, seen: FileSeen) -> None:
+        """Give the path that file's id."""
         self._builder.file_ids[path] = seen.id
         del self.unpaired_paths[path]
         del self.unpaired_files[seen.id]
@@ -59,17 +66,19 @@ class Pairing:
         for path, seen in candidates:
             both_unpaired = path in self.unpaired_paths and seen.id in self.unpaired_files
             if both_unpaired and self._may_be_same_file(path, seen):
-                self._pair(path, seen)
+                self.pair(path, seen)
 
     def _doubt(self, path: str, seen: FileSeen) -> tuple[bool, bool, bool, bool, float, str, str]:
         """Where several files have one content, the likeliest pair sorts first."""
-        at_old_place = {seen.path: self.unpaired_paths[path]}
-        was_watched = tracking.paths_that_need_an_id(self._builder.config.selectors, at_old_place)
+        if seen.id not in self._was_watched:
+            at_old_place = {seen.path: self.unpaired_paths[path]}
+            watched = tracking.paths_that_need_an_id(self._selectors, at_old_place)
+            self._was_watched[seen.id] = bool(watched)
         return (
             seen.path != path,
             bool(seen.gone),
             # A note in an inbox tends to stay in one, and a filed note to stay filed.
-            (path in self._needs_id) != bool(was_watched),
+            (path in self._needs_id) != self._was_watched[seen.id],
             basename(seen.path) != basename(path),
             -seen.at,
             # These two only make the result the same on every machine.
@@ -92,6 +101,10 @@ class Pairing:
             return False
         if seen.gone == "deleted" and seen.id not in snapshot.searched_for:
             return False
+        # Sync may keep only the whole seconds of a time.
+        mtime = snapshot.files[path].mtime
+        if mtime < seen.mtime and mtime != math.floor(seen.mtime):
+            return False
         # An output may well repeat its input.
         provenance = self._ledger.provenance.get(path)
         return provenance is None or provenance.edits[-1].digest != snapshot.files[path].digest
@@ -101,7 +114,11 @@ class Pairing:
         for path in list(self.unpaired_paths):
             seen = self._ledger.file_at(path)
             if seen and seen.id in self.unpaired_files:
-                self._pair(path, seen)
+                self.pair(path, seen)
+
+    def watchers_of(self, path: str) -> list[Selector]:
+        """The selectors that name the path."""
+        return [each for each in self._selectors if matcher(each.paths)(path)]
 
     def pair_by_source(self) -> None:
         """This is the weakest rule: highlights, summaries and quotations all share a URL."""
@@ -117,13 +134,15 @@ class Pairing:
             if file.source in vanished:
                 present[file.source].append(path)
         for source, paths in present.items():
-            for path in paths:
-                if path in self.unpaired_paths and path in self._needs_id:
-                    self._pair_clipping(path, vanished[source], paths)
+            arrivals = [path for path in paths if path in self.unpaired_paths]
+            if len(arrivals) > MOST_ARRIVALS_WITH_ONE_SOURCE:
+                continue
+            for path in sorted(self._needs_id.intersection(arrivals)):
+                self._pair_clipping(path, vanished[source], paths)
 
     def _pair_clipping(self, path: str, vanished: list[FileSeen], present: list[str]) -> None:
         """Pair them if, among the inputs of the path's nodes, one has gone and one has come."""
-        watchers = [each for each in self._builder.config.selectors if matcher(each.paths)(path)]
+        watchers = self.watchers_of(path)
         origins = [seen for seen in vanished if _is_input_of_all(watchers, seen.path)]
         # An output in the same folder has merely copied its input's `source`.
         rivals = [
@@ -140,7 +159,7 @@ class Pairing:
             return
         # Under the same name it was deleted, and then clipped anew.
         if seen.path != path and seen.id in self.unpaired_files:
-            self._pair(path, seen)
+            self.pair(path, seen)
 
     def _was_made_by_a_run(self, path: str) -> bool:
         seen = self._builder.seen_at(path)

@@ -19,7 +19,7 @@ MASS_DELETION = 10
 
 
 class DeletionTrigger(WatchingTrigger):
-    """`plan/identity.py` has told the deletions from the renames already."""
+    """`plan/identity/` has told the deletions from the renames already."""
 
     subject_word = SubjectKind.GONE
 
@@ -83,8 +83,15 @@ def _deletions(builder: PlanBuilder, node: Node) -> list[Job]:
 
 def _hold_mass_deletion(builder: PlanBuilder, node: Node, jobs: list[Job]) -> None:
     """If most of a node's files vanish at once, that is an accident of sync or of a mount."""
-    stored = builder.stored_ledger.files
-    sudden = {job.subject: job.version for job in jobs if stored[job.file_id].gone != "deleted"}
+    sudden = {job.subject: job.version for job in jobs if _is_sudden(builder, job)}
     remaining = len(builder.files_of(node))
     if len(sudden) > max(MASS_DELETION, remaining):
         builder.propose(Backlog(builder.now, node.id, "held", sudden))
+
+
+def _is_sudden(builder: PlanBuilder, job: Job) -> bool:
+    if builder.stored_ledger.files[job.file_id].gone != "deleted":
+        return True
+    # What a run deletes is in the ledger before any pass has missed it.
+    is_known = job.subject in builder.ledger.backlog.get(job.node, {})
+    return bool(job.chain) and not is_known and job.key not in builder.ledger.open_jobs

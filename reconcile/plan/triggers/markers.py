@@ -282,4 +282,7 @@ def _has_just_arrived(builder: PlanBuilder, node: Node, job: Job) -> bool:
     if not watches(node, earlier.path):
         return True  # it lay in a folder that the node does not watch
     # A run that moves a file records its new path at once, before any pass has read it there.
-    return bool(earlier.written) and any(left.at == earlier.at for left in earlier.departures)
+    if not earlier.written or not earlier.departures:
+        return False
+    last = earlier.departures[-1]
+    return last.at == earlier.at and not watches(node, last.path)
