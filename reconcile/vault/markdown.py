@@ -35,7 +35,7 @@ _KINDS: dict[str, Kind] = {
 _CODE_ELEMENT = re.compile(r"<(?:pre|script|style)(?![^\s>])", re.IGNORECASE)
 _FENCE = re.compile(
     r"(?P<margin>[ \t>]*)(?P<bullet>(?:[-*+]|\d+[.)])[ \t]+)?"
-    r"(?P<signs>`{3,}+(?!.*`)|~{3,})(?P<info>.*)"
+    r"(?P<signs>`{3,}(?![^\n`]*`)|~{3,})(?P<info>.*)"
 )
 _TABBED_ITEM = re.compile(r"[ >]*\t[ \t]*(?:[-*+]|\d+[.)])[ \t]")
 

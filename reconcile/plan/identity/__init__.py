@@ -14,8 +14,6 @@ Two kinds of path get no id and no job: a replay (see `replays.py`), and a path 
 writing when its tick died.
 """
 
-from operator import attrgetter
-
 from msgspec import structs
 
 from reconcile.model import tracking
