@@ -73,7 +73,7 @@ def _reversed_writes(
 
         changes = by_file(reverse.changes, blob)
         _look_for_files(survey, journal, changes)
-        return _land(survey, journal, changes, blob)
+        return _land(survey, journal, changes, blob, ended_at)
     except ChangesLost:
         causes = "it changed nothing, ran with isolation: none, or is older than keep_days"
         raise Refused(f"Run {run} has no applied changes to take back: {causes}.") from None
@@ -103,14 +103,14 @@ def _look_for_files(survey: Survey, journal: Journal, changes: list[FileChange])
 
 
 def _land(
-    survey: Survey, journal: Journal, changes: list[FileChange], blob: BlobReader
+    survey: Survey, journal: Journal, changes: list[FileChange], blob: BlobReader, ended_at: float
 ) -> tuple[PendingWrites, list[str]]:
     pending = PendingWrites(survey.reader, survey.config, journal.ledger)
     landing = UndoLanding(pending, blob)
     try:
         landing.land(changes)
     except Replaced as replaced:
-        if not follow_replaced(survey, journal, replaced):
+        if not follow_replaced(survey, journal, replaced, since=ended_at):
             raise
-        return _land(survey, journal, changes, blob)
+        return _land(survey, journal, changes, blob, ended_at)
     return pending, landing.not_found

@@ -3,6 +3,7 @@
 `plan/identity/` works out what people have done to files. What we have done needs no guessing.
 """
 
+import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -30,11 +31,11 @@ def is_as_known(survey: Survey, seen: FileSeen) -> bool:
     return bool(present) and present == seen.latest_digest
 
 
-def follow_replaced(survey: Survey, journal: Journal, replaced: Replaced) -> bool:
+def follow_replaced(survey: Survey, journal: Journal, replaced: Replaced, since: float) -> bool:
     """Find the file whose name another note has taken, and record that. Returns whether it was.
 
     A pass took the newcomer for an edit: an old copy of a note proves no rename, until it is known
-    that the note itself is gone.
+    that the note itself is gone. `since` is a time at which the file still had that name.
     """
     ledger = journal.ledger
     seen = ledger.file_at(replaced.path)
@@ -42,11 +43,24 @@ def follow_replaced(survey: Survey, journal: Journal, replaced: Replaced) -> boo
         return False
     for path in paths_with_content(survey.config, survey.reader, seen.path, replaced.digest):
         # An output may well repeat its input.
-        if path not in ledger.file_ids and path not in ledger.provenance:
+        is_known = path in ledger.file_ids or path in ledger.provenance
+        if not is_known and _may_have_been_renamed(survey, seen.path, path, since):
             moved = seen.moved_to(path, journal.now())
             journal.record(structs.replace(moved, written=replaced.digest))
             return True
     return False
+
+
+def _may_have_been_renamed(survey: Survey, old: str, new: str, since: float) -> bool:
+    """If not, it has had that content all along, as a template has."""
+    if posixpath.basename(old) == posixpath.basename(new):
+        return True  # to rename a folder leaves no trace on its files
+    # Files are stamped by the real clock, whatever time the pass was given.
+    real_since = since - survey.moment.now + survey.began
+    try:
+        return survey.vault.locate(new).stat().st_ctime >= real_since
+    except OSError:
+        return False
 
 
 class Namer:

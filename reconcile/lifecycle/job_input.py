@@ -15,7 +15,7 @@ from reconcile.model.jobs import Job
 from reconcile.model.records import TextSample
 from reconcile.model.subjects import MarkerSubject
 from reconcile.model.twins import count_twins
-from reconcile.plan import lost_inputs, triggers
+from reconcile.plan import lost_inputs
 from reconcile.plan.job_state import JobState
 from reconcile.plan.triggers.base import watches
 from reconcile.run.context import RunContext
@@ -87,8 +87,6 @@ class JobInput:
         work = self._state.last_work
         if work is None or not job.has_input or self.is_lost:
             return
-        if triggers.of_subject(job.subject).is_about_part_of_input:
-            return  # that part is still there, which is proof enough
         present = self._pending.vault.digest(job.path, self._pending.config.ignored_properties)
         if present in ("", work.job.digest):
             return

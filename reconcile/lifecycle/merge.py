@@ -89,7 +89,8 @@ class _Merge:
                 self._run_again("its staged changes are lost")
         except Replaced as replaced:
             # If the file is found, the job's next step is this one again.
-            if not follow_replaced(self._survey, self._journal, replaced):
+            since = state.last_work.at if state.last_work else 0.0
+            if not follow_replaced(self._survey, self._journal, replaced, since):
                 self._deal_with_overlap(replaced)
         except Overlap as overlap:
             self._deal_with_overlap(overlap)

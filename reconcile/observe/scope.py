@@ -18,6 +18,8 @@ from reconcile.model.selector import Paths, matcher
 from reconcile.model.snapshot import File, Snapshot
 from reconcile.observe.search import everywhere_like
 
+# If more than so many leave and more come, it looks like a bulk rewrite. A search shows whether
+# the first were merely filed.
 FEW_FILES = 10
 
 
@@ -117,30 +119,27 @@ class Inquiry:
 
     def _add_possible_origins(self, news: list[File], now: float) -> None:
         """The files that the news could be renames of. They are not, if they still exist."""
-        digests = set()
-        sources = set()
-        for file in news:
-            digests.add(file.digest)
-            sources.add(file.source)
-        sources.discard("")
+        digests = {file.digest for file in news}
+        sources = {file.source for file in news if file.source}
 
-        unseen = []
+        unclaimed = []
         for seen in self._ledger.files.values():
             if seen.latest_digest in digests:
                 # What has left a watched folder with its very content needs no more proof.
                 if seen.gone != "deleted" and not self._is_in_scope(seen.path):
                     self._to_find.append(seen)
-            elif (seen.departures and not seen.gone and not digests.isdisjoint(seen.originals)) or (
-                seen.source in sources and not tracking.is_long_gone(seen, now)
-            ):
+                continue
+            original_is_back = seen.departures and not digests.isdisjoint(seen.originals)
+            shares_source = seen.source in sources and not tracking.is_long_gone(seen, now)
+            if shares_source or (original_is_back and not seen.gone):
                 self._to_find.append(seen)
-            elif len(news) > FEW_FILES and not seen.gone and seen.path not in self._snapshot.files:
-                unseen.append(seen)
+            elif not seen.gone and seen.path not in self._snapshot.files:
+                unclaimed.append(seen)
 
-        # Many have left and many have come. That is a bulk rewrite, unless the first were filed.
-        left = [seen for seen in unseen if self._is_in_scope(seen.path)]
-        if len(left) > FEW_FILES:
-            self._to_find += left
+        if len(news) > FEW_FILES:
+            left = [seen for seen in unclaimed if self._is_in_scope(seen.path)]
+            if len(left) > FEW_FILES:
+                self._to_find += left
 
     def _is_in_scope(self, path: str) -> bool:
         return any(matcher(paths)(path) for paths in self._snapshot.scope)

@@ -203,3 +203,15 @@ def test_the_changes_for_a_deleted_input_do_not_land_in_its_template(lab):
     (lab.root / "In/a.md").unlink()
     assert not lab.command("approve", run).ok
     assert lab.read("Templates/Form.md") == FORM
+
+
+def test_nor_do_those_for_an_input_that_is_written_anew(lab):
+    lab.configure(editor(APPEND, approval="before_apply"))
+    lab.write("Templates/Form.md", FORM)
+    lab.write("In/a.md", FORM)
+    lab.tick()
+    run = lab.last_run()
+    lab.write("In/a.md", FIRST)
+    lab.command("approve", run)
+    assert lab.read("Templates/Form.md") == FORM
+    assert lab.tick() == ["A:In/a.md"]

@@ -52,9 +52,7 @@ def identify_files(builder: PlanBuilder) -> list[FileSeen]:
         if seen.id not in being_written and (gone := _as_gone(builder, seen)):
             records[seen.id] = gone
     records |= {seen.id: seen for seen in _present_files(builder, news, needs_id)}
-    for seen in records.values():
-        if seen.path in asked_for and seen.id not in builder.ledger.files:
-            renames.name_owner_by_id(builder, seen)
+    renames.name_owners_by_id(builder, asked_for)
     markers.identify_markers(builder, records)
     renames.carry_provenance(builder, records.values())
     return list(records.values())

@@ -31,12 +31,19 @@ def carry_provenance(builder: PlanBuilder, news: Iterable[FileSeen]) -> None:
     builder.propose(*cleared, *carried)
 
 
-def name_owner_by_id(builder: PlanBuilder, seen: FileSeen) -> None:
-    """For a file that is new to the ledger. Format 1 knew an unwatched input only by its path."""
+def name_owners_by_id(builder: PlanBuilder, requested: set[str]) -> None:
+    """Format 1 knew an unwatched input only by its path. Now that it gets an id, that owns."""
+    new_ids = {
+        path: builder.file_ids[path]
+        for path in requested & builder.file_ids.keys()
+        if builder.file_ids[path] not in builder.ledger.files
+    }
+    if not new_ids:
+        return
     for provenance in list(builder.ledger.provenance.values()):
         node, _, about = provenance.owner.partition("/")
-        if about == seen.path:
-            builder.propose(structs.replace(provenance, owner=f"{node}/{seen.id}"))
+        if about in new_ids:
+            builder.propose(structs.replace(provenance, owner=f"{node}/{new_ids[about]}"))
 
 
 def _is_its_own(ledger: Ledger, seen: FileSeen) -> bool:
