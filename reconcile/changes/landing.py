@@ -27,7 +27,7 @@ class Replaced(Overlap):
     """A file's path holds another note. The file itself may have been renamed."""
 
     def __init__(self, path: str, digest: str) -> None:
-        super().__init__(f"{path} holds another text altogether now")
+        super().__init__(f"{path} has been replaced, or written anew")
         self.path = path
         self.digest = digest  # that the file had
 

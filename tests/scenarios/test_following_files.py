@@ -143,7 +143,7 @@ def test_nor_does_the_new_note_get_the_old_changes_if_no_tick_saw_the_deletion(l
 
     assert "Nothing was applied" in lab.command("approve", run).message
 
-    assert "another text altogether" in lab.read(task)
+    assert "has been replaced" in lab.read(task)
     assert lab.tick() == ["A:In/Untitled.md"]
     assert lab.read("In/Untitled.md") == SECOND
     assert lab.names("Out") == lab.names("Done") == []

@@ -68,7 +68,7 @@ class Pairing:
             if both_unpaired and self._may_be_same_file(path, seen):
                 self.pair(path, seen)
 
-    def _doubt(self, path: str, seen: FileSeen) -> tuple[bool, bool, bool, bool, float, str, str]:
+    def _doubt(self, path: str, seen: FileSeen) -> tuple[bool | float | str, ...]:
         """Where several files have one content, the likeliest pair sorts first."""
         if seen.id not in self._was_watched:
             at_old_place = {seen.path: self.unpaired_paths[path]}
@@ -80,6 +80,8 @@ class Pairing:
             # A note in an inbox tends to stay in one, and a filed note to stay filed.
             (path in self._needs_id) != self._was_watched[seen.id],
             basename(seen.path) != basename(path),
+            # A file that was renamed out of sight may have got a second id. The one in use goes on.
+            seen.id not in self._builder.snapshot.searched_for,
             -seen.at,
             # These two only make the result the same on every machine.
             path,
