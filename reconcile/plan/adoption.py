@@ -12,6 +12,7 @@ or a later copy of that file would be taken for done. It is believed in just two
 """
 
 import math
+from collections import defaultdict
 
 from msgspec import structs
 
@@ -19,6 +20,7 @@ from reconcile.config.types import Node
 from reconcile.model.records import Closed, Summary
 from reconcile.model.snapshot import TaskNote
 from reconcile.model.statuses import TaskStatus
+from reconcile.model.twins import count_twins
 from reconcile.plan import triggers
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.evidence import Claim, trace_inputs
@@ -46,7 +48,7 @@ def adopt_task_notes(builder: PlanBuilder) -> None:
 
     if believers:
         # The other notes are traced too, as they tell what later runs did to the files.
-        claims = trace_inputs(builder, list(notes))
+        claims = _without_unsure_twins(builder, trace_inputs(builder, list(notes)))
         claims.sort(key=lambda claim: _precedence(builder, claim))
         for claim in claims:
             for node in believers.get(claim.task_path, ()):
@@ -77,6 +79,23 @@ def _is_finished(note: TaskNote) -> bool:
         # that the work awaits review.
         return not note.run
     return note.is_final
+
+
+def _without_unsure_twins(builder: PlanBuilder, claims: list[Claim]) -> list[Claim]:
+    """Only the ledger knew which twin had which number. If one is unanswered, it may be any."""
+    answered = defaultdict(set)
+    for claim in claims:
+        answered[claim.path, claim.note.node].add(claim.note.marker)
+
+    def is_unsure(claim: Claim) -> bool:
+        key = claim.note.marker
+        file = builder.snapshot.files.get(claim.path)
+        if not key or file is None or file.digest == claim.digest:
+            return False
+        present = {marker.key for each in (file.markers or {}).values() for marker in each}
+        return count_twins(key, present) > count_twins(key, answered[claim.path, claim.note.node])
+
+    return [claim for claim in claims if not is_unsure(claim)]
 
 
 def _precedence(builder: PlanBuilder, claim: Claim) -> tuple[float, bool]:

@@ -127,7 +127,9 @@ class _Tracing:
         self._moved_away[old_path] = claim.ended
         snapshot = self._builder.snapshot
         is_in_scope = any(matcher(paths)(new_path) for paths in snapshot.scope)
-        has_left_again = new_path in snapshot.looked_at and new_path not in self._files
+        # Another note may have been filed under that name since.
+        is_still_there = new_path in self._by_digest[claim.digest]
+        has_left_again = new_path in snapshot.looked_at and not is_still_there
         if not is_in_scope and not has_left_again:
             self._moved_out_of_sight[old_path, claim.digest] = claim.ended
             self._moved_out_of_sight[new_path, claim.digest] = claim.ended

@@ -10,7 +10,10 @@ import pytest
 
 from tests.support.histories.machine import draw, play
 
+# Each of these has found a fault that the first forty do not reach.
+SHARP_SEEDS = [40, 44, 68, 161, 593, 646, 875, 1656, 1723]
 
-@pytest.mark.parametrize("seed", range(40))
+
+@pytest.mark.parametrize("seed", [*range(40), *SHARP_SEEDS])
 def test_the_five_promises_hold(seed):
     play(draw(seed))

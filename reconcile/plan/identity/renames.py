@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from msgspec import structs
 
+from reconcile.model.jobs import QUIET
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import FileSeen, Provenance
 from reconcile.plan.builder import PlanBuilder
@@ -60,6 +61,9 @@ def _nothing_at(path: str, now: float) -> Provenance:
 
 def _after_rename(provenance: Provenance, path: str) -> Provenance:
     # Like any act of a person's, it ends the chains: an output that is dragged into an inbox is
-    # meant to be worked on.
-    edits = tuple(structs.replace(edit, chain=()) for edit in provenance.edits)
-    return structs.replace(provenance, path=path, edits=edits)
+    # meant to be worked on. But the undoing of an edit still owes nothing.
+    edits = []
+    for edit in provenance.edits:
+        undoes_an_edit = edit.chain == QUIET and bool(provenance.base)
+        edits.append(edit if undoes_an_edit else structs.replace(edit, chain=()))
+    return structs.replace(provenance, path=path, edits=tuple(edits))

@@ -172,6 +172,15 @@ def _note_removals(builder: PlanBuilder, node: Node) -> None:
         builder.propose(
             structs.replace(closed, marker_removed=True, handled_digests=_newest(digests))
         )
+        _forget_origin(builder, marker)
+
+
+def _forget_origin(builder: PlanBuilder, marker: MarkerSubject) -> None:
+    """Whoever wrote the marker that has left, the next one with its key is not theirs."""
+    provenance = builder.ledger.provenance.get(builder.ledger.files[marker.file_id].path)
+    if provenance and provenance.markers and marker.key in provenance.markers:
+        others = {key: origin for key, origin in provenance.markers.items() if key != marker.key}
+        builder.propose(structs.replace(provenance, markers=others or None))
 
 
 def _jobs_in_file(builder: PlanBuilder, node: Node, path: str, file: File) -> list[Job]:
