@@ -40,6 +40,7 @@ class _Names:
     path: str  # before `title`, since it contains the title and must be replaced first
     title: str
     file_id: str
+    output_id: str
     digest: str
     content_hash: str
     run: str
@@ -99,11 +100,12 @@ def _read(vault: Vault, path: str) -> str:
     return (vault.root / path).read_bytes().decode()
 
 
-def _names(seen: Record, *, note: str, run: str) -> _Names:
+def _names(seen: Record, *, note: str, run: str, output_id: str) -> _Names:
     return _Names(
         path=seen["path"],
         title=PurePosixPath(seen["path"]).stem,
         file_id=seen["id"],
+        output_id=output_id,
         digest=seen["digest"],
         content_hash=hash_bytes(note.encode()),
         run=run,
@@ -120,13 +122,14 @@ def _real_run(vault: Vault, records: list[Record], started: Record) -> _RealRun:
     [output] = closed["outputs"]
     note = _read(vault, path)
     check(_read(vault, output) == note, "a run's output is not its input")
+    output_seen = next(seen for seen in _of_kind("seen", records) if seen["path"] == output)
 
     left = [started["task"], started["log"], output]
     left += [str(file.relative_to(vault.root)) for file in vault.state.glob(f"applied/{run}/*")]
     return _RealRun(
-        names=_names(seen, note=note, run=run),
+        names=_names(seen, note=note, run=run, output_id=output_seen["id"]),
         note=note,
-        records=json.dumps([seen, *of_run]),
+        records=json.dumps([seen, output_seen, *of_run]),
         files={file: _read(vault, file) for file in left},
     )
 
@@ -134,9 +137,8 @@ def _real_run(vault: Vault, records: list[Record], started: Record) -> _RealRun:
 def _copy_run(vault: Vault, real: _RealRun, seen: Record, *, run: str, at: float) -> list[Record]:
     """Write the files that the real run would have left for this note, and return its records."""
     note = _read(vault, seen["path"])
-    replacements = list(
-        zip(astuple(real.names), astuple(_names(seen, note=note, run=run)), strict=True)
-    )
+    names = _names(seen, note=note, run=run, output_id=f"0000{run}")
+    replacements = list(zip(astuple(real.names), astuple(names), strict=True))
     when = datetime.fromtimestamp(at)
 
     def translate(text: str) -> str:
