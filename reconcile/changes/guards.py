@@ -57,7 +57,7 @@ def _objection(config: Config, node: Node, vault: Vault, change: Change) -> str 
     if _is_hidden(node, path):
         return "dot-files and dot-folders are not applied"
     # A new task note is how an agent asks for a run. An edit could approve another job.
-    is_task_note = inside(path.lower(), settings.tasks_dir.lower())
+    is_task_note = config.is_in_tasks_folder(path)
     if is_task_note and (not change.is_creation or vault.exists(path)):
         return "other task notes are not applied"
     if inside(path, settings.logs_dir) or path == settings.dashboard:

@@ -15,7 +15,6 @@ from reconcile.changes.merge import Overlap, is_mergeable, merge, only_inserts
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import BlobReader
 from reconcile.model.changes import UNKNOWN
-from reconcile.model.patterns import inside
 from reconcile.vault import edit
 from reconcile.vault.encoding import is_note
 from reconcile.vault.files import hash_bytes
@@ -212,11 +211,7 @@ class RunLanding(Landing):
         pending = self._pending
         path = change.destination
         new = self._new(change)
-        if (
-            new
-            and is_note(path)
-            and inside(path.lower(), pending.config.settings.tasks_dir.lower())
-        ):
+        if new and is_note(path) and pending.config.is_in_tasks_folder(path):
             pending.put(pending.free_name(path), _as_request(new))
         elif path in self._claim.outputs:
             self._write_output(path, base=None, new=new)

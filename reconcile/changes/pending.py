@@ -15,12 +15,13 @@ import posixpath
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from reconcile.changes.merge import Overlap
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
 from reconcile.model.changes import Change, ChangeSet
 from reconcile.model.ledger import Ledger
-from reconcile.model.patterns import inside
 from reconcile.model.records import Write
 from reconcile.model.text import link_targets, lookup
 from reconcile.model.twins import Surroundings
@@ -29,6 +30,13 @@ from reconcile.vault.encoding import is_note
 from reconcile.vault.files import hash_bytes, is_disk_failure
 from reconcile.vault.names import alternatives, stem
 from reconcile.vault.note import digest, read_note
+
+
+class PlannedMarkers(Struct, frozen=True, kw_only=True):
+    """What one reading of a planned file finds."""
+
+    by_key: dict[str, Surroundings]
+    new: set[str]  # the keys of those that the file does not hold now
 
 
 class PendingWrites:
@@ -140,18 +148,14 @@ class PendingWrites:
 
     # Markers.
 
-    def markers_in(self, path: str) -> dict[str, Surroundings]:
-        """By key, the markers of a file as it is planned so far."""
+    def markers_in(self, path: str) -> PlannedMarkers:
+        """The markers of a file as it is planned so far."""
         data = self.read(path)
         origin = self._origins.get(path, "")
-        known = self._markers_left.get(origin)
-        if known is None:
-            known = self._present_markers(origin)
-        return markers.known_in(path, data, self.config.marker_patterns, known)
-
-    def new_markers_in(self, path: str) -> set[str]:
-        """The keys of those that are not in the file as it is now."""
-        return self.markers_in(path).keys() - self._present_markers(self._origins.get(path, ""))
+        present = self._present_markers(origin)
+        known = self._markers_left.get(origin, present)
+        planned = markers.known_in(path, data, self.config.marker_patterns, known)
+        return PlannedMarkers(by_key=planned, new=planned.keys() - present)
 
     def _present_markers(self, path: str) -> dict[str, Surroundings]:
         known = self.ledger.markers_of(self.ledger.file_ids.get(path, ""))
@@ -164,7 +168,7 @@ class PendingWrites:
         data = self.read(path)
         if data is None:
             return
-        known = self.markers_in(path)
+        known = self.markers_in(path).by_key
         try:
             without_marker = markers.remove(data, pattern, key, path, known)
         except TimeoutError:
@@ -247,6 +251,7 @@ class PendingWrites:
         origin = self._origins.get(path)
         earlier = None if origin is None else self.current[origin]
         digest_after = self.digest(path, data)
+        planned_markers = self.markers_in(path)
         return Write(
             path=path,
             expected=hash_bytes(self.current[path]),
@@ -254,8 +259,8 @@ class PendingWrites:
             digest_before=self.digest(path, earlier),
             digest_after=digest_after,
             output=path in self.owned,
-            markers=tuple(sorted(self.new_markers_in(path) - refiled_markers)),
-            known_markers=self.markers_in(path) or None,
+            markers=tuple(sorted(planned_markers.new - refiled_markers)),
+            known_markers=planned_markers.by_key or None,
             file_id=self._id_at(path, digest_after),
         )
 
@@ -276,7 +281,7 @@ class PendingWrites:
         """The id of the file that is planned at a path."""
         if path in self._origins:
             return self.ledger.file_ids.get(self._origins[path], "")
-        if inside(path.lower(), self.config.settings.tasks_dir.lower()):
+        if self.config.is_in_tasks_folder(path):
             return ""  # a task note is known by the run that it names
         return self.restored.get(path) or self.ledger.new_file_id(path, planned_digest)
 

@@ -17,8 +17,9 @@ from reconcile.commands.mailbox import Command, Reply
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.commit import record_writes
-from reconcile.lifecycle.file_ids import Namer, follow_replaced, is_as_known
+from reconcile.lifecycle.file_ids import Namer, is_as_known
 from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.replaced import follow_replaced
 from reconcile.model import subjects
 from reconcile.model.changes import Change, ChangeSet
 from reconcile.model.errors import Refused

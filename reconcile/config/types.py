@@ -13,6 +13,7 @@ from msgspec import Struct, field, structs
 
 from reconcile.config.keys import KEYS_THAT_EDIT_THE_INPUT, NodeKeys, Settings
 from reconcile.model.errors import Problem
+from reconcile.model.patterns import inside
 from reconcile.model.selector import Paths, Selector
 from reconcile.model.text import as_text, lookup
 
@@ -155,6 +156,10 @@ class Config(Struct, kw_only=True):
         """The regexes of all nodes that markers trigger."""
         nodes = self.nodes.values()
         return {node.trigger_content_pattern for node in nodes if node.file_trigger == "marker"}
+
+    def is_in_tasks_folder(self, path: str) -> bool:
+        """In any letter case, as some file systems ignore it."""
+        return inside(path.lower(), self.settings.tasks_dir.lower())
 
     def named(self, name: str) -> list[Node]:
         """The node with this id in any letter case, or all of its workers."""

@@ -3,13 +3,11 @@
 `plan/identity/` works out what people have done to files. What we have done needs no guessing.
 """
 
-import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import structs
 
-from reconcile.changes.landing import Replaced
 from reconcile.changes.store import BlobReader
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
@@ -17,7 +15,6 @@ from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import FileSeen, Write
 from reconcile.model.tracking import FormerPlaces
-from reconcile.observe.search import paths_with_content
 from reconcile.survey import Survey
 from reconcile.vault.encoding import is_text
 from reconcile.vault.note import DIGEST_LENGTH, digest
@@ -29,38 +26,6 @@ def is_as_known(survey: Survey, seen: FileSeen) -> bool:
         return survey.vault.exists(seen.path)  # an attachment is too large to be read for this
     present = survey.vault.digest(seen.path, survey.config.ignored_properties)
     return bool(present) and present == seen.latest_digest
-
-
-def follow_replaced(survey: Survey, journal: Journal, replaced: Replaced, since: float) -> bool:
-    """Find the file whose name another note has taken, and record that. Returns whether it was.
-
-    A pass took the newcomer for an edit: an old copy of a note proves no rename, until it is known
-    that the note itself is gone. `since` is a time at which the file still had that name.
-    """
-    ledger = journal.ledger
-    seen = ledger.file_at(replaced.path)
-    if seen is None:
-        return False
-    for path in paths_with_content(survey.config, survey.reader, seen.path, replaced.digest):
-        # An output may well repeat its input.
-        is_known = path in ledger.file_ids or path in ledger.provenance
-        if not is_known and _may_have_been_renamed(survey, seen.path, path, since):
-            moved = seen.moved_to(path, journal.now())
-            journal.record(structs.replace(moved, written=replaced.digest))
-            return True
-    return False
-
-
-def _may_have_been_renamed(survey: Survey, old: str, new: str, since: float) -> bool:
-    """If not, it has had that content all along, as a template has."""
-    if posixpath.basename(old) == posixpath.basename(new):
-        return True  # to rename a folder leaves no trace on its files
-    # Files are stamped by the real clock, whatever time the pass was given.
-    real_since = since - survey.moment.now + survey.began
-    try:
-        return survey.vault.locate(new).stat().st_ctime >= real_since
-    except OSError:
-        return False
 
 
 class Namer:

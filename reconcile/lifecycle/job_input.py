@@ -76,7 +76,7 @@ class JobInput:
         job = self._job
         if job.marker_key is None or self.is_lost or watches(self._node, job.path):
             return False
-        return job.marker_key not in self._pending.markers_in(job.path)
+        return job.marker_key not in self._pending.markers_in(job.path).by_key
 
     def check_is_same_note(self) -> None:
         """A note that is deleted and made anew between two looks passes for an edit.
@@ -155,7 +155,8 @@ class JobInput:
             return False
         pattern = self._node.trigger_content_pattern
         of_this_node = known_in(path, self._pending.read(path), [pattern], known=None)
-        others = self._pending.markers_in(path).keys() - self._pending.new_markers_in(path)
+        planned = self._pending.markers_in(path)
+        others = planned.by_key.keys() - planned.new
         if not self._pending.removes_marker:
             others.discard(job.marker_key)
 

@@ -20,9 +20,9 @@ from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
 from reconcile.lifecycle import hold, provenance, task_notes
 from reconcile.lifecycle.commit import record_writes
-from reconcile.lifecycle.file_ids import follow_replaced
 from reconcile.lifecycle.job_input import JobInput, edited_job
 from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.replaced import follow_replaced
 from reconcile.model.changes import ChangeSet
 from reconcile.model.errors import FatalError
 from reconcile.model.jobs import Job

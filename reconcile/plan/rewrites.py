@@ -14,7 +14,7 @@ from reconcile.model.jobs import Job
 from reconcile.model.records import FileSeen
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan.builder import PlanBuilder
-from reconcile.plan.triggers.base import watches
+from reconcile.plan.triggers.base import was_moved_in_by_a_run, watches
 
 # Sync may remove a folder's notes some scans before it brings them under the new name.
 LONGEST_ABSENCE = 3600.0
@@ -57,11 +57,8 @@ def _was_brought_by_a_run(node: Node, before: FileSeen) -> bool:
 
     Its commit has then put it in the ledger, though it is as new to the node as any other arrival.
     """
-    if not before.written:
-        return False
-    if not before.digest:
-        return True
-    return any(left.at == before.at and not watches(node, left.path) for left in before.departures)
+    was_made = bool(before.written) and not before.digest
+    return was_made or was_moved_in_by_a_run(node, before)
 
 
 def _moved_notes(

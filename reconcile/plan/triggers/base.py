@@ -157,6 +157,16 @@ def watches(node: Node, path: str) -> bool:
     return node.selector is not None and matcher(node.selector.paths)(path)
 
 
+def was_moved_in_by_a_run(node: Node, seen: FileSeen) -> bool:
+    """Whether a run has brought the file into the node's sight, and no pass has read it there.
+
+    The commit records the new path at once, so the departure has the time of the record itself.
+    """
+    if not seen.written:
+        return False
+    return any(left.at == seen.at and not watches(node, left.path) for left in seen.departures)
+
+
 def meets_when(node: Node, seen: FileSeen) -> bool:
     """Whether the file met the node's `when`, if it has one, when it was last read."""
     return not node.when or seen.matches_for(node.id)

@@ -7,7 +7,6 @@ from reconcile.model import subjects
 from reconcile.model.jobs import Chain, Event, Job
 from reconcile.model.plan import Plan
 from reconcile.model.records import Closed, FileSeen
-from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, TaskNote
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import chains
@@ -21,6 +20,7 @@ from reconcile.plan.triggers.base import (
     WatchingTrigger,
     closed_along_with,
     meets_when,
+    watches,
 )
 from reconcile.plan.verdicts import Verdict, how_it_closed
 
@@ -65,7 +65,7 @@ class FileTrigger(WatchingTrigger):
         if job.kind is not SubjectKind.REQUEST or closed.outcome != "done":
             return []
         seen = closing.ledger.files.get(job.file_id)
-        if seen is None or not (node.selector and matcher(node.selector.paths)(job.path)):
+        if seen is None or not watches(node, job.path):
             return []
         subject = subjects.of_file(seen.id)
         if state_of(closing.config, closing.ledger, (node.id, subject)).must_finish:

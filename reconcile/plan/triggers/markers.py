@@ -36,6 +36,7 @@ from reconcile.plan.triggers.base import (
     LastChange,
     WatchingTrigger,
     meets_when,
+    was_moved_in_by_a_run,
     watches,
 )
 from reconcile.plan.verdicts import Verdict, how_it_closed
@@ -290,8 +291,4 @@ def _has_just_arrived(builder: PlanBuilder, node: Node, job: Job) -> bool:
         return True
     if not watches(node, earlier.path):
         return True  # it lay in a folder that the node does not watch
-    # A run that moves a file records its new path at once, before any pass has read it there.
-    if not earlier.written or not earlier.departures:
-        return False
-    last = earlier.departures[-1]
-    return last.at == earlier.at and not watches(node, last.path)
+    return was_moved_in_by_a_run(node, earlier)
