@@ -28,6 +28,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SECTIONS = {
     "## `orchestrator`": keys.Settings,
     "## Nodes and `defaults`": keys.NodeKeys,
+    "### `source`": keys.Source,
     "### `review`": keys.Review,
     "### `checks`": keys.Checks,
     "### `on_failure`": keys.OnFailure,

@@ -70,6 +70,9 @@ class Settings(Keys, kw_only=True):
     ] = ""
     router: Annotated[str, doc("The node that gets requests which no keyword matches.")] = ""
     notify: Annotated[Texts, doc("Apprise URLs that are told when a trouble comes.")] = ()
+    queued_statuses: Annotated[
+        Texts, doc("More statuses, such as `TBD`, that make a task note run as `QUEUED` does.")
+    ] = ()
     keep_days: Annotated[Amount, doc("How long logs and `undo` are kept, at least.")] = 30
     workspace_attachment_mb: Annotated[Amount, doc("Attachments copied into a workspace.")] = 500
     vars: Annotated[dict[str, str], doc("Values for `{{vars.NAME}}`.")] = {}
@@ -141,6 +144,23 @@ class Linked(Keys, kw_only=True):
     property: Annotated[str, doc("The property that links to the input, by name or id.")] = ""
 
 
+class Source(Keys, kw_only=True):
+    """A node's `source`."""
+
+    type: Annotated[Literal["limitless", "feed", "page"] | None, doc("What it fetches.")] = None
+    api_key: Annotated[str, doc("For `limitless`. Keep it in `secrets.yaml`.")] = ""
+    api_base_url: Annotated[str, doc("For `limitless`.")] = "https://api.limitless.ai/v1"
+    start_days_ago: Annotated[
+        int, Meta(ge=0, le=3650), doc("For `limitless`: how far back its first poll goes.")
+    ] = 7
+    local_timezone: Annotated[str, doc("For `limitless`. Default: the vault's `timezone`.")] = ""
+    urls: Annotated[Texts, doc("For `feed`: the RSS or Atom feeds.")] = ()
+    full_text: Annotated[bool, doc("For `feed`: fetch each item's article.")] = False
+    allow_private: Annotated[
+        bool, doc("Follow a feed's or a note's link to a private address too.")
+    ] = False
+
+
 class NodeKeys(Keys, kw_only=True):
     """An entry of `nodes`. Any of its keys can also go in `defaults`."""
 
@@ -190,6 +210,7 @@ class NodeKeys(Keys, kw_only=True):
     executor_property: Annotated[str, doc("The input's property that picks an executor.")] = ""
     executor_choices: Annotated[Texts, doc("The executors that it may pick.")] = ()
     command: Annotated[Texts, doc("A script. No shell runs it; `{input}` is the input.")] = ()
+    source: Annotated[Source | None, doc("Fetches from outside, in place of a command.")] = None
     agent_params: Annotated[dict[str, Any], doc("Listed in the prompt; some become flags.")] = {}
     allow: Annotated[tuple[Allowance, ...], doc("What the agent may do besides edit.")] = ()
     skills: Annotated[Texts, doc("Notes or `SKILL.md` folders in `skills_dir`.")] = ()
@@ -249,6 +270,10 @@ class NodeKeys(Keys, kw_only=True):
 
     # Its task notes and logs.
     task_create: Annotated[bool, doc("Write a task note for each job.")] = True
+    quiet: Annotated[
+        bool | None,
+        doc("A script that changes and prints nothing leaves no note or log. Default: sources."),
+    ] = None
     task_priority: Annotated[Literal["high", "medium", "low"], doc("Orders the jobs.")] = "medium"
     task_archived: Annotated[bool, doc("Copied to the task note.")] = False
     log_pattern: Annotated[str, doc("Also takes `{execution_id}`.")] = "{timestamp}-{agent}.log"

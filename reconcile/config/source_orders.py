@@ -1,0 +1,24 @@
+"""What passes between a tick and the process that fetches for a `source` node.
+
+The process is `python -m reconcile.sources`. It has the variables of any script, and its order as
+JSON in one more. What it prints becomes the run's message. If it fails, the last line of its
+standard error says why.
+"""
+
+from msgspec import Struct
+
+from reconcile.config.keys import Source
+
+ORDER_VARIABLE = "RECONCILE_SOURCE"
+
+# Exit codes, from sysexits.h. Any other but 0 is the job's failure.
+UNAVAILABLE = 75  # no network, or the service is down or busy: waiting will mend it
+NEEDS_PERSON = 77  # a key that is missing or refused, or a library that is not installed
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    """All that the process needs of the config."""
+
+    node: str
+    source: Source
+    timezone: str  # the name of `local_timezone`, or else of the vault's zone
