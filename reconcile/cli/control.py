@@ -40,14 +40,15 @@ PreviewOption = Annotated[
 def run(
     terminal: Terminal,
     node: NodeArgument,
+    assignments: Annotated[list[str] | None, typer.Argument(metavar="K=V")] = None,
     path: Annotated[str, typer.Option("--input", metavar="PATH", help="The file to work on.")] = "",
     question: Annotated[str, typer.Option(metavar="TEXT", help="Goes into the prompt.")] = "",
     var: Annotated[list[str] | None, typer.Option(metavar="K=V", help="Sets a variable.")] = None,
     dry_run: PreviewOption = False,
 ) -> int:
-    """Run a node now, and wait for the result."""
-    command = _command("run", target=node, text=question)
-    command = structs.replace(command, vars=_parse_variables(var or []))
+    """Run a node now, and wait for the result. `K=V` is short for `--var K=V`."""
+    variables = _parse_variables(var or []) | _parse_bare_variables(assignments or [])
+    command = structs.replace(_command("run", target=node, text=question), vars=variables)
     if path:
         command = structs.replace(command, paths=(vault_path(terminal.vault, path),))
     return _send_or_preview(terminal, command, dry_run=dry_run)
@@ -177,6 +178,15 @@ def _parse_variables(assignments: list[str]) -> dict[str, str]:
         name, _, value = printable(assignment).partition("=")
         variables[name] = value
     return variables
+
+
+def _parse_bare_variables(words: list[str]) -> dict[str, str]:
+    for word in words:
+        name, equals, _ = word.partition("=")
+        if not (name and equals):
+            remedy = "Write NAME=VALUE, in quotes if it has spaces. A file needs --input before it."
+            raise FatalError("run", f'"{printable(word)}" sets no variable', remedy)
+    return _parse_variables(words)
 
 
 def _offer_release(terminal: Terminal, offer: str, *, yes: bool) -> None:

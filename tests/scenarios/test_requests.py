@@ -72,6 +72,19 @@ def test_run_settles_the_files_own_job_too(lab):
     assert lab.owed() == []
 
 
+def test_a_bare_assignment_sets_a_variable(lab):
+    lab.configure(answerer("A", prompt="Say {{vars.x}}, {{vars.y}} and {{vars.z}}."))
+    lab.cli("run", "A", "x=a=b", "--var", "y=2", "z=-3 and 4")
+    assert "Say a=b, 2 and -3 and 4." in lab.prompt()
+
+
+@pytest.mark.parametrize("word", ["In/a.md", "=1", ""])
+def test_a_bare_word_that_sets_no_variable_starts_nothing(lab, word):
+    lab.configure(answerer("A"))
+    assert f'"{word}" sets no variable' in lab.cli("run", "A", word, code=2)
+    assert lab.all_runs() == []
+
+
 def requester(more="true"):
     """An AI node whose agent asks for a run of B on In/a.md, and then does `more`."""
     note = "---\\nstatus: QUEUED\\ntask_type: B\\ntrigger_file: In/a.md\\n---\\n"
