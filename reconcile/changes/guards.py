@@ -57,7 +57,8 @@ def _objection(config: Config, node: Node, vault: Vault, change: Change) -> str 
     settings = config.settings
     path = change.path
     if _is_hidden(node, path):
-        return "dot-files and dot-folders are not applied"
+        hint = "; a script keeps its state in $RECONCILE_STATE" if node.command else ""
+        return f"dot-files and dot-folders are not applied{hint}"
     # A new task note is how an agent asks for a run. An edit could approve another job.
     is_task_note = config.is_in_tasks_folder(path)
     if is_task_note and (not change.is_creation or vault.exists(path)):

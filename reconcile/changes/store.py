@@ -61,7 +61,7 @@ class ChangeStore:
     ) -> None:
         """Store a set as the list `name`, with those of the blobs that it names."""
         folder = self._folder_of(run)
-        for change in changes.changes:
+        for change in filter(None, (*changes.changes, changes.state)):
             ending = _NOT_FOR_GIT if change.path in private_paths else ""
             for blob in (change.before, change.after, change.frame):
                 location = folder / (blob + ending)

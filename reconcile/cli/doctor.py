@@ -14,7 +14,7 @@ import typer
 
 from reconcile import timer
 from reconcile.changes.workspaces.selection import tree
-from reconcile.cli import executor_checks, exit_codes, host_checks
+from reconcile.cli import executor_checks, exit_codes, host_checks, source_checks
 from reconcile.cli.silent_host import silent_host
 from reconcile.cli.surveys import last_tick, missing_input_folders, take_survey
 from reconcile.cli.terminal import Terminal
@@ -48,7 +48,11 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
     survey = take_survey(vault)
     config = survey.config
     timer_state = timer.current(vault.root).state()
-    errors = [*config.errors, *executor_checks.missing_programs(vault, config, timer_state)]
+    errors = [
+        *config.errors,
+        *executor_checks.missing_programs(vault, config, timer_state),
+        *source_checks.missing_parts(config),
+    ]
     warnings = [
         *survey.warnings,
         *executor_checks.missing_permissions(config),

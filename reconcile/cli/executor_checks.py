@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.types import Config, Executor, Node
+from reconcile.config.types import SOURCE, Config, Executor, Node
 from reconcile.model.errors import Problem
 from reconcile.run.programs import find_program
 from reconcile.run.runner import ExecutorUnusable
@@ -53,6 +53,8 @@ def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterato
     checked = set()
     for node in config.nodes.values():
         for executor in config.executors_of(node):
+            if executor.kind == SOURCE:
+                continue  # it runs on the Python that runs this
             program = executor.binary or executor.command[0]
             search_path = executor.env.get("PATH", tick_path)
             has_placeholder = "{" in program  # only a run knows what it stands for

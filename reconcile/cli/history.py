@@ -33,6 +33,8 @@ def log(terminal: Terminal, node: NodeArgument = "", limit: LimitOption = 20) ->
     history = past_runs(Manifest(terminal.vault.state))
     if node:
         history = _of_node(history, config, node)
+    else:
+        history = (past for past in history if not past.is_quiet)  # they would crowd out all else
     runs = list(islice(history, limit))
     if node and not runs:
         # This refuses a misspelt name. It comes last, since a removed node still has its runs.
@@ -110,8 +112,8 @@ def _facts(config: Config, past: PastRun) -> dict[str, Any]:
         "tokens": finished.tokens if finished else None,
         "message": finished.message if finished else None,
         "undone": past.undone,
-        "task": started.task or None,
-        "log": started.log or None,
+        "task": past.task or None,
+        "log": (not past.is_quiet and started.log) or None,
     }
 
 

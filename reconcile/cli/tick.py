@@ -7,6 +7,7 @@ from reconcile.cli.jobs import jobs_json, show_jobs
 from reconcile.cli.progress import Progress
 from reconcile.cli.terminal import Terminal
 from reconcile.commands.targets import nodes_named
+from reconcile.config.no_nodes import NO_NODES
 from reconcile.config.types import Config
 from reconcile.model.errors import FatalError, Refused
 from reconcile.model.gates import Gate
@@ -35,7 +36,7 @@ def one_tick(terminal: Terminal, options: Options) -> int:
     if options.ci and not summary.skipped:
         summary.warnings += ci.folders_ignored_by_git(vault, read_config(vault))
         ci.write_step_summary(summary)
-    _report(terminal, summary, in_full=terminal.debug or options.ci)
+    _report(terminal, summary, in_full=terminal.debug or options.ci, under_timer=options.timer)
 
     if summary.errors:
         return exit_codes.ERROR
@@ -71,7 +72,7 @@ def _met_trouble(summary: TickSummary) -> bool:
     return any(planned.gate is Gate.BACKOFF for planned in summary.jobs)
 
 
-def _report(terminal: Terminal, summary: TickSummary, *, in_full: bool) -> None:
+def _report(terminal: Terminal, summary: TickSummary, *, in_full: bool, under_timer: bool) -> None:
     """Say what is left. A tick that did nothing is silent, or a timer would fill its log."""
     has_reader = in_full or terminal.is_interactive
     has_news = in_full or summary.worked
@@ -83,6 +84,8 @@ def _report(terminal: Terminal, summary: TickSummary, *, in_full: bool) -> None:
         show_jobs(terminal, summary.jobs)
     if has_news:
         terminal.remarks("warning", summary.warnings)
+    elif not under_timer and NO_NODES in summary.warnings:
+        terminal.remarks("warning", [NO_NODES])
     terminal.remarks("error", summary.errors)
 
     # A backlog can have 100,000 jobs, so their list is made only when it will be printed.

@@ -52,7 +52,7 @@ def undo(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -
     if not_found and not writes:
         raise Refused(f"Nothing was undone. {missing}")
 
-    survey.vault.require(past.started.task)
+    survey.vault.require(past.task)
     journal.record(Decided(journal.now(), *job.key, command.id, "undo", job=job))
     record_writes(journal, pending, Applying(journal.now(), *job.key, command.id, writes=()))
     advance(survey, journal, runs, job.key)

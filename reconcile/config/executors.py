@@ -59,7 +59,7 @@ def _declared_executor(declared: Section, name: str, warnings: list[Problem]) ->
 
 def resolve(node: Node, section: Section, config: Config) -> None:
     """Spell each executor of the node as it is declared. Raises ConfigError."""
-    if node.command:
+    if node.has_own_program:
         node.executor = SCRIPT
         node.executor_choices = ()
     else:
@@ -79,7 +79,7 @@ def resolve(node: Node, section: Section, config: Config) -> None:
         # A copy, since the workers of one node share its `review`.
         node.review = structs.replace(node.review, executor=reviewer)
 
-    if not node.command:
+    if not node.has_own_program:
         for name in (node.executor, *node.executor_choices):
             config.warnings += _unhonoured(node, section, config.executors[name])
 

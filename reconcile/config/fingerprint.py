@@ -11,9 +11,9 @@ key to these lists without changing any fingerprint that exists.
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from reconcile.config.keys import Review
+from reconcile.config.keys import Review, Source
 from reconcile.config.types import Config, Executor, Node
 from reconcile.model.secrets import HIDDEN
 from reconcile.model.text import short_hash
@@ -62,6 +62,10 @@ def fingerprint(config: Config, node: Node) -> str:
     }
     if node.review:
         settings["review"] = _not_default(node.review, Review(), _REVIEW_SETTINGS)
+    if node.source:
+        # The key is left out even if it is not in secrets.yaml.
+        source = structs.replace(node.source, api_key=HIDDEN if node.source.api_key else "")
+        settings["source"] = _not_default(source, Source(), Source.__struct_fields__)
     return short_hash(_without_secrets(settings, config.secrets))
 
 

@@ -272,7 +272,7 @@ class NodeKeys(Keys, kw_only=True):
     task_create: Annotated[bool, doc("Write a task note for each job.")] = True
     quiet: Annotated[
         bool | None,
-        doc("A script that changes and prints nothing leaves no note or log. Default: sources."),
+        doc("A script that changes and prints nothing is ignored unseen. Default: sources."),
     ] = None
     task_priority: Annotated[Literal["high", "medium", "low"], doc("Orders the jobs.")] = "medium"
     task_archived: Annotated[bool, doc("Copied to the task note.")] = False
@@ -303,7 +303,10 @@ class ConfigFile(Keys, kw_only=True):
 # Keys that have no effect here, and get no warning: AI4PKM's own, and the properties that any note
 # may have, since a node can be a note.
 SILENT: dict[type[Keys], frozenset[str]] = {
-    ConfigFile: frozenset({"version", "id", "name", "description", "icon", "color", "pollers"}),
+    # `no_nodes.py` and `pollers.py` see to the last two.
+    ConfigFile: frozenset(
+        {"version", "id", "name", "description", "icon", "color", "agents", "pollers"}
+    ),
     Settings: frozenset(
         {
             "bases_dir",

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reconcile.config import gitignore_lines, protected, yaml_source
+from reconcile.config import gitignore_lines, no_nodes, protected, yaml_source
 from reconcile.config.convert import subsection
 from reconcile.config.errors import ConfigError
 from reconcile.config.executors import read_executors
 from reconcile.config.keys import ConfigFile
+from reconcile.config.node_secrets import NodeSecrets
 from reconcile.config.nodes import add_nodes
 from reconcile.config.obsidian import read_obsidian
 from reconcile.config.reader import Reader
@@ -27,20 +28,23 @@ def load(reader: Reader) -> Config:
     """The vault's config. Raises FatalError if nothing may run; a faulty node is only set aside."""
     text = reader.text(CONFIG_FILE)
     if text is None:
-        raise _no_config_error(reader)
+        raise no_nodes.no_config_error(reader)
     secrets = _parse_secrets(reader)
     root = yaml_source.parse(CONFIG_FILE, text).tidied()
-    root.merge(secrets.tidied())
+    shared_secrets = secrets.tidied()
+    node_secrets = NodeSecrets(shared_secrets)
+    root.merge(shared_secrets)
 
     try:
-        config = _build(reader, root, _secret_values(secrets))
+        config = _build(reader, root, _secret_values(secrets), node_secrets)
     except ConfigError as error:
         problem = error.problem
         raise FatalError(problem.file, problem.cause, problem.remedy, problem.line) from None
 
     config.protected = protected.patterns(config, reader.vault)
     config.warnings += reader.warnings
-    config.warnings += _poller_warnings(root)
+    config.secrets = _with_api_keys(config)
+    no_nodes.check(config, reader, root)
     # A slip in `defaults` has been met again in every node.
     config.warnings = list(dict.fromkeys(config.warnings))
     return config
@@ -55,15 +59,9 @@ def _parse_secrets(reader: Reader) -> Section:
     return yaml_source.parse(SECRETS_FILE, reader.text(SECRETS_FILE) or "")
 
 
-def _no_config_error(reader: Reader) -> FatalError:
-    if reader.vault.exists("orchestrator.yml"):
-        remedy = "Rename orchestrator.yml."
-    else:
-        remedy = "Run `reconcile init` to make one, or give --vault."
-    return FatalError(str(reader.vault.root), f"there is no {CONFIG_FILE} here", remedy)
-
-
-def _build(reader: Reader, root: Section, secrets: tuple[str, ...]) -> Config:
+def _build(
+    reader: Reader, root: Section, secrets: tuple[str, ...], node_secrets: NodeSecrets
+) -> Config:
     """Each step needs those before it. Raises ConfigError or FatalError."""
     warnings: list[Problem] = []
     orchestrator = subsection(root, "orchestrator").tidied()
@@ -73,7 +71,7 @@ def _build(reader: Reader, root: Section, secrets: tuple[str, ...]) -> Config:
     config.secrets = secrets
     config.obsidian = read_obsidian(reader, config.warnings)
     config.executors = read_executors(subsection(root, "executors"), config.warnings)
-    add_nodes(config, reader, root)
+    add_nodes(config, reader, root, node_secrets)
     _follow_listed_spellings(config, reader)
     return config
 
@@ -96,7 +94,13 @@ def _warn_of_unknown_sections(root: Section, warnings: list[Problem]) -> None:
     warn_of_unknown(ConfigFile, root.only(checked), warnings)
 
 
-def _secret_values(secrets: Section) -> tuple[str, ...]:
+def _with_api_keys(config: Config) -> tuple[str, ...]:
+    """A source's key is a secret wherever it is written."""
+    keys = [node.source.api_key for node in config.nodes.values() if node.source]
+    return _secret_values([*config.secrets, *keys])
+
+
+def _secret_values(secrets: Section | list[str]) -> tuple[str, ...]:
     """What to hide in logs. The longest comes first, in case it holds a shorter one."""
     values = {line for line in _lines_in(secrets) if len(line) >= _SHORTEST_SECRET}
     return tuple(sorted(values, key=len, reverse=True))
@@ -112,17 +116,3 @@ def _lines_in(value: Any) -> Iterator[str]:
     elif not isinstance(value, bool):
         for line in as_text(value).splitlines():
             yield line.strip()
-
-
-def _poller_warnings(root: Section) -> list[Problem]:
-    """AI4PKM's pollers fetch files from other services. Someone who moves over would miss them."""
-    pollers = root.get("pollers")
-    if not isinstance(pollers, Section):
-        return []
-
-    warnings = []
-    for name, poller in pollers.items():
-        if isinstance(poller, Section) and as_text(poller.get("enabled")) in ("true", "yes"):
-            remedy = "Fetch its files with a node that has cron and command."
-            warnings.append(poller.problem("enabled", f"poller {name} is not run", remedy))
-    return warnings

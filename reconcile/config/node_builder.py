@@ -13,6 +13,7 @@ from reconcile.config import (
     placeholders,
     prompt_files,
     skills,
+    sources,
     triggers,
 )
 from reconcile.config.convert import convert
@@ -27,7 +28,9 @@ from reconcile.model.text import short_hash
 from reconcile.vault.names import tidy_name
 
 # A node adds to these mappings of `defaults`. With any other key, it replaces the default.
-_MERGED_WITH_DEFAULTS = ("vars", "env", "agent_params", "checks")
+_MERGED_WITH_DEFAULTS = ("vars", "env", "agent_params", "checks", "source")
+# In `defaults`, these are meant for agents and scripts. A source does not take them from there.
+_NOT_FOR_SOURCES = ("command", "workers", "review", "isolation", "workdir", "output_from")
 # Ids and labels go into file names.
 _LONGEST_ID = 60
 _LONGEST_LABEL = 30
@@ -46,9 +49,10 @@ class NodeBuilder:
 
         `prompt` is the body of the note, for a node that is written as one.
         """
-        section = self._with_defaults(aliases.standard(written))
-        if not _is_enabled(section):
+        own = aliases.standard(written)
+        if not _is_enabled(self._with_defaults(own)):
             return []
+        section = self._with_defaults(sources.without_mere_remark(own, self._config.warnings))
         _check_id(node_id, section)
         garbled.check_keys(section, garbled.EXACT_NODE_KEYS)
 
@@ -60,6 +64,7 @@ class NodeBuilder:
         node.file = section.place.file
         node.line = section.place.line
         node.body = prompt
+        sources.resolve(node, section, self._config)
 
         nodes = self._workers_of(node, section) if node.workers else [node]
         for each in nodes:
@@ -115,6 +120,10 @@ def _is_inherited(key: str, own: Section) -> bool:
     if key == "command" and "executor" in own:
         # A command takes the place of any executor, so the node's choice would be lost.
         return False
+    if "source" in own and key in _NOT_FOR_SOURCES:
+        return False
+    if key == "source" and key not in own:
+        return False  # it only completes the sources
     return key not in own or key in _MERGED_WITH_DEFAULTS
 
 

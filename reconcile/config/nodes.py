@@ -1,4 +1,4 @@
-"""All the nodes of a vault: those listed under `nodes`, then those written as notes.
+"""All the nodes of a vault: those listed under `nodes`, those written as notes, and a poller.
 
 A fault in one node must not stop the others. Such a node is set aside with an error, and its state
 is kept for the day that it is mended.
@@ -6,11 +6,12 @@ is kept for the day that it is mended.
 
 from msgspec import structs
 
-from reconcile.config import agent_notes, aliases, graph, obsidian
+from reconcile.config import agent_notes, aliases, graph, obsidian, pollers, sources
 from reconcile.config.convert import convert, subsection
 from reconcile.config.errors import ConfigError
 from reconcile.config.keys import NodeKeys
 from reconcile.config.node_builder import NodeBuilder
+from reconcile.config.node_secrets import NodeSecrets
 from reconcile.config.reader import Reader
 from reconcile.config.section import Section
 from reconcile.config.types import DISABLED, Config
@@ -18,15 +19,18 @@ from reconcile.model.errors import FatalError, Problem, suggest
 from reconcile.model.text import as_text
 
 
-def add_nodes(config: Config, reader: Reader, root: Section) -> None:
+def add_nodes(config: Config, reader: Reader, root: Section, secrets: NodeSecrets) -> None:
     """Fill in `nodes` and `set_aside`. Raises ConfigError for a fault that concerns all nodes."""
     defaults = aliases.standard(subsection(root, "defaults").tidied())
+    defaults = sources.without_mere_remark(defaults, config.warnings)
     # Only to check them: a fault here is said once, and not for each node.
     convert(NodeKeys, defaults, config.warnings)
 
-    collector = _Collector(config, NodeBuilder(config, reader, defaults))
+    collector = _Collector(config, NodeBuilder(config, reader, defaults), secrets)
     collector.add_listed(root)
     collector.add_notes(reader)
+    collector.add_poller(reader, root)
+    config.warnings += secrets.warnings(collector.wait_for_lines)
     graph.link(config, collector.wait_for_lines)
     _check_router(config, subsection(root, "orchestrator"))
 
@@ -34,9 +38,10 @@ def add_nodes(config: Config, reader: Reader, root: Section) -> None:
 class _Collector:
     """Adds one written node after another to the config."""
 
-    def __init__(self, config: Config, builder: NodeBuilder) -> None:
+    def __init__(self, config: Config, builder: NodeBuilder, secrets: NodeSecrets) -> None:
         self._config = config
         self._builder = builder
+        self._secrets = secrets
         # For each id met so far, where an error in its `trigger_wait_for` would point. Those can
         # be found only once all nodes are known.
         self.wait_for_lines: dict[str, int | None] = {}
@@ -67,12 +72,27 @@ class _Collector:
             if note:
                 self._add(note.keys, prompt=note.prompt)
 
+    def add_poller(self, reader: Reader, root: Section) -> None:
+        config = self._config
+        poller = pollers.limitless_poller(config, root)
+        if poller is None:
+            return
+        if rival := pollers.node_in_its_place(config, reader, poller):
+            cause = f"poller limitless is not run, since {rival} is there in its place"
+            config.warnings.append(poller.problem("enabled", cause, "Drop one of the two."))
+            return
+        try:
+            self._add(pollers.as_node(reader, poller))
+        except ConfigError as error:
+            self._set_aside(pollers.NODE_ID, error.problem)
+
     def _add(self, written: Section, prompt: str = "") -> None:
         node_id = aliases.node_id(written)
         try:
             self._check_id(node_id, written)
             self.wait_for_lines[node_id] = written.where("trigger_wait_for").line
-            nodes = self._builder.build(node_id, written, prompt)
+            keys = self._secrets.laid_over(node_id, written)
+            nodes = self._builder.build(node_id, keys, prompt)
             for node in nodes:
                 obsidian.check_daily_notes_are_known(self._config, node)
         except (ConfigError, FatalError) as error:

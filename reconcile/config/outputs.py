@@ -100,7 +100,7 @@ def _resolve_appending(node: Node, section: Section, warnings: list[Problem]) ->
 def _check_stdout(node: Node, section: Section, config: Config) -> None:
     if node.output_path or uses_answer(node):
         return
-    executor_prints = not node.command and config.executors[node.executor].prints_output
+    executor_prints = not node.has_own_program and config.executors[node.executor].prints_output
     if node.output_from == "stdout" or executor_prints:
         raise ConfigError(section, "output_from", "stdout has nowhere to go", "Add output_path.")
 

@@ -31,7 +31,7 @@ def resolve(node: Node, section: Section, reader: Reader, config: Config) -> Non
 
     _read_prompt(node, section, reader, config)
     # A script needs no prompt, and modules can be the whole of one.
-    if not node.body and not node.command and not node.modules:
+    if not node.body and not node.has_own_program and not node.modules:
         raise _no_prompt_error(node, section, config.settings)
 
 

@@ -100,8 +100,11 @@ def _ignore_lines(reader: Reader, section: Section, settings: Settings) -> tuple
 
 
 def _zone(section: Section, name: str) -> tzinfo:
-    if not name:
-        return _zone_of_the_machine()
+    return named_zone(section, "timezone", name) if name else _zone_of_the_machine()
+
+
+def named_zone(section: Section, key: str, name: str) -> ZoneInfo:
+    """The time zone that a key names. Raises ConfigError."""
     try:
         return ZoneInfo(name)
     except _ZONE_ERRORS:
@@ -111,7 +114,7 @@ def _zone(section: Section, name: str) -> tzinfo:
         # Only the letter case is off, as in `europe/berlin`.
         return ZoneInfo(close)
     remedy = f'Did you mean "{close}"?' if close else "Use a name such as Europe/Berlin."
-    raise ConfigError(section, "timezone", f'there is no time zone "{name}"', remedy)
+    raise ConfigError(section, key, f'there is no time zone "{name}"', remedy)
 
 
 def _zone_of_the_machine() -> tzinfo:

@@ -5,9 +5,11 @@ JSON in one more. What it prints becomes the run's message. If it fails, the las
 standard error says why.
 """
 
+import msgspec
 from msgspec import Struct
 
 from reconcile.config.keys import Source
+from reconcile.config.types import Config, Node
 
 ORDER_VARIABLE = "RECONCILE_SOURCE"
 
@@ -22,3 +24,12 @@ class Order(Struct, frozen=True, kw_only=True):
     node: str
     source: Source
     timezone: str  # the name of `local_timezone`, or else of the vault's zone
+
+
+def variables_for(config: Config, node: Node) -> dict[str, str]:
+    """The node's order as an environment; empty if it has no source."""
+    if node.source is None:
+        return {}
+    zone = node.source.local_timezone or str(config.zone)
+    order = Order(node=node.id, source=node.source, timezone=zone)
+    return {ORDER_VARIABLE: msgspec.json.encode(order).decode()}

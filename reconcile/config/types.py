@@ -22,6 +22,7 @@ from reconcile.model.selector import Paths, Selector
 from reconcile.model.text import as_text, lookup
 
 SCRIPT = "command"  # the kind of an executor that is no built-in, and the executor of a script node
+SOURCE = "source"  # the kind of the executor of a node with a `source`
 DISABLED = "it is disabled"  # in `Config.set_aside`, for a node that has no fault
 SECRETS_FILE = "secrets.yaml"
 
@@ -30,13 +31,18 @@ class Executor(Struct, frozen=True):
     """How an agent or a script is started."""
 
     name: str
-    kind: str  # a built-in's name, or SCRIPT
+    kind: str  # a built-in's name, SCRIPT or SOURCE
     binary: str = ""  # only of a built-in
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
     command: tuple[str, ...] = ()  # only of the kind SCRIPT
     prints_output: bool = False  # what it prints is the output note
     ai: bool = True  # its runs count toward the budgets
+
+    @property
+    def is_script(self) -> bool:
+        """Whether it is any program but a built-in agent CLI."""
+        return self.kind in (SCRIPT, SOURCE)
 
 
 class Skill(Struct, frozen=True):
@@ -79,6 +85,11 @@ class Node(NodeKeys, kw_only=True):
     prompt_digest: str = ""  # of the prompt and the skills
     fingerprint: str = ""  # of the settings that could mend a failed run
     first_release_fingerprint: str = ""
+
+    @property
+    def has_own_program(self) -> bool:
+        """Whether a command or a source takes the place of an executor."""
+        return bool(self.command) or self.source is not None
 
     @property
     def file_trigger(self) -> str:
@@ -181,7 +192,8 @@ def _for_node(executor: Executor, node: Node) -> Executor:
 
 
 def _script_of(node: Node, name: str) -> Executor:
-    return Executor(name=name, kind=SCRIPT, command=node.command, ai=False)
+    kind = SOURCE if node.source else SCRIPT
+    return Executor(name=name, kind=kind, command=node.command, ai=False)
 
 
 class Config(Struct, kw_only=True):
@@ -253,7 +265,7 @@ class Config(Struct, kw_only=True):
 
     def default_executor(self, node: Node) -> Executor:
         """The executor that works for the node unless an input picks another."""
-        if node.command:
+        if node.has_own_program:
             return _for_node(_script_of(node, SCRIPT), node)
         return self.executor_of(node, node.executor)
 

@@ -9,10 +9,11 @@ import contextlib
 from msgspec import structs
 
 from reconcile.changes import guards
+from reconcile.changes.merge import Overlap
 from reconcile.changes.respelling import in_listed_folders
 from reconcile.changes.store import PROPOSED, ChangesLost
 from reconcile.config.answers import uses_answer
-from reconcile.lifecycle import daily_notes, file_ids, provenance, task_notes
+from reconcile.lifecycle import daily_notes, file_ids, node_state, provenance, quiet, task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.changes import ChangeSet
@@ -36,6 +37,7 @@ from reconcile.vault.note import read_note
 LONGEST_OK_MESSAGE = 500
 LONGEST_MESSAGE = 6000
 MOST_DROPPED_IN_NOTE = 20
+MOST_DROPPED_IN_RECORD = 3
 
 # The statuses that an agent may set in its copy of the task note.
 _REPORTED_OUTCOMES: dict[TaskStatus, Outcome] = {
@@ -55,6 +57,8 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
     result = _store_changes(survey, journal, run, state, result, namer)
     conclusion = _conclude(run, state, result)
+    result, conclusion = _see_to_node_state(survey, journal, run, state, result, conclusion)
+    dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
     finished = Finished(
         journal.now(),
         *started.key,
@@ -65,12 +69,15 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
         tokens=result.report.tokens,
         has_changes=not result.changes.is_empty,
         file_ids=tuple(change.file_id for change in result.changes.changes if change.file_id),
+        changes_node_state=result.changes.state is not None,
+        dropped=one_line(" ".join(dropped[:MOST_DROPPED_IN_RECORD]), LONGEST_OK_MESSAGE),
     )
 
-    dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
     if started.log:
         lines = [one_line(finished.message, 1000), *dropped]
-        transcript.end(survey.vault.locate(started.log), finished.outcome, lines)
+        location = transcript.location_while_running(survey.vault, started)
+        transcript.end(location, finished.outcome, lines)
+    finished = quiet.publish_if_news(survey, run, conclusion, finished)
 
     records: list[Record] = [*namer.records]
     if result.changes.in_place and finished.outcome != "ok":
@@ -83,7 +90,7 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     state = state_of(config, journal.ledger, started.key, finished)
     status, change = _note_update(state, finished, " ".join(dropped[:MOST_DROPPED_IN_NOTE]))
     note = None
-    if _awaits_next_run(state) or change.log or change.evaluation:
+    if _awaits_next_run(state) or change.log or change.evaluation or finished.task:
         note = task_notes.updated(survey, journal, state, status, change)
     journal.record(*records, finished, note=note)
     runs.remove(run)
@@ -192,7 +199,33 @@ def _conclude(run: ActiveRun, state: JobState, result: RunResult) -> Conclusion:
         return result.failure
     if run.started.role == "review":
         return outcome.of_review(result.report)
-    return _reported_by_agent(result) or outcome.of_work(run.node, run.started.job, result)
+    if reported := _reported_by_agent(result):
+        return reported
+    if quiet.has_found_nothing(run, state, result):
+        return quiet.NOTHING_FOUND
+    return outcome.of_work(run.node, run.started.job, result)
+
+
+def _see_to_node_state(
+    survey: Survey,
+    journal: Journal,
+    run: ActiveRun,
+    state: JobState,
+    result: RunResult,
+    conclusion: Conclusion,
+) -> tuple[RunResult, Conclusion]:
+    """Let the RECONCILE_STATE that the run has left go the way of its changes."""
+    try:
+        if conclusion.outcome in ("ok", "revise", "rejected"):
+            changes = node_state.stage(journal.store, run.started, state, result)
+            return structs.replace(result, changes=changes), conclusion
+        if conclusion.outcome == "ignored" and state.step != "cancel":
+            node_state.keep_if_sole_change(survey.vault, run.started, result)
+    except ChangesLost:
+        return result, outcome.LOST
+    except Overlap as overlap:
+        return result, Conclusion("interrupted", str(overlap))
+    return result, conclusion
 
 
 def _reported_by_agent(result: RunResult) -> Conclusion | None:

@@ -22,7 +22,7 @@ from reconcile.changes.merge import Overlap, merge
 from reconcile.changes.pending import PendingWrites, as_change_set
 from reconcile.changes.relinking import NOT_DOWNLOADED, remarks_on_links_left
 from reconcile.changes.store import APPLIED, ChangesLost
-from reconcile.lifecycle import close, file_ids, hold, provenance, task_notes, undone
+from reconcile.lifecycle import close, file_ids, hold, node_state, provenance, task_notes, undone
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
@@ -76,6 +76,8 @@ def commit_writes(
     )
     if may_merge_again or not _is_written_already(survey, journal, state):
         writer.write_all()
+        if not writer.unwritten and state.applying.hold is None:
+            node_state.keep_staged(survey.vault, journal.store, state)
     applying = writer.without_links_left()
 
     made = [write for write in applying.writes if write.path not in writer.unwritten]

@@ -19,7 +19,7 @@ from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
-from reconcile.lifecycle import file_ids, hold, provenance, task_notes
+from reconcile.lifecycle import file_ids, hold, node_state, provenance, task_notes
 from reconcile.lifecycle.checking import Checking
 from reconcile.lifecycle.commit import record_writes
 from reconcile.lifecycle.daily_notes import settle_shared_output
@@ -273,6 +273,8 @@ class _Merge:
             fallback = Fallback(label, self._may_be_written())
         else:
             job_input.check_is_same_note()
+            if change := node_state.staged_change(self._journal.store, state):
+                node_state.check_is_current(self._survey.vault, change)
         if state.approved == "header":
             self._pending.mended[self._job.path] = input_edits.properties_in_paths(self._node)
 

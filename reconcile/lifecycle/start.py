@@ -16,7 +16,7 @@ from reconcile import system
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.workspaces.base import ExpectedChanges, LeftOut, Workspace
 from reconcile.changes.worktree import GitError
-from reconcile.lifecycle import file_ids, run_needs, task_notes
+from reconcile.lifecycle import file_ids, node_state, run_needs, task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.journal import Journal
@@ -83,12 +83,15 @@ class _Start:
         self._state = state_of(self._config, journal.ledger, self._job.key)
         self._executor = self._config.executor_of(self._node, planned.executor)
         self._input_sample: TextSample | None = None
+        self._node_state = node_state.Given()
         self.missed: list[str] = []  # files that the run should have, and that stay evicted
 
         # The agent is always given a task note to report in. The vault gets it only if wanted.
         existing_note = task_notes.path_of(survey, self._state) or self._job.task
         self._task = existing_note or task_notes.new_path(survey, self._job, journal.now())
-        self._keeps_task_note = bool(existing_note) or self._node.task_create
+        self._is_quiet = bool(self._node.quiet) and not self._executor.ai and not existing_note
+        wants_note_now = self._node.task_create and not self._is_quiet
+        self._keeps_task_note = bool(existing_note) or wants_note_now
 
     def run(self, last_try: bool) -> None:
         try:
@@ -123,7 +126,7 @@ class _Start:
             workspace.put(self._task, note)
         self._check_input(workspace)
         self._input_sample = self._sample_input(workspace)
-        staged_diff = self._inherit_staged_changes(workspace)
+        staged_diff = self._inherit_earlier_work(workspace)
 
         context = self._context(workspace, left_out)
         self._note_output(context)
@@ -144,6 +147,7 @@ class _Start:
             role=self._planned.role,
             executor=self._executor,
             prompt=text,
+            state=self._node_state.data,
             workspace=baseline,
             working_folder=str(working_folder),
             more_folders=tuple(map(str, more_folders)),
@@ -203,25 +207,34 @@ class _Start:
             return None
         return likeness.sample_of(path, read_if_there(workspace.locate(path)))
 
+    def _inherit_earlier_work(self, workspace: Workspace) -> str:
+        """Take over the node's state and the job's staged changes. Returns the diff of those."""
+        journal = self._journal
+        try:
+            if self._executor.is_script:
+                self._node_state = node_state.for_run(
+                    self._survey.vault, journal.store, self._node.id, self._state
+                )
+            return self._inherit_staged_changes(workspace)
+        except ChangesLost:
+            reason = "its staged changes are lost"
+            journal.record(
+                Overlapped(journal.now(), *self._job.key, self._state.staged_run, reason)
+            )
+            raise JobChanged from None
+
     def _inherit_staged_changes(self, workspace: Workspace) -> str:
         """A review or a revision starts from the work so far. Returns its diff, for a review."""
         store = self._journal.store
         staged_run = self._state.staged_run
         if not staged_run or not self._state.has_changes or not workspace.is_copy:
             return ""
-        try:
-            changes = store.load(staged_run)
-            # Deletions come first: on a Mac, to delete `a.md` would take a new `A.md` along.
-            for change in sorted(changes.changes, key=lambda change: not change.is_deletion):
-                path = file_ids.last_path(self._journal.ledger, change)
-                renamed = structs.replace(change, path=path)
-                workspace.inherit(renamed, store.blob(staged_run, change.after))
-        except ChangesLost:
-            reason = "its staged changes are lost"
-            self._journal.record(
-                Overlapped(self._journal.now(), *self._job.key, staged_run, reason)
-            )
-            raise JobChanged from None
+        changes = store.load(staged_run)
+        # Deletions come first: on a Mac, to delete `a.md` would take a new `A.md` along.
+        for change in sorted(changes.changes, key=lambda change: not change.is_deletion):
+            path = file_ids.last_path(self._journal.ledger, change)
+            renamed = structs.replace(change, path=path)
+            workspace.inherit(renamed, store.blob(staged_run, change.after))
         if self._planned.role != "review":
             return ""
         return store.diff(staged_run, changes, LONGEST_REVIEWED_DIFF)
@@ -284,7 +297,7 @@ class _Start:
     def _launch(self, spec: RunSpec) -> None:
         journal = self._journal
         started = self._started_record()
-        transcript_file = self._survey.vault.locate(started.log)
+        transcript_file = transcript.location_while_running(self._survey.vault, started)
         transcript.begin(transcript_file, self._config, started, spec.prompt)
 
         state = state_of(self._config, journal.ledger, started.key, started)
@@ -324,11 +337,15 @@ class _Start:
             task=self._task if self._keeps_task_note else "",
             log=self._transcript_path(now),
             input_sample=self._input_sample,
+            node_state=self._node_state.base,
+            quiet=self._is_quiet,
         )
 
     def _transcript_path(self, now: float) -> str:
         path = transcript.path_for(self._config, self._node, self._run_id, self._config.local(now))
-        if not self._survey.vault.exists(path):
+        # A quiet run's log is not in the vault yet.
+        is_promised = any(run.started.log == path for run in self._runs)
+        if not is_promised and not self._survey.vault.exists(path):
             return path
         # Another run of the node has started within the same second.
         head, extension = os.path.splitext(path)

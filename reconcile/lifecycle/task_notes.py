@@ -168,5 +168,7 @@ def _blank_note(config: Config, job: Job, when: datetime) -> bytes:
 def _instructions(config: Config, node: Node) -> str:
     if node.prompt_file:
         return f"The prompt is {link(node.prompt_file)}."
+    if node.source:
+        return f"It fetches from a source of type {node.source.type}."
     text = node.body or " ".join(node.command)
     return write.quoted(hide(text, config.secrets)) if node.id else ""

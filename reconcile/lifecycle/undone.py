@@ -21,12 +21,13 @@ def note_of_undo(
     Else a manifest that is lost or set back would take it for new, and do the work again.
     """
     try:
-        started = journal.find_run(undone_run_in(undo.subject) or "").started
+        past = journal.find_run(undone_run_in(undo.subject) or "")
     except Refused:
         return None  # its records were deleted since the undo began
+    started = past.started
     digest = started.job.digest
     restored = [write.path for write in made if digest and write.digest_after == digest]
-    note = task_notes.read_now(survey.vault, started.task)
+    note = task_notes.read_now(survey.vault, past.task)
     if not restored or note is None or note.status is not TaskStatus.COMPLETED:
         return None
     when = survey.config.local(journal.now())
@@ -36,4 +37,4 @@ def note_of_undo(
         "trigger_file": restored[0],
     }
     change = Update(properties=properties, log=f"Run {started.run} was undone.")
-    return NoteEdit(started.task, lambda data: update(data or b"", change, when))
+    return NoteEdit(past.task, lambda data: update(data or b"", change, when))

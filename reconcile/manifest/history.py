@@ -49,6 +49,16 @@ class PastRun(Struct):
     changed: tuple[str, ...] = ()  # the paths that were written then
     undone: bool = False
 
+    @property
+    def is_quiet(self) -> bool:
+        """Whether it is a `quiet` node's, and found nothing to do."""
+        return self.finished is not None and self.finished.quiet
+
+    @property
+    def task(self) -> str:
+        """The path of its task note, if it has one."""
+        return (self.finished and self.finished.task) or self.started.task
+
 
 def past_runs(manifest: Manifest) -> Iterator[PastRun]:
     """Every run, the newest first. Older files are read only when the newer are used up."""

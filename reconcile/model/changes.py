@@ -45,11 +45,12 @@ class ChangeSet(Struct, frozen=True, omit_defaults=True):
     # The run worked in the vault itself. No bytes are kept, and the hashes are digests.
     in_place: bool = False
     answer: str = ""  # the work's last message, if a finishing edit uses it
+    state: Change | None = None  # to the node's RECONCILE_STATE
 
     @property
     def is_empty(self) -> bool:
         """Whether it has nothing that is worth storing."""
-        return not self.changes and not self.answer
+        return not self.changes and not self.answer and self.state is None
 
     @property
     def alterations(self) -> list[Change]:

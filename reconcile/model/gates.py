@@ -49,6 +49,7 @@ class Gate(StrEnum):
     PROMPT = "prompt"
     PAUSE = "pause"
     RETRY = "retry", Traits(blocks_fan_in="awaits a retry")
+    NODE_STATE = "node_state"
     APPROVAL = "approval"
     BACKOFF = "backoff", Traits(blocks_fan_in="awaits its executor")
 

@@ -55,6 +55,11 @@ class Run(Struct, frozen=True):
     started: Started
     finished: Finished | None = None
 
+    @property
+    def is_quiet(self) -> bool:
+        """Whether it is a `quiet` node's, and has nothing to tell so far."""
+        return self.finished.quiet if self.finished else self.started.quiet
+
 
 class Ledger(Struct):
     """Current state."""

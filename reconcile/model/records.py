@@ -284,6 +284,8 @@ class Started(_OfJob, frozen=True, tag="started"):
     task: str = ""  # the path of its task note
     log: str = ""  # the path of its transcript
     input_sample: TextSample | None = None
+    node_state: str = ""  # the hash of the stored RECONCILE_STATE on which the run builds
+    quiet: bool = False  # its transcript and task note wait until it has something to tell
 
 
 class Finished(_OfJob, frozen=True, tag="finished"):
@@ -296,6 +298,10 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     tokens: int | None = None
     has_changes: bool = field(default=False, name="stored")
     file_ids: tuple[str, ...] = ()  # of the files that it has edited, moved or deleted
+    changes_node_state: bool = False
+    dropped: str = ""  # what the guards have left out, in words
+    quiet: bool = False  # it was started so, and has found nothing to do
+    task: str = ""  # the path of the task note, if that was made only now
 
 
 class Overlapped(_OfJob, frozen=True, tag="overlapped"):

@@ -34,6 +34,8 @@ def summarise(
     changed: list[str],
 ) -> RunSummary:
     """The summary of a run, from its records."""
+    if finished and finished.dropped:
+        message = ". ".join(filter(None, [message.rstrip("."), finished.dropped]))
     return RunSummary(
         id=started.run,
         node=started.node,

@@ -95,6 +95,7 @@ class JobState(Struct):
     has_changes: bool = False  # that set is not empty
     staged_since: float = 0.0  # when the first of the runs began whose work is in it
     staged_file_ids: tuple[str, ...] = ()  # of the files that it edits, moves or deletes
+    changes_node_state: bool = False  # it has a new RECONCILE_STATE
     applying: Applying | None = None
 
     # Questions and answers.
@@ -202,6 +203,7 @@ def _start(state: JobState, record: Started) -> None:
 def _finish(state: JobState, record: Finished, node: Node | None) -> None:
     state.is_running = False
     state.message = record.message
+    state.task = record.task or state.task
     if record.cost is not None:
         state.cost = (state.cost or 0.0) + record.cost
     if record.tokens is not None:
@@ -252,6 +254,7 @@ def _stage(state: JobState, record: Finished) -> None:
     state.staged_run = record.run
     state.has_changes = record.has_changes
     state.staged_file_ids = record.file_ids
+    state.changes_node_state = record.changes_node_state
     state.failures = 0
 
 

@@ -71,11 +71,13 @@ def _list_line(item: Item) -> str:
 
 
 def _table_of_runs(config: Config, ledger: Ledger) -> str:
-    if not ledger.runs:
+    newest_first = (run for run in reversed(ledger.runs.values()) if not run.is_quiet)
+    runs = list(islice(newest_first, MOST_RUNS))
+    if not runs:
         return "None yet."
     rule = "|---" * len(_COLUMNS) + "|"
     lines = [_table_row(_COLUMNS), rule]
-    for run in islice(reversed(ledger.runs.values()), MOST_RUNS):
+    for run in runs:
         lines.append(_table_row(_cells_of(config, run)))
     return "\n".join(lines)
 

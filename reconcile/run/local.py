@@ -19,7 +19,7 @@ from reconcile.config.mcp_servers import MCP_FILE
 from reconcile.config.types import SCRIPT, Node
 from reconcile.model.errors import FatalError
 from reconcile.model.secrets import spellings
-from reconcile.run import outcome, receipt
+from reconcile.run import outcome, receipt, state_file
 from reconcile.run.executors import driver
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.folders import run_folders
@@ -79,6 +79,8 @@ class LocalRunner:
         context_file.write_bytes(msgspec.json.encode(spec.context_file))
 
         environment = _environment(spec, context_file)
+        if spec.executor.is_script:
+            environment |= state_file.hand_over(folder, spec.state)
         invocation = self._invocation(spec, folder, environment)
         stored = Receipt(
             executor_kind=spec.executor.kind,
@@ -187,6 +189,12 @@ class LocalRunner:
         failure = outcome.of_process(terms, stored.executor_kind, ending, report)
         workspace = workspaces.reopen(self._vault, stored.workspace)
 
+        state = None
+        try:
+            state = state_file.take_back(process.scratch)
+        except state_file.TooLarge:
+            failure = failure or outcome.STATE_TOO_LARGE
+
         printed_output = False
         if failure is None and terms.prints_output and stored.output:
             # A CLI prints events, among which its last message is the note.
@@ -209,6 +217,7 @@ class LocalRunner:
             status_path=stored.status_path,
             status_data=_read_or_nothing(workspace.locate(stored.status_path)),
             printed_output=printed_output,
+            state=state,
         )
 
     def discard(self, run: str) -> None:

@@ -17,6 +17,9 @@ from reconcile.run.spec import Conclusion, RunResult, Terms
 LONGEST_ANSWER = 1_000_000  # characters, for a node that uses `{{answer}}`
 
 LOST = Conclusion("interrupted", "it was cut short: its process is gone")
+STATE_TOO_LARGE = Conclusion(
+    "hopeless", "its RECONCILE_STATE is over the limit of 1 MB; have the script keep less there"
+)
 
 _VERDICTS: dict[str, Outcome] = {"pass": "ok", "revise": "revise", "fail": "rejected"}
 

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from reconcile.changes.workspaces.base import Baseline, Blobs
+from reconcile.config import source_orders
 from reconcile.config.types import Executor, Node
 from reconcile.model.changes import ChangeSet
 from reconcile.model.placeholders import fill_with
@@ -41,6 +42,7 @@ class RunSpec(Struct, frozen=True, kw_only=True):
     variables: dict[str, str]  # for its environment
     context_file: dict[str, Any]  # the content of $RECONCILE_CONTEXT
     params: dict[str, Any]
+    state: bytes | None  # the content of $RECONCILE_STATE; None if there is no such file yet
 
     # Where it works.
     workspace: Baseline
@@ -68,6 +70,7 @@ class RunResult(Struct, frozen=True, kw_only=True):
     status_path: str = ""  # as in the spec
     status_data: bytes = b""  # what that file holds now
     printed_output: bool = False
+    state: bytes | None = None  # as in the spec, afterwards
 
 
 def terms_for(node: Node, role: Role, executor: Executor) -> Terms:
@@ -87,6 +90,7 @@ def make_spec(
     role: Role,
     executor: Executor,
     prompt: str,
+    state: bytes | None,
     workspace: Baseline,
     working_folder: str,
     more_folders: tuple[str, ...],
@@ -96,14 +100,16 @@ def make_spec(
     # Only variables go into a command. They are the user's, while a note's text could be anyone's.
     command = tuple(fill_with(word, context.variable_values().get) for word in executor.command)
     is_review = role == "review"
+    order = {} if is_review else source_orders.variables_for(context.config, node)
     return RunSpec(
         run=run,
         terms=terms_for(node, role, executor),
         executor=structs.replace(executor, command=command),
         prompt=prompt,
-        variables=_variables(context, role),
+        variables=_variables(context, role) | order,
         context_file=_context_file(context),
         params=node.review.agent_params if node.review and is_review else node.agent_params,
+        state=state,
         workspace=workspace,
         working_folder=working_folder,
         more_folders=more_folders,

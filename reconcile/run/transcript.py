@@ -16,7 +16,10 @@ from pathlib import Path
 from reconcile.config.types import Config, Node
 from reconcile.model.records import Started
 from reconcile.model.secrets import hide
+from reconcile.run.folders import run_folders
+from reconcile.vault.files import Vault, read_if_there
 from reconcile.vault.names import safe_name
+from reconcile.vault.writing import replace
 
 OPENING = "# Execution Log: "
 _PROMPT_HEADING = "\n## Prompt\n\n"
@@ -36,6 +39,20 @@ def path_for(config: Config, node: Node, run: str, when: datetime) -> str:
         timestamp=f"{when:%Y-%m-%d-%H%M%S}", agent=node.id, execution_id=run
     )
     return posixpath.join(config.settings.logs_dir, safe_name(name))
+
+
+def location_while_running(vault: Vault, started: Started) -> Path:
+    """A quiet run's log stays in the run's folder, unless it is published in the end."""
+    if started.quiet:
+        return run_folders(vault) / started.run / "log"
+    return vault.locate(started.log)
+
+
+def publish(vault: Vault, started: Started) -> None:
+    """Copy a quiet run's log into the vault."""
+    data = read_if_there(location_while_running(vault, started))
+    if data is not None:
+        replace(vault.locate(started.log), data)
 
 
 def begin(location: Path, config: Config, started: Started, prompt: str) -> None:

@@ -3,6 +3,8 @@
 import logging
 from collections import Counter
 
+from reconcile.config.types import Node
+from reconcile.lifecycle import node_state
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.start import JobChanged, start_run
@@ -77,9 +79,13 @@ class Dispatcher:
         if self._runs:
             keys_in_use.add(ALONE)  # a job that must run alone waits for all the others
 
+        full_nodes = {
+            node.id
+            for node in survey.config.nodes.values()
+            if running[node.id] and running[node.id] >= _most_at_once(survey, node)
+        }
         for position, planned in enumerate(self.queue):
-            node = survey.config.nodes[planned.job.node]
-            if running[node.id] < node.max_parallel and keys_in_use.isdisjoint(
+            if planned.job.node not in full_nodes and keys_in_use.isdisjoint(
                 planned.exclusion_keys
             ):
                 return self.queue.pop(position)
@@ -93,3 +99,8 @@ class Dispatcher:
             return True
         closed_then = planned.closed_by(job.node).get(job.subject)
         return closed_then != present.closed_by(job.node).get(job.subject)
+
+
+def _most_at_once(survey: Survey, node: Node) -> int:
+    """Once a script has kept a state, each of its runs needs that of the one before."""
+    return 1 if survey.vault.exists(node_state.path_of(node.id)) else node.max_parallel

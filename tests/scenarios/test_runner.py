@@ -33,6 +33,7 @@ def test_a_spec_that_was_sent_as_json_gives_a_result_that_can_be(lab, isolation)
         run="r1",
         role="work",
         executor=survey.config.default_executor(node),
+        state=None,
         prompt="Do it.",
         workspace=workspace.baseline(ExpectedChanges(folder="", files=["b.md"], digests={})),
         working_folder=str(workspace.root),

@@ -7,6 +7,7 @@ import textwrap
 import pytest
 import yaml
 
+from reconcile.config.no_nodes import NO_NODES
 from tests.support.lab import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
@@ -20,10 +21,16 @@ GENERATOR = runpy.run_path(str(CHECKOUT / "docs/generate.py"))
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_every_config_example_loads_without_a_word(lab, example):
-    lab.write("orchestrator.yaml", EXAMPLES[example])
+    text = EXAMPLES[example]
+    if text.startswith("# secrets.yaml"):
+        page, _, number = example.rpartition("-")
+        lab.write("secrets.yaml", text)
+        text = EXAMPLES[f"{page}-{int(number) - 1}"]  # it belongs to the example before it
+    lab.write("orchestrator.yaml", text)
     config = lab.config()
     assert config.errors == []
-    assert config.warnings == []
+    # Some examples show only a setting.
+    assert config.warnings == ([] if config.nodes else [NO_NODES])
     assert len(config.nodes) >= EXAMPLES[example].count("- name:")
 
 

@@ -8,7 +8,7 @@ import pytest
 from msgspec import structs
 
 from reconcile.model.gates import Gate
-from reconcile.model.records import WHOLE_VAULT, Backlog, Paused
+from reconcile.model.records import WHOLE_VAULT, Backlog, Closed, Paused
 from tests.support.builders import (
     DAY,
     HOUR,
@@ -305,6 +305,17 @@ def a_failure_unless_the_input_changes():
     yield sketch.planned()
     sketch.put("In/a.md", "mended")
     yield sketch.planned()
+
+
+@stops(Gate.NODE_STATE, "waiting")
+def a_script_whose_state_is_staged_by_another_job():
+    sketch = with_one_file(watcher())
+    first = sketch.job()
+    sketch.hold(first, "changes", sketch.run(first, "ok", changes_node_state=True))
+    sketch.put("In/b.md")
+    yield sketch.planned("A:In/b.md")
+    sketch.record(Closed(sketch.now, *first.key, "done", version=first.version))
+    yield sketch.planned("A:In/b.md")
 
 
 @stops(Gate.APPROVAL, "held", ask="start")

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from reconcile.config.types import SCRIPT, Node
+from reconcile.config.types import SCRIPT, SOURCE, Node
 from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.plan import PlannedJob, State
@@ -26,6 +26,12 @@ class GateContext:
         self.usage = Usage(builder)
         self.backoffs = Backoffs(builder)
         self.running = [s.last_run for s in states.values() if s.is_running and s.last_run]
+        # By node: a run whose RECONCILE_STATE is staged, and so is neither kept nor dropped yet.
+        self.staged_node_states = {
+            node_id: state.staged_run
+            for (node_id, _), state in states.items()
+            if state.staged_run and state.changes_node_state
+        }
         # By node, filled in when first needed: the notes that `wait_for_links` can mean.
         self.link_targets: dict[str, Targets] = {}
         # By path: the linked notes that the jobs of that file wait for.
@@ -61,7 +67,9 @@ def work_executor(node: Node, properties: dict[str, Any]) -> str:
     """The name of the executor for an input; empty if it picks one that it may not."""
     name = node.executor_for(properties) or ""
     # Scripts are told apart by node, or one missing program would make them all back off.
-    return f"{node.id}'s {SCRIPT}" if name == SCRIPT else name
+    if name == SCRIPT:
+        return f"{node.id}'s {SOURCE if node.source else SCRIPT}"
+    return name
 
 
 class Stop(Struct, frozen=True, gc=False):

@@ -11,7 +11,7 @@ from reconcile.model.records import Noticed
 from reconcile.model.snapshot import File
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import backlog, ordering, triggers
-from reconcile.plan.gates import inputs, links, people, timing
+from reconcile.plan.gates import inputs, links, node_state, people, timing
 from reconcile.plan.gates.base import Candidate, GateContext, Stop, candidate_for, stop_at
 from reconcile.plan.job_state import JobState
 
@@ -42,6 +42,7 @@ GATES = (
     # May a run start? Approval comes late, so that nobody is asked about a job that cannot.
     JobGate(Gate.PAUSE, people.paused, stops_reviews=True),
     JobGate(Gate.RETRY, timing.retry_delay, stops_reviews=True),
+    JobGate(Gate.NODE_STATE, node_state.staged_elsewhere),
     JobGate(Gate.APPROVAL, people.needs_approval),
     JobGate(Gate.BACKOFF, timing.executor_backoff, stops_reviews=True),
 )

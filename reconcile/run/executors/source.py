@@ -1,0 +1,23 @@
+"""The program of a `source` node. `config/source_orders.py` has the terms."""
+
+import sys
+
+from reconcile.config.source_orders import NEEDS_PERSON, UNAVAILABLE
+from reconcile.run.executors import command
+from reconcile.run.executors.base import Invocation, Launch, Output, Report
+
+
+def invoke(launch: Launch) -> Invocation:
+    """It runs on our own Python, which has its libraries."""
+    # Without -P, a file in the workspace could stand in for one of our modules.
+    return Invocation(argv=[sys.executable, "-P", "-m", "reconcile.sources"])
+
+
+def read(output: Output) -> Report:
+    """As for a script, but a source can tell its own trouble from the job's failure."""
+    lines = output.stderr.strip().splitlines()
+    if output.code <= 0 or not lines:
+        return command.read(output)
+    if output.code in (UNAVAILABLE, NEEDS_PERSON):
+        return Report(trouble=lines[-1], needs_login=output.code == NEEDS_PERSON)
+    return Report(error=lines[-1])
