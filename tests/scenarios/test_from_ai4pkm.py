@@ -38,8 +38,8 @@ nodes:
   - type: agent
     name: Forgotten (FGT)
 pollers:
-  limitless: {enabled: true, target_dir: Ingest/Limitless}
-  gobi: {enabled: false, target_dir: Ingest/Gobi}
+  limitless: {enabled: false, target_dir: Ingest/Limitless}
+  gobi: {enabled: true, target_dir: Ingest/Gobi}
 """
 TASK = """\
 ---
@@ -98,7 +98,7 @@ def test_it_opens_unchanged_and_reruns_none_of_500_clippings(old):
     [error] = result["errors"]
     [warning] = result["warnings"]
     assert "FGT: it has no prompt file" in error
-    assert "poller limitless is not run" in warning
+    assert "poller gobi is not run" in warning
     assert before.items() <= old.everything().items()
     old.write("Ingest/Web Clippings/new.md", "new\n")
     old.edit(old.task("EIC - 7.md"), "COMPLETED", "QUEUED")
