@@ -83,5 +83,7 @@ def test_an_input_that_it_passes_over_is_not_edited_or_owed(lab):
 
 
 def test_a_paid_run_is_never_quiet(lab):
-    poll(lab, "true", ai=True)
-    assert lab.task_status() == "IGNORE"
+    lab.configure(node("A", "true", ai=True, quiet=True, input_path="In", output_path="Out"))
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert lab.task_status() == "FAILED"

@@ -1,5 +1,7 @@
 """How sources, AI4PKM's pollers and the keys of single nodes are written, and their mistakes."""
 
+import time
+
 import pytest
 
 from reconcile.cli import source_checks
@@ -194,8 +196,10 @@ def test_the_old_config_file_is_named(lab):
     assert "cron_jobs" in lab.cli("--vault", str(lab.root), code=2)
 
 
-@pytest.mark.parametrize("arguments", [(), ("status",), ("doctor",), ("--dry-run",)])
-def test_a_config_without_nodes_says_so_each_time(lab, arguments):
+def test_a_config_without_nodes_says_so_each_time(lab):
     lab.write("orchestrator.yaml", "nodes: []\n")
-    for _ in range(3):
+    lab.cli()
+    time.sleep(2.1)  # no tick is idle while a file is younger
+    for arguments in [(), (), (), ("status",), ("doctor",), ("--dry-run",)]:
         assert "it has no nodes" in lab.cli(*arguments)
+    assert lab.cli("--timer") == ""

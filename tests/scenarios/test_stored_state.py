@@ -88,6 +88,16 @@ def test_stored_checks_answers_and_rewritten_links_open_whole(lab):
     assert nodes_run_by_a_tick(lab) == []
 
 
+def test_the_kept_and_the_staged_state_of_scripts_open_whole(lab):
+    open_sample(lab, "format-2-state")
+    [held] = lab.owed()
+    assert lab.command("approve", held.run).ok
+    assert lab.read(".reconcile/state/FET.state") == "seen\nseen\n"
+    lab.command("run", "POLL")
+    assert lab.read(".reconcile/state/POLL.state") == "asked\nasked\n"
+    assert {run["node"] for run in lab.json("log")["runs"]} == {"FET"}
+
+
 def test_a_marker_that_the_first_release_overlooked_waits_for_a_yes(lab):
     open_sample(lab, "format-1-moves")
     lab.write("Notes/c.md", "%% #ai typed just now %%\n")
