@@ -91,6 +91,12 @@ class ChangeStore:
             raise ChangesLost
         return data
 
+    def drop_blobs(self, run: str, blobs: Collection[str]) -> None:
+        """Delete those of the run's blobs that have these hashes."""
+        for location in self._folder_of(run).glob("*"):
+            if location.name in blobs:
+                location.unlink()
+
     def diff(self, run: str, changes: ChangeSet, limit: int = 60_000) -> str:
         """A set as a unified diff. One that is cut at `limit` characters still names every file."""
         headings = []

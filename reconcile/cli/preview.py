@@ -10,6 +10,7 @@ from reconcile.commands.mailbox import Command
 from reconcile.lifecycle.preview import preview_run
 from reconcile.model.jobs import Job
 from reconcile.model.secrets import hide
+from reconcile.model.text import as_text
 from reconcile.survey import Survey
 
 
@@ -27,6 +28,10 @@ class Preview(Struct):
     prompt: str
     vars: dict[str, Variable]
     unset: list[str]  # the variables that the prompt uses and nothing gives
+    executor: str
+    model: str | None
+    modules: list[str]  # their paths
+    workflow: str | None  # the note that has had a say in those three
 
 
 def show_prompts(terminal: Terminal, command: Command) -> int:
@@ -52,11 +57,24 @@ def _preview(survey: Survey, job: Job) -> Preview:
         for name, value in composed.vars.items()
     }
     unset = sorted(composed.unset - variables.keys())
-    return Preview(node=job.node, prompt=hide(text, secrets), vars=variables, unset=unset)
+    return Preview(
+        node=job.node,
+        prompt=hide(text, secrets),
+        vars=variables,
+        unset=unset,
+        executor=context.executor,
+        model=hide(as_text(context.params.get("model")), secrets) or None,
+        modules=list(composed.modules),
+        workflow=composed.choices.note or None,
+    )
 
 
 def _explain(preview: Preview, job: Job) -> list[str]:
     lines = []
+    if preview.workflow:
+        model = preview.model or "its own default"
+        lines.append(f"with {preview.workflow}: executor {preview.executor}, model {model}")
+        lines.append(f"modules: {', '.join(preview.modules) or 'none'}")
     for name, variable in preview.vars.items():
         lines.append(f"vars.{name} = {variable.value} (from {variable.source})")
     for name in preview.unset:

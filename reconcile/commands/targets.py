@@ -7,8 +7,8 @@ from reconcile.config.types import Config, Node
 from reconcile.model import subjects
 from reconcile.model.errors import Refused, suggest
 from reconcile.model.jobs import BatchInput, Job
-from reconcile.model.text import count
-from reconcile.observe.inputs import find_input
+from reconcile.model.text import count, one_line
+from reconcile.observe.inputs import find_by_id, find_input
 from reconcile.plan import backfill
 from reconcile.plan.file_dates import date_of
 from reconcile.plan.routing import Route, route
@@ -30,6 +30,8 @@ def requested_jobs(survey: Survey, command: Command) -> list[Job]:
     """The jobs that `run` or `ask` makes. Raises Refused."""
     chosen = _route(survey.config, command)
     path = _input(survey, command)
+    # Workers differ in nothing that finds an input.
+    path = path or _input_by_variable(survey, chosen.nodes[0], command)
     return [
         Job(
             node.id,
@@ -73,6 +75,22 @@ def _input(survey: Survey, command: Command) -> str:
     if not path:
         raise Refused(f'The input "{written}" is no file in the vault, or is private.')
     return path
+
+
+def _input_by_variable(survey: Survey, node: Node, command: Command) -> str:
+    """Raises Refused unless it names one note. A script with a logbook is left to say that."""
+    wanted = (command.vars or {}).get(node.input_var, "").strip() if node.input_var else ""
+    if not wanted:
+        return ""
+    paths = find_by_id(survey.config, survey.reader, node.input_path, wanted)
+    if len(paths) == 1:
+        return paths[0]
+    if node.logbook:
+        return ""
+    given = f'{node.input_var}="{one_line(wanted)}"'
+    if paths:
+        raise Refused(f"{given} is ambiguous: {', '.join(paths)}. Give one with --input.")
+    raise Refused(f"{given} is not the id or name of a note in {', '.join(node.input_path)}.")
 
 
 def skipped_jobs(survey: Survey, command: Command) -> list[Job]:

@@ -97,6 +97,8 @@ def _reversed_writes(
 def _reverse(survey: Survey, applied: ChangeSet) -> list[Change]:
     changes: list[Change] = []
     for change in applied.changes:
+        if any(node.is_in_logbook(change.path) for node in survey.config.nodes.values()):
+            continue
         # A request that the run wrote has become another job's task note.
         if change.links_only or not inside(change.path, survey.config.settings.tasks_dir):
             changes.append(structs.replace(change, before=change.after, after=change.before))

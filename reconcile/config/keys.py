@@ -133,15 +133,24 @@ class Links(Keys, kw_only=True):
     """A node's `wait_for_links`."""
 
     property: Annotated[str, doc("The input's property that holds ids or links.")] = ""
+    properties: Annotated[Texts, doc("Several such properties.")] = ()
     until: Annotated[dict[str, Any], doc("What each linked note must match, as in `when`.")] = {}
     within: Annotated[Texts, doc("The folders of those notes. Default: `input_path`.")] = ()
 
 
 class Linked(Keys, kw_only=True):
-    """A node's `trash_linked`."""
+    """A node's `trash_linked` or `include_linked`."""
 
     folder: Annotated[str, doc("Where to look; written like `move_to`.")] = ""
     property: Annotated[str, doc("The property that links to the input, by name or id.")] = ""
+    name_starts: Annotated[str, doc("A note without it counts if its name starts so.")] = ""
+
+
+class Workflow(Keys, kw_only=True):
+    """A node's `workflow`."""
+
+    note: Annotated[str, doc("The nearest note of this name above the input.")] = "WORKFLOW.md"
+    step: Annotated[Texts, doc("Its steps that count, in order. Default: the node's id.")] = ()
 
 
 class Source(Keys, kw_only=True):
@@ -185,6 +194,7 @@ class NodeKeys(Keys, kw_only=True):
     trigger_wait_for: Annotated[Texts, doc("Nodes that must have finished first.")] = ()
     wait_timeout_minutes: Annotated[Amount, doc("How long to wait for them.")] = 120
     wait_for_links: Annotated[Links | None, doc("Wait until linked notes match.")] = None
+    input_var: Annotated[str, doc("The variable by which `run` names an input's `id`.")] = ""
     keywords: Annotated[Texts, doc("Whole words that route a request here.")] = ()
 
     # Waits and limits.
@@ -202,6 +212,7 @@ class NodeKeys(Keys, kw_only=True):
     max_runs_per_day: Annotated[Count | None, doc("This node's AI runs a day.")] = None
     max_cost_per_day: Annotated[Amount | None, doc("This node's US dollars a day.")] = None
     max_retries: Annotated[Count, doc("After 1 minute, then 5, then 25.")] = 2
+    keep_failed: Annotated[bool, doc("With `false`, a failed request waits for nobody.")] = True
     timeout_minutes: Annotated[float, Meta(gt=0, le=1e6), doc("Ends the process tree.")] = 30
     stall_minutes: Annotated[Amount, doc("Ends a streaming CLI that prints nothing.")] = 15
 
@@ -209,6 +220,7 @@ class NodeKeys(Keys, kw_only=True):
     executor: Annotated[str, doc("A built-in, or a name under `executors`.")] = "claude_code"
     executor_property: Annotated[str, doc("The input's property that picks an executor.")] = ""
     executor_choices: Annotated[Texts, doc("The executors that it may pick.")] = ()
+    workflow: Annotated[Workflow | None, doc("A note picks modules, executor and model.")] = None
     command: Annotated[Texts, doc("A script. No shell runs it; `{input}` is the input.")] = ()
     source: Annotated[Source | None, doc("Fetches from outside, in place of a command.")] = None
     agent_params: Annotated[dict[str, Any], doc("Listed in the prompt; some become flags.")] = {}
@@ -223,6 +235,9 @@ class NodeKeys(Keys, kw_only=True):
     vars_from: Annotated[str, doc("The nearest note of this name above the input gives vars.")] = ""
     vars_property: Annotated[str, doc("The input's own property that gives vars.")] = ""
     modules: Annotated[Texts, doc("Notes that are added to the prompt.")] = ()
+    module_dirs: Annotated[Texts, doc("Folders of modules, searched before `modules_dir`.")] = ()
+    placeholders: Annotated[dict[str, Texts], doc("More names for the prompt and modules.")] = {}
+    include_linked: Annotated[Linked | None, doc("Notes that are quoted with the input.")] = None
 
     # Where it works and writes.
     output_path: Annotated[str, doc("The folder for outputs.")] = ""
@@ -236,6 +251,7 @@ class NodeKeys(Keys, kw_only=True):
     ] = "files"
     reads: Annotated[Texts, doc("Gitignore patterns: all that is in the workspace.")] = ()
     writes: Annotated[Texts, doc("Gitignore patterns: other changes need approval.")] = ()
+    logbook: Annotated[str, doc("A script's folder of logs, which outlast failure and undo.")] = ""
     isolation: Annotated[
         Literal["workspace", "none"], doc("With `none`, it runs in the vault: no merge, no undo.")
     ] = "workspace"

@@ -9,6 +9,7 @@ from reconcile.config import (
     garbled,
     gitignore_lines,
     mcp_servers,
+    node_places,
     outputs,
     placeholders,
     prompt_files,
@@ -103,6 +104,7 @@ class NodeBuilder:
         outputs.resolve(node, section, reader, config)
         checks.resolve(node, section)
         triggers.resolve(node, section, reader, config)
+        node_places.resolve(node, section, reader)
         placeholders.check(node, section, reader, config.warnings)
         node.mcp = mcp_servers.load_servers(reader, section, node.mcp_servers)
         node.reads = gitignore_lines.tidy(section, "reads", node.reads)

@@ -7,6 +7,7 @@ rewrite a script that is then run unconfined.
 import os
 import posixpath
 import re
+from itertools import pairwise
 
 from reconcile.config import gitignore_lines
 from reconcile.config.builtins import INSTRUCTION_FILES
@@ -38,7 +39,7 @@ def patterns(config: Config, vault: Vault) -> tuple[str, ...]:
     for node in config.nodes.values():
         lines += _found_by_name(node)
 
-    paths = _settings_and_prompts(config) | _scripts(config, vault)
+    paths = _settings_and_prompts(config) | _scripts(config, vault) | _python_folders(config, vault)
     lines += [gitignore_lines.for_path(path) for path in sorted(paths)]
     return tuple(lines)
 
@@ -47,7 +48,10 @@ def _found_by_name(node: Node) -> list[str]:
     """Patterns for the notes that the node looks for above each input, so in any folder."""
     names = [node.vars_from, *node.modules]
     lines = [gitignore_lines.for_name(name) for name in names if name]
-    if node.modules:
+    if node.workflow:
+        # With any beginning, for the notes that a workflow note extends.
+        lines.append(f"*{gitignore_lines.for_name(node.workflow.note)}")
+    if node.modules or node.workflow:
         lines.append(f"{MODULES}/")
     return lines
 
@@ -64,6 +68,7 @@ def _settings_and_prompts(config: Config) -> set[str]:
     }
     # A prompt that is given by its path may lie outside `prompts_dir`.
     for node in config.nodes.values():
+        paths.update(node.module_dirs)
         review_prompt = node.review.prompt if node.review else ""
         for prompt in (node.prompt_file, review_prompt):
             if is_note(prompt) and "\n" not in prompt:
@@ -84,8 +89,26 @@ def _scripts(config: Config, vault: Vault) -> set[str]:
     for argument in arguments:
         words.update(_SHELL_PUNCTUATION.split(argument))
 
-    paths = {posixpath.normpath(word).removeprefix(f"{vault.root}/") for word in words if word}
+    paths = {_as_path(vault, word) for word in words if word}
     return {path for path in paths if _is_program(vault, path)}
+
+
+def _python_folders(config: Config, vault: Vault) -> set[str]:
+    """The folders that are run as in `python3 -B FOLDER`. Python imports from them too."""
+    commands = [executor.command for executor in config.executors.values()]
+    commands += [node.command for node in config.nodes.values()]
+    paths = set()
+    for command in commands:
+        words = [word for word in command if not word.startswith("-")]
+        for program, argument in pairwise(words):
+            if posixpath.basename(program).startswith("python"):
+                paths.add(_as_path(vault, argument))
+    in_vault = [path for path in paths if path != "." and not is_outside(path)]
+    return {path for path in in_vault if vault.exists(f"{path}/__main__.py")}
+
+
+def _as_path(vault: Vault, word: str) -> str:
+    return posixpath.normpath(word).removeprefix(f"{vault.root}/")
 
 
 def _is_program(vault: Vault, path: str) -> bool:

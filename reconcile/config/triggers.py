@@ -190,7 +190,7 @@ def _link_paths(
 ) -> Paths:
     """Where to look for the notes that an input links to."""
     key = "wait_for_links"
-    if not links.property:
+    if not node.awaited_properties:
         raise ConfigError(section, key, f"{key} has no property", "Add one.")
     folders = _watched_folders(reader, section, key, links.within or node.input_path)
     return structs.replace(config.everywhere, folders=folders)

@@ -164,18 +164,38 @@ class Node(NodeKeys, kw_only=True):
             return [posixpath.normpath(f"{folder}/{head}") for folder in self.input_path]
         return [head] if head else []
 
+    @property
+    def awaited_properties(self) -> list[str]:
+        """Those that name the notes of `wait_for_links`."""
+        rule = self.wait_for_links
+        return [name for name in (rule.property, *rule.properties) if name] if rule else []
+
+    @property
+    def logbook_keys(self) -> tuple[str, ...]:
+        """As exclusion keys: the runs of all nodes with one logbook take turns."""
+        return (f"logbook:{self.logbook}",) if self.logbook else ()
+
+    def is_in_logbook(self, path: str) -> bool:
+        """In any letter case, as some file systems ignore it."""
+        return bool(self.logbook) and inside(path.lower(), self.logbook.lower())
+
+    @property
+    def looks_above_input(self) -> bool:
+        """Whether notes in or above an input's folder have a say in its run."""
+        return bool(self.vars_from or self.modules or self.workflow)
+
     def prompt_folder_for(self, path: str) -> str:
         """The folder that decides the modules and variables for an input."""
-        if not self.vars_from and not self.modules:
+        if not self.looks_above_input:
             # They are the same everywhere, so all inputs can share one answer.
             return ""
         return path.rpartition("/")[0]
 
-    def executor_for(self, properties: Mapping[str, Any]) -> str | None:
+    def executor_for(self, properties: Mapping[str, Any], of_workflow: str = "") -> str | None:
         """The executor for an input, or None if it names one that is not among the choices."""
         wanted = as_text(lookup(properties, self.executor_property)).strip().lower()
         if not wanted:
-            return self.executor
+            return of_workflow or self.executor
         choices = {name.lower(): name for name in (self.executor, *self.executor_choices)}
         return choices.get(wanted)
 

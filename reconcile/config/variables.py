@@ -18,6 +18,7 @@ from msgspec import Struct
 from reconcile.config.placeholders import templates_of
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config, Node
+from reconcile.config.workflows import Choices, choices_for
 from reconcile.model.errors import FatalError
 from reconcile.model.placeholders import variables_in
 from reconcile.model.text import as_text, as_vars, lookup
@@ -33,6 +34,8 @@ class Composed(Struct):
     vars: dict[str, str] = {}
     sources: dict[str, str] = {}  # for each variable, where its value came from, in words
     unset: frozenset[str] = frozenset()  # the variables that are used, and `compose` found none for
+    modules: tuple[str, ...] = ()  # their paths
+    choices: Choices = Choices()  # of the workflow note
 
     def set_vars(self, values: Mapping[str, str], source: str) -> None:
         """Set variables over those given before."""
@@ -42,10 +45,16 @@ class Composed(Struct):
 
 
 def compose(config: Config, reader: Reader, node: Node, folder: str) -> Composed:
-    """Modules and variables for an input in `folder`. Raises FatalError if a module is missing."""
-    modules = _module_paths(config, reader, node, folder)
+    """Modules and variables for an input in `folder`.
+
+    Raises FatalError if a module is missing, or the workflow note cannot be followed.
+    """
+    choices = choices_for(config, reader, node, folder)
+    modules = _module_paths(config, reader, node, folder, more=choices.modules)
     texts = [node.body, *(reader.body(path) for path in modules)]
-    composed = Composed("\n\n".join(text for text in texts if text))
+    composed = Composed(
+        "\n\n".join(text for text in texts if text), modules=modules, choices=choices
+    )
 
     for path in modules:
         defaults = as_vars(lookup(_properties(reader, path), "vars"))
@@ -63,26 +72,31 @@ def compose(config: Config, reader: Reader, node: Node, folder: str) -> Composed
     return composed
 
 
-def _module_paths(config: Config, reader: Reader, node: Node, folder: str) -> list[str]:
+def _module_paths(
+    config: Config, reader: Reader, node: Node, folder: str, *, more: tuple[str, ...]
+) -> tuple[str, ...]:
     paths = []
-    for name in node.modules:
-        if name.lower().endswith(".md"):
+    # A workflow note may name only modules proper, as any other note is open to agents.
+    for name in (*node.modules, *(name.removesuffix(".md") for name in more)):
+        if name in node.modules and name.lower().endswith(".md"):
             # A file's name, such as `STYLE.md`, stands for a note that a project may have or not.
             path = reader.nearest(name, folder)
         else:
-            path = _required_module(config, reader, name, folder=folder)
+            path = _required_module(config, reader, node, name, folder=folder)
         if path:
             paths.append(path)
-    return paths
+    return tuple(dict.fromkeys(paths))
 
 
-def _required_module(config: Config, reader: Reader, name: str, *, folder: str) -> str:
+def _required_module(config: Config, reader: Reader, node: Node, name: str, *, folder: str) -> str:
     """The nearest `MODULES/NAME.md`, or else the module that the whole vault shares."""
     shared = f"{config.settings.modules_dir}/{name}.md"
-    path = reader.nearest(f"{MODULES}/{name}.md", folder) or shared
-    if reader.text(path) is None:
-        raise FatalError(shared, "this module is missing", "Write it, or take it out of modules.")
-    return path
+    nearest = reader.nearest(f"{MODULES}/{name}.md", folder)
+    in_module_dirs = [f"{each}/{name}.md" for each in node.module_dirs]
+    for path in [nearest] if nearest else [*in_module_dirs, shared]:
+        if reader.text(path) is not None:
+            return path
+    raise FatalError(shared, "this module is missing", "Write it, or take it out of modules.")
 
 
 def _properties(reader: Reader, path: str) -> dict[str, Any]:

@@ -7,15 +7,17 @@ step whether the last one was taken a moment ago or by a tick that died yesterda
 import logging
 
 from reconcile.config.types import Node
-from reconcile.lifecycle import close, commit, hold, merge, task_notes
+from reconcile.lifecycle import close, commit, hold, logbook, merge, task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.collect import collect_run
 from reconcile.lifecycle.file_ids import is_as_known
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import ignore_id
-from reconcile.model.records import Decided
+from reconcile.model.records import Closed, Decided
 from reconcile.model.statuses import TaskStatus
+from reconcile.model.subjects import SubjectKind
+from reconcile.model.text import one_line
 from reconcile.plan import lost_inputs, ordering, triggers
 from reconcile.plan.job_state import JobState, state_of
 from reconcile.run.receipt import Assumptions
@@ -47,6 +49,10 @@ def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> 
             if not _collect_if_ended(survey, journal, runs, key, state):
                 break
             survey_may_be_old = True
+        elif job and node and _is_failure_to_drop(node, job, state):
+            # The record names no run, so that the run's own status stays FAILED.
+            reason = one_line(state.message)
+            journal.record(Closed(journal.now(), *key, "cancelled", reason=reason, task=state.task))
         elif job is None or state.waits_for_run_or_person:
             break
         elif state.step == "commit":
@@ -64,10 +70,17 @@ def advance(survey: Survey, journal: Journal, runs: ActiveRuns, key: JobKey) -> 
             _merge_fail_or_ask(survey, journal, node, job, state)
             writes_are_fresh = True
         took_a_step = True
+        if node and key not in journal.ledger.open_jobs:
+            logbook.drop_copies(journal.store, node, state)
 
     if took_a_step:
         journal.shelve_change_sets()
     return took_a_step
+
+
+def _is_failure_to_drop(node: Node, job: Job, state: JobState) -> bool:
+    """Whoever asked has been told. Work that a trigger owes must stay in sight."""
+    return state.has_failed and not node.keep_failed and job.kind is SubjectKind.REQUEST
 
 
 def _merge_fail_or_ask(
@@ -76,6 +89,7 @@ def _merge_fail_or_ask(
     if state.step == "merge":
         merge.merge_changes(survey, journal, node, job, state)
     elif state.step == "fail":
+        logbook.write_after_failure(survey, journal.store, node, state)
         merge.fail_job(survey, journal, node, job, state.message)
     else:
         job = merge.at_present_path(journal, job)
@@ -128,7 +142,7 @@ def _take_over(
     run = ActiveRun(
         started=started,
         node=node,
-        exclusion_keys=ordering.exclusion_keys(node, started.job, state),
+        exclusion_keys=ordering.exclusion_keys(node, started.job, state) + node.logbook_keys,
         history=journal.ledger.history_of(started.key),
     )
     runs.add(run)

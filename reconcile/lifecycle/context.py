@@ -1,5 +1,6 @@
 """What the ledger and the plan add to a run's context."""
 
+import contextlib
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,14 +9,19 @@ from msgspec import Struct, structs
 from reconcile.changes.shared_note import is_shared
 from reconcile.changes.workspaces.base import Contents
 from reconcile.changes.workspaces.selection import Selection
+from reconcile.changes.worktree import GitError
+from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import DISABLED, Config, Executor, Node
+from reconcile.lifecycle import input_history
+from reconcile.lifecycle.included_notes import included_notes
 from reconcile.lifecycle.output_folder import checked_folder, folders_of_other_days
+from reconcile.lifecycle.workdir import worktree_of
 from reconcile.model import subjects
 from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.patterns import inside
-from reconcile.model.text import caseless
+from reconcile.model.text import as_text, caseless
 from reconcile.model.tracking import FormerPlaces
 from reconcile.plan.job_state import JobState
 from reconcile.plan.triggers.upstream import new_work
@@ -81,7 +87,32 @@ def context_for_run(
     context.feedback = state.feedback
     context.continues = bool(state.staged_run)
     context.error = _error_of_last_attempt(ledger, state)
+    context.executor = arrangements.work_executor.name
+    context.included_notes = included_notes(survey, ledger, context)
+    context.changed_by = input_history.editors_of(ledger, job)
+    context.moved_from = input_history.moved_from(ledger, job)
+    if node.placeholders:
+        context.run_facts = _run_facts(survey, ledger, context, arrangements.work_executor)
     return context
+
+
+def _run_facts(
+    survey: Survey, ledger: Ledger, context: RunContext, executor: Executor
+) -> dict[str, str]:
+    builtin = BUILTINS.get(executor.kind)
+    facts = {
+        "cli": builtin.binary if builtin else executor.name,
+        "model": as_text(context.params.get("model")),
+        "workspace": str(context.workspace_root),
+        "vault_name": survey.vault.root.name,
+        "repository": "",
+        "branch": "",
+    }
+    if worktree := worktree_of(context, survey.reader, ledger):
+        facts["repository"] = str(worktree.repository)
+        with contextlib.suppress(GitError):  # the run fails for that when it needs its worktree
+            facts["branch"] = worktree.branch
+    return facts
 
 
 def _choose_output(

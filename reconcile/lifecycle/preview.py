@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from reconcile.config.variables import compose
 from reconcile.lifecycle import task_notes
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.output_folder import NoPlaceForOutput
@@ -24,7 +25,8 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
     job = structs.replace(job, file_id=ledger.file_ids.get(job.path, ""))
 
     properties = read_input(survey.vault, job).properties
-    executor_name = work_executor(node, properties)
+    composed = compose(config, survey.reader, node, node.prompt_folder_for(job.path))
+    executor_name = work_executor(node, properties, composed.choices.executor)
     if not executor_name:
         raise Refused(f"{node.id} would be held: {wrong_executor(node, properties)}.")
     executor = config.executor_of(node, executor_name)

@@ -105,6 +105,7 @@ class Snapshot(Struct):
     # By node and by the folder of the input, since modules and variables depend on that.
     prompt_errors: dict[tuple[str, str], str] = {}  # why no prompt can be made
     unset_vars: dict[tuple[str, str], frozenset[str]] = {}
+    executors: dict[tuple[str, str], str] = {}  # those that a workflow note has chosen
 
     warnings: list[Problem] = []
 

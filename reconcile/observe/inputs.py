@@ -1,13 +1,22 @@
 """Which file a person means, when they name the input of a request."""
 
+import contextlib
 import posixpath
+from collections.abc import Sequence
+
+from msgspec import structs
 
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.types import Config
 from reconcile.model.links import Resolver
 from reconcile.model.patterns import gitignore_in_any_case
-from reconcile.model.text import caseless
+from reconcile.model.selector import matcher
+from reconcile.model.text import as_text, caseless, lookup
 from reconcile.observe.walk import Walk
+from reconcile.vault.encoding import is_note
+from reconcile.vault.eviction import Evicted
+from reconcile.vault.names import nfc, stem
+from reconcile.vault.note import read_note
 
 _LONGEST_PATH = 1000
 
@@ -38,6 +47,32 @@ def find_input(config: Config, reader: Reader, written: str, source: str = "") -
         target = reader.vault.resolve(candidate) or candidate
         if candidate not in private and target not in private:
             return candidate
+    return ""
+
+
+def find_by_id(config: Config, reader: Reader, folders: Sequence[str], written: str) -> list[str]:
+    """The notes in the folders that have this `id` or this name, which may be written as a link.
+
+    A note without an `id` goes by the first word of its name.
+    """
+    wanted = caseless(nfc(written.removeprefix("[[").removesuffix("]]")))
+    is_watchable = matcher(structs.replace(config.everywhere, folders=tuple(folders)))
+    paths = []
+    for found in Walk(reader, config.everywhere).files(folders, is_watchable):
+        target = reader.vault.resolve(found.path)
+        if not is_note(found.path) or not target or config.is_private(target):
+            continue
+        name = stem(found.path)
+        note_id = _id_of(reader, found.path) or name.partition(" ")[0]
+        if wanted in (caseless(note_id), caseless(name)):
+            paths.append(found.path)
+    return sorted(paths)
+
+
+def _id_of(reader: Reader, path: str) -> str:
+    with contextlib.suppress(OSError, Evicted):  # its name may do
+        note = read_note(path, reader.vault.read(path) or b"")
+        return nfc(as_text(lookup(note.properties, "id")).strip())
     return ""
 
 

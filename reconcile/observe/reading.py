@@ -156,7 +156,7 @@ def _keys_asked_about(config: Config) -> set[str]:
             keys.update(batches.DATE_PROPERTIES)
         keys.update(node.output_properties)
         if node.wait_for_links:
-            keys.update(["id", node.wait_for_links.property], node.wait_for_links.until)
+            keys.update(["id", *node.awaited_properties], node.wait_for_links.until)
     return {key.casefold() for key in keys if key}
 
 

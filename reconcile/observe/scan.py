@@ -223,17 +223,18 @@ class _Scan:
         snapshot = self._snapshot
         for node in self._config.nodes.values():
             folders = {""}
-            if node.vars_from or node.modules:
-                # Both are looked up from the input's folder.
+            if node.looks_above_input:
                 folders |= {node.prompt_folder_for(path) for path in snapshot.files}
             for folder in folders:
                 try:
-                    unset = compose(self._config, self._reader, node, folder).unset
+                    composed = compose(self._config, self._reader, node, folder)
                 except FatalError as error:
                     snapshot.prompt_errors[node.id, folder] = str(error)
                     continue
-                if unset:
-                    snapshot.unset_vars[node.id, folder] = unset
+                if composed.unset:
+                    snapshot.unset_vars[node.id, folder] = composed.unset
+                if composed.choices.executor:
+                    snapshot.executors[node.id, folder] = composed.choices.executor
 
 
 def _is_task_note(path: str) -> bool:

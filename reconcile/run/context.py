@@ -3,6 +3,7 @@
 import posixpath
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -25,6 +26,14 @@ class Upstream(Struct):
 
     outputs: list[str] = []
     missing: list[str] = []  # its jobs that are not done, in words
+
+
+class Editor(Struct, frozen=True):
+    """Who has made a change to the input. Scripts read these field names."""
+
+    node: str | None = None  # None for a person, or any program but ours
+    run: str | None = None
+    failed: bool = False  # the change is that of its `on_failure`
 
 
 class RunContext(Struct, kw_only=True):
@@ -51,6 +60,18 @@ class RunContext(Struct, kw_only=True):
     workspace_root: Path = Path()
     attachments_left_out: int = 0
     not_downloaded: list[str] = []  # files that it may read and cannot, the most needed first
+    executor: str = ""  # the name of the one that does the work
+    included_notes: dict[str, str] = {}  # their texts, by path
+    run_facts: dict[str, str] = {}  # values that only the node's own `placeholders` can use
+    # What has happened to the input since the node last worked on it.
+    changed_by: list[Editor] = []
+    moved_from: str = ""
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The node's `agent_params`, with the model that a workflow note has chosen."""
+        model = self.composed.choices.models.get(self.executor)
+        return self.node.agent_params | ({"model": model} if model else {})
 
     @property
     def date(self) -> str:

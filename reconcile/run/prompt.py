@@ -14,6 +14,7 @@ from reconcile.model.mentions import EXPLANATION, inert
 from reconcile.model.placeholders import fill_with
 from reconcile.model.text import as_text, one_line
 from reconcile.run.context import RunContext
+from reconcile.run.own_placeholders import first_value
 from reconcile.vault import markers
 
 OPENING = (
@@ -52,6 +53,8 @@ MOST_PATHS = 2000
 MOST_MISSING = 50
 MOST_PROPERTIES = 200
 LONGEST_VALUE = 2000
+MOST_LINKED_NOTES = 50
+LONGEST_LINKED_NOTE = 8000
 LINES_AROUND_MARKER = 5
 CHARACTERS_AROUND_MARKER = 4000
 
@@ -115,6 +118,7 @@ class _Writer:
             "Files Not Downloaded": self._not_downloaded(),
             "Output Configuration": self._output(),
             "File Metadata": self._properties(),
+            "Linked Notes": self._linked_notes(),
             "Agent Parameters": self._parameters(),
             "Skills": self._skills(),
             "Upstream Results": self._upstream(),
@@ -140,7 +144,10 @@ class _Writer:
         return fill_with(template, self._value_of)
 
     def _value_of(self, name: str) -> str | None:
-        value = self._values.get(name)
+        if choices := self._node.placeholders.get(name):
+            value: str | None = first_value(choices, self._values.plus(self._context.run_facts))
+        else:
+            value = self._values.get(name)
         if value is None:
             return None
         # A variable is the user's own, and may be a whole paragraph.
@@ -233,8 +240,20 @@ class _Writer:
             lines.append(f"- {self._escape(line)}")
         return lines
 
+    def _linked_notes(self) -> list[str]:
+        notes = self._context.included_notes
+        lines = []
+        for path in list(notes)[:MOST_LINKED_NOTES]:
+            text = notes[path]
+            lines.append(f"## {self._path(path)}\n\n{self.quote(text[:LONGEST_LINKED_NOTE])}\n")
+            if len(text) > LONGEST_LINKED_NOTE:
+                lines.append("The rest is in the note.\n")
+        if more := list(notes)[MOST_LINKED_NOTES:]:
+            lines += ["## More of them\n", *self._path_list(more[:MOST_PATHS])]
+        return lines
+
     def _parameters(self) -> list[str]:
-        return [f"- {key}: {as_text(value)}" for key, value in self._node.agent_params.items()]
+        return [f"- {key}: {as_text(value)}" for key, value in self._context.params.items()]
 
     def _skills(self) -> list[str]:
         lines = []

@@ -1,12 +1,15 @@
-"""`trash_linked`."""
+"""`trash_linked`, and the finding of the notes that belong to an input."""
 
 import posixpath
 
 from reconcile.changes.input_edits.base import EditedJob
+from reconcile.changes.input_edits.paths import PathFiller
 from reconcile.changes.pending import PendingWrites
+from reconcile.config.keys import Linked
 from reconcile.model.links import name_key
+from reconcile.model.placeholders import Values, fill, placeholders_in
 from reconcile.model.references import Reference, Targets, references_in
-from reconcile.model.text import lookup
+from reconcile.model.text import caseless, lookup
 from reconcile.system.cloud import behind_stub
 from reconcile.vault.catalogue import catalogue_of
 from reconcile.vault.encoding import is_note
@@ -15,26 +18,45 @@ from reconcile.vault.note import read_note
 
 
 def trash_linked(edited: EditedJob) -> None:
-    """Put the notes whose property points to the input into the trash."""
+    """Put the notes that belong to the input into the trash."""
     rule = edited.node.trash_linked
     assert rule is not None
-    folder = edited.paths.folder(rule.folder or "{{folder}}")
-    if folder is None:
-        return
+    for note in linked_notes(edited.pending, rule, edited.path, edited.values):
+        edited.pending.put(note, None)
 
-    pending = edited.pending
+
+def linked_notes(pending: PendingWrites, rule: Linked, path: str, values: Values) -> list[str]:
+    """The notes that point to the input at `path`, by property or name. Raises CannotFinish."""
+    folder = PathFiller(pending, values, path).folder(rule.folder or "{{folder}}")
+    if folder is None:
+        return []
+
     # If the run has renamed the input, the links to it are yet to follow.
-    own_paths = {edited.path, pending.origins.get(edited.path, edited.path)}
-    ids = [each.written for each in _references(pending, edited.path, "id")]
+    own_paths = {path, pending.origins.get(path, path)}
+    ids = [each.written for each in _references(pending, path, "id")]
     files = _input_and_namesakes(pending, own_paths, ids)
+    name_start = _name_start(rule, values)
+    linked = []
     for note in _notes_in(pending, folder):
-        if note == edited.path:
+        if note == path:
             continue
         # A summary may have the name of its source, and does not mean itself by that.
-        targets = Targets({path: names for path, names in files.items() if path != note})
+        targets = Targets({other: names for other, names in files.items() if other != note})
         references = _references(pending, note, rule.property)
-        if any(own_paths.intersection(targets.of(each, source=note)) for each in references):
-            pending.put(note, None)
+        is_linked = any(own_paths.intersection(targets.of(each, note)) for each in references)
+        # A note that says whose it is does not go by its name.
+        is_named = name_start and not references and caseless(stem(note)).startswith(name_start)
+        if is_linked or is_named:
+            linked.append(note)
+    return linked
+
+
+def _name_start(rule: Linked, values: Values) -> str:
+    """Empty if a value is missing, since what is left could begin any note's name."""
+    names = placeholders_in(rule.name_starts)
+    if not all((values.get(name) or "").strip() for name in names):
+        return ""
+    return caseless(nfc(fill(rule.name_starts, values)))
 
 
 def _input_and_namesakes(

@@ -18,7 +18,11 @@ def set_properties(edited: EditedJob) -> None:
     # The note's own properties may be copied as they are: they can do nothing new.
     from_the_run = {name: edited.values.get(name) for name in ("answer", "error")}
     escaped = {name: property_value(text) for name, text in from_the_run.items() if text}
-    _set(edited, filled(edited.node.set_properties, edited.values.plus(escaped)))
+    properties = filled(edited.node.set_properties, edited.values.plus(escaped))
+    for key in properties_to_put_back(edited.node):
+        if edited.values.property_for(f"note.{key}") is None:
+            properties[key] = None  # the note did not have it
+    _set(edited, properties)
 
 
 def filled(value: Any, values: Values) -> Any:

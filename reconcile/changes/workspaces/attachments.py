@@ -26,7 +26,7 @@ def to_leave_out(files: dict[str, Listed], contents: Contents, cache: Path) -> l
     needed = _needed(files, contents.inputs)
     left_out = []
     for path, _, status in sorted(attachments, key=_modified, reverse=True):
-        if path in needed or path.startswith("."):
+        if path in needed or path.startswith(".") or contents.selection.is_in_logbook(path):
             continue
         if status.st_size > room:
             left_out.append(path)

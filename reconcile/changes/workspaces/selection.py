@@ -56,9 +56,16 @@ class Selection:
         self._reads = gitignore(node.reads) if node.reads else None
         # However narrow `reads` is, a run needs its prompts, scripts and the CLI's dot-files.
         self._always_read = gitignore_in_any_case((*config.protected, ".*"))
+        self.is_in_logbook = node.is_in_logbook
 
         command_words = [os.path.normpath(word) for word in node.command if word]
-        named = [*node.input_path, node.output_path, *command_words, settings.skills_dir]
+        named = [
+            *node.input_path,
+            node.output_path,
+            node.logbook,
+            *command_words,
+            settings.skills_dir,
+        ]
         self._named_paths = [path.strip("/") for path in (*named, *node.reads) if path]
 
     def enters(self, folder: str) -> bool:
@@ -87,6 +94,6 @@ class Selection:
         if unnumbered != path and self.is_private(unnumbered):
             return False
         if self._reads and path not in self._reads and path not in self._always_read:
-            return False
+            return self.is_in_logbook(path)
         # The test of the ending is the quick one, and decides for nearly every file.
         return not path.endswith(_NEVER_ENDINGS) or basename(path) not in NEVER

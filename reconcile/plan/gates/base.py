@@ -10,7 +10,7 @@ from reconcile.model.jobs import Job, JobKey
 from reconcile.model.plan import PlannedJob, State
 from reconcile.model.records import HoldKind, Role
 from reconcile.model.references import Targets
-from reconcile.model.snapshot import File
+from reconcile.model.snapshot import File, Snapshot
 from reconcile.plan.backoffs import Backoffs
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.job_state import JobState
@@ -55,17 +55,20 @@ class Candidate(Struct, gc=False):
         return self.job.is_run_command and self.state.last_run is None
 
 
-def candidate_for(node: Node, job: Job, state: JobState, file: File | None) -> Candidate:
+def candidate_for(snapshot: Snapshot, node: Node, job: Job, state: JobState) -> Candidate:
     """The job with what several gates need to know of its next run."""
+    file = snapshot.files.get(job.path)
     properties = (file and file.properties) or {}
     if state.step == "review" and node.review:
         return Candidate(node, job, state, file, properties, "review", node.review.executor)
-    return Candidate(node, job, state, file, properties, "work", work_executor(node, properties))
+    of_workflow = snapshot.executors.get((node.id, node.prompt_folder_for(job.path)), "")
+    executor = work_executor(node, properties, of_workflow)
+    return Candidate(node, job, state, file, properties, "work", executor)
 
 
-def work_executor(node: Node, properties: dict[str, Any]) -> str:
+def work_executor(node: Node, properties: dict[str, Any], of_workflow: str) -> str:
     """The name of the executor for an input; empty if it picks one that it may not."""
-    name = node.executor_for(properties) or ""
+    name = node.executor_for(properties, of_workflow) or ""
     # Scripts are told apart by node, or one missing program would make them all back off.
     if name == SCRIPT:
         return f"{node.id}'s {SOURCE if node.source else SCRIPT}"

@@ -17,11 +17,16 @@ def linked_notes(context: GateContext, candidate: Candidate) -> Stop | None:
     if node.id not in context.link_targets:
         context.link_targets[node.id] = _targets(context.builder, node)
 
-    for reference in references_in(lookup(candidate.properties, rule.property)):
+    references = [
+        (key, reference)
+        for key in node.awaited_properties
+        for reference in references_in(lookup(candidate.properties, key))
+    ]
+    for key, reference in references:
         name = reference.written
         paths = context.link_targets[node.id].of(reference, source=candidate.job.path)
         if not paths:
-            return Stop("held", f"{rule.property} names {name}, and there is no such note")
+            return Stop("held", f"{key} names {name}, and there is no such note")
         for path in paths:
             properties = context.builder.snapshot.files[path].properties or {}
             if lacks := Conditions(rule.until).at(context.builder.clock).unmet(properties):

@@ -67,7 +67,7 @@ def judge(context: GateContext, job: Job, state: JobState) -> PlannedJob:
         reason = backlog.reason(node.id, in_backlog, job.event == "deleted")
         return _parked(job, state, file, Gate.BACKLOG, Stop("held", reason))
 
-    candidate = candidate_for(node, job, state, file)
+    candidate = candidate_for(builder.snapshot, node, job, state)
     if in_backlog == "released":
         candidate.job = structs.replace(job, by_hand=True)
 
@@ -107,6 +107,7 @@ def _queue(context: GateContext, candidate: Candidate) -> PlannedJob:
     job = candidate.job
     executor = candidate.executor
     exclusion_keys = ordering.exclusion_keys(candidate.node, job, candidate.state)
+    exclusion_keys += candidate.node.logbook_keys
     if context.backoffs.was_last_in_trouble(executor):
         # One run finds out whether the executor works again, before others are spent on it.
         exclusion_keys = (f"executor:{executor}", *exclusion_keys)

@@ -1,0 +1,61 @@
+"""What has happened to a job's input since its node last worked on it, for `RECONCILE_CONTEXT`."""
+
+from reconcile.model import subjects
+from reconcile.model.jobs import QUIET, Job
+from reconcile.model.ledger import Ledger
+from reconcile.model.records import RunEdit
+from reconcile.run.context import Editor
+
+_A_PERSON = Editor()
+
+
+def editors_of(ledger: Ledger, job: Job) -> list[Editor]:
+    """Who has changed it, the oldest first. Undos and rewritten links are left out.
+
+    The ledger keeps only the latest row of runs' edits. Any before that count as a person's.
+    """
+    if not job.has_input:
+        return []
+    known_digest, looked_at = _last_look(ledger, job)
+    provenance = ledger.provenance.get(job.path)
+    if provenance is None or provenance.at <= looked_at:
+        return [] if job.digest == known_digest else [_A_PERSON]
+
+    digests = [provenance.base, *(edit.digest for edit in provenance.edits)]
+    known_at = [position for position, digest in enumerate(digests) if digest == known_digest]
+    editors = [] if known_at else [_A_PERSON]
+    for edit in provenance.edits[max(known_at, default=0) :]:
+        if edit.chain != QUIET and not edit.links_only:
+            editors.append(_editor_of(ledger, edit))
+    if digests[-1] != job.digest:
+        editors.append(_A_PERSON)
+    return editors
+
+
+def _editor_of(ledger: Ledger, edit: RunEdit) -> Editor:
+    if edit.chain:
+        return Editor(node=edit.chain[-1], run=edit.run, failed=edit.failed)
+    # A rename by a person has ended the chain.
+    run = ledger.runs.get(edit.run)
+    return Editor(node=run.started.node, run=edit.run, failed=edit.failed) if run else _A_PERSON
+
+
+def moved_from(ledger: Ledger, job: Job) -> str:
+    """The path that it has left last; empty if it has not been moved in that time."""
+    seen = ledger.files.get(job.file_id)
+    if seen is None or not seen.departures:
+        return ""
+    _, looked_at = _last_look(ledger, job)
+    last = seen.departures[-1]
+    return last.path if last.at > looked_at else ""
+
+
+def _last_look(ledger: Ledger, job: Job) -> tuple[str, float]:
+    """The digest at which the node has done with the file, and when that run got its copy."""
+    closed = ledger.closed_by(job.node).get(subjects.of_file(job.file_id))
+    if closed is None:
+        return "", 0.0
+    run = ledger.runs.get(closed.run)
+    # A modified node's version also follows the changes that owe it no run.
+    digest = closed.version if job.event == "modified" else closed.digest
+    return digest, run.started.at if run else closed.at
