@@ -51,7 +51,7 @@ def run(lab, node, **variables):
 @pytest.fixture
 def repository(lab):
     lab.cli("init", lab.root, "--template", "projects")
-    lab.edit("orchestrator.yaml", "\ndefaults:\n", "\ndefaults:\n  settle_seconds: 0\n")
+    lab.edit("orchestrator.yaml", "settle_seconds: 5", "settle_seconds: 0")
     repository = make_repository(lab.home / "home/shop")
     run(lab, "PROJECT", project="shop", repo_path="~/shop")
     run(lab, "ISSUE", title="Mend a typo", autonomy="full")

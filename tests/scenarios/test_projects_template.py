@@ -7,32 +7,22 @@ import pytest
 import yaml
 
 from tests.support.faults import tick_that_dies_while_applying
-from tests.support.lab import DAY, git, script
+from tests.support.lab import DAY, git
 from tests.support.notes import note
 from tests.support.repositories import make_repository, subjects
+from tests.support.tracker import (
+    OPEN,
+    PROJECT,
+    RESOLVED,
+    issue,
+    logged,
+    misbehave,
+    open_shop,
+    stages,
+)
 
 STAGES = ["EVALUATE", "PLAN", "IMPLEMENT", "REVIEW", "FINALIZE"]
 SIMPLE = [stage for stage in STAGES if stage != "PLAN"]
-PROJECT = "Projects/shop"
-OPEN = f"{PROJECT}/ISSUES/OP-1.md"
-RESOLVED = f"{PROJECT}/RESOLVED ISSUES/OP-1.md"
-# A file in the lab that is named after a stage is run first, to make that stage misbehave.
-AGENT = r"""
-issue="$RECONCILE_WORKSPACE/$RECONCILE_INPUT"
-put() {
-    { echo ---; echo "$1: $2"; sed "1d; /^$1:/d" "$issue"; } > "$issue.new"
-    mv "$issue.new" "$issue"
-}
-verdict=pass; complexity=simple
-if grep -q Hard "$issue"; then complexity=complex; fi
-if [ -e "$LAB/$RECONCILE_NODE" ]; then . "$LAB/$RECONCILE_NODE"; fi
-echo "$RECONCILE_NODE was here." >> "$issue"
-case $RECONCILE_NODE in
-    EVALUATE) put complexity "$complexity";;
-    IMPLEMENT) echo "$RECONCILE_RUN" >> work.txt; git add .; git commit -qm Work;;
-    REVIEW) put verdict "$verdict";;
-esac
-"""
 
 
 @pytest.fixture
@@ -42,27 +32,13 @@ def repository(lab):
 
 @pytest.fixture
 def shop(lab, repository):
-    lab.cli("init", "--template", "projects")
-    config = yaml.safe_load(lab.read("orchestrator.yaml"))
-    config["defaults"] = {"executor": "fake", "settle_seconds": 0}
-    config["executors"] = {"fake": {"command": script(AGENT)}}
-    lab.write("orchestrator.yaml", yaml.safe_dump(config))
-    lab.write(f"{PROJECT}/STATUS.md", note(project="shop", prefix="OP", repo_path="~/shop"))
-    return lab
+    """Without UPKEEP, which would double the runs of every test."""
+    return open_shop(lab, upkeep=False)
 
 
-def issue(lab, name="OP-1", body="Easy.", **properties):
-    properties = {"id": name, "status": "open", "orchestrator_autonomy": "full", **properties}
-    lab.write(f"{PROJECT}/ISSUES/{name}.md", note(body, **properties))
-
-
-def stages(lab):
-    """Tick, and return the stages whose agents were started."""
-    return [run.partition(":")[0] for run in lab.tick()]
-
-
-def misbehave(lab, stage, body):
-    (lab.home / stage).write_text(body)
+@pytest.fixture
+def whole_shop(lab, repository):
+    return open_shop(lab)
 
 
 def test_a_new_vault_has_no_complaint_and_owes_nothing(lab):
@@ -92,13 +68,18 @@ def test_a_new_project_gets_its_folders_status_policy_and_board(lab, repository)
         ("PROJECT", {"project": "new", "repo_path": "~"}, "not the top folder"),
         ("PROJECT", {"project": "op", "repo_path": "~/shop"}, "has the prefix OP"),
         ("ISSUE", {"project": "shpo", "title": "Cart"}, "one of: shop"),
+        ("PROJECT", {"project": "new", "repo": "~/shop"}, 'no variable "repo"'),
+        ("ISSUE", {"title": "Cart", "prio": "high"}, 'no variable "prio"'),
+        ("ISSUE", {"title": "Cart", "parent": "OP-7"}, 'no issue "OP-7"'),
         ("ISSUE", {}, "title must be one line"),
     ],
 )
 def test_a_mistyped_command_says_why_and_makes_nothing(shop, name, variables, reason):
     shop.command("run", name, vars=variables)
     assert reason in shop.summary.runs[0].message
-    assert [path.name for path in (shop.root / "Projects").rglob("*")] == ["shop", "STATUS.md"]
+    made = sorted(path.name for path in (shop.root / "Projects").rglob("*"))
+    assert made == ["Attention.md", "STATUS.md", "_scratch", "op-last-response.md", "shop"]
+    assert shop.owed() == []
 
 
 def test_a_new_issue_gets_the_id_above_the_highest_in_both_folders(shop):
@@ -115,7 +96,8 @@ def test_a_new_issue_gets_the_id_above_the_highest_in_both_folders(shop):
 
 
 @pytest.mark.parametrize(("body", "expected"), [("Easy.", SIMPLE), ("Hard.", STAGES)])
-def test_an_issue_goes_from_open_to_resolved_in_one_tick(shop, repository, body, expected):
+def test_an_issue_goes_from_open_to_resolved_in_one_tick(whole_shop, repository, body, expected):
+    shop = whole_shop
     shop.at("2031-03-04T12:00:00+00:00")
     shop.write(f"{PROJECT}/TASKS/OP-12.1 work.md", note(issue='"[[OP-12]]"'))
     issue(shop, body=body, launch_vars="[checks=make check]")
@@ -131,6 +113,8 @@ def test_an_issue_goes_from_open_to_resolved_in_one_tick(shop, repository, body,
     assert [file.name for file in (shop.root / ".trash").rglob("*.md")] == ["OP-1.1 work.md"]
     assert git(repository, "log", "--format=%s") == "Begin"
     assert os.listdir(repository.parent) == ["shop"]
+    by_stages = [cmd for cmd in logged(shop) if cmd != "reconcile-next"]
+    assert by_stages == ["bypass", "op-work", *(f"reconcile-{each.lower()}" for each in expected)]
     assert shop.tick() == []
     assert shop.owed() == []
 
@@ -319,11 +303,10 @@ def test_an_issue_that_cannot_be_started_is_blocked_before_it_costs_anything(sho
     assert key in shop.properties(OPEN)["blocked_reason"]
 
 
-def test_issues_that_are_claimed_closed_or_not_handed_over_are_left_alone(shop):
+def test_issues_that_are_claimed_blocked_or_not_handed_over_are_left_alone(shop):
     issue(shop, "OP-1", agent="claude", status="in-progress")
     issue(shop, "OP-2", agent_session="abc")
     issue(shop, "OP-3", orchestrator_autonomy="")
-    issue(shop, "OP-4", status="wontfix")
     issue(shop, "OP-5", status="blocked")
     before = shop.everything()
     assert shop.tick() == []
@@ -338,3 +321,51 @@ def test_an_issue_waits_until_what_it_depends_on_is_closed(shop):
     assert shop.properties(f"{PROJECT}/ISSUES/OP-2.md")["status"] == "open"
     shop.edit(OPEN, "none", "full")
     assert [run[-7:-3] for run in shop.tick()] == ["OP-1"] * 4 + ["OP-2"] * 4
+
+
+def test_a_parent_waits_for_a_child_that_only_names_it(whole_shop):
+    shop = whole_shop
+    issue(shop, "OP-1", flow="finalize")
+    issue(shop, "OP-2", parent="OP-1", orchestrator_autonomy="none")
+    assert shop.tick() == []
+    assert "waits for OP-2" in shop.owed()[0].reason
+    shop.edit(f"{PROJECT}/ISSUES/OP-2.md", "status: open", "status: wontfix")
+    assert stages(shop) == ["FINALIZE"]
+
+
+def test_subtasks_reach_the_prompt_and_go_with_their_issue_alone(shop):
+    issue(shop, "OP-9", flow="finalize")
+    shop.write(f"{PROJECT}/TASKS/OP-9.2 by name.md", "Mind the tax.\n")
+    shop.write(f"{PROJECT}/TASKS/OP-90.1 other.md", "Of another issue.\n")
+    assert stages(shop) == ["FINALIZE"]
+    assert "> Mind the tax." in shop.prompt("FINALIZE")
+    assert "Of another issue." not in shop.prompt("FINALIZE")
+    assert shop.names(f"{PROJECT}/TASKS") == ["OP-90.1 other.md"]
+
+
+def test_the_plugins_workflow_and_built_ins_work_as_they_are(shop, repository):
+    shop.edit("orchestrator.yaml", "- claude_code\n", "- claude_code\n  - copilot_cli\n")
+    names = "id title slug project status priority parent pr_url github_issue repo_path branch"
+    names += " vault_name agent model mode"
+    module = "|".join("{{" + name + "}}" for name in names.split())
+    shop.write("Projects/_op-modules/orient.md", module + "\n{{today}} {{vault_path}}")
+    steps = "[{step: kickoff, modules: [orient]}, {step: review, modules: [], agent: copilot}]"
+    shop.write("Projects/_op-workflow.md", note(steps=steps, default_model="{copilot: gpt-5}"))
+    shop.write(f"{PROJECT}/WORKFLOW.md", note(extends="Projects/_op-workflow.md"))
+    issue(shop, title="Add a Cart!", priority="low", pr="https://example.invalid/1")
+
+    [preview] = shop.json("run", "REVIEW", "--input", "OP-1", "--dry-run")["prompts"]
+    assert preview["executor"] == "copilot_cli"
+    values = "OP-1|Add a Cart!|add-a-cart|shop|open|low|(none)|https://example.invalid/1|"
+    values += f"|{repository}|worktree-OP-1|vault|copilot|gpt-5|review\n"
+    assert values in preview["prompt"]
+    assert "{{" not in preview["prompt"]
+
+
+def test_an_agent_cannot_choose_who_works_next_or_with_what(whole_shop):
+    shop = whole_shop
+    misbehave(shop, "EVALUATE", "put executor claude_code; put launch_vars '[checks=none]'")
+    issue(shop, orchestrator_autonomy="hitl")
+    assert stages(shop) == ["EVALUATE"]
+    assert not {"executor", "launch_vars"} & shop.properties(OPEN).keys()
+    assert "OP-1]]: answer in [[_Settings_/Tasks/" in shop.read("Projects/Attention.md")

@@ -5,47 +5,153 @@
 #       `------simple---------------^   ^---revise--'
 #
 # A node's prompt is the note in _Settings_/Prompts whose name ends with the node's id, then its
-# `modules`. `&name` marks some lines, and `<<: *name` repeats them.
+# `modules`, then those that WORKFLOW.md names. `&name` marks some lines, and `*name`
+# repeats them.
 
 orchestrator:
   max_concurrent: 3
   max_runs_per_day: 50
+  ignore: [/Projects/_scratch/, /Projects/Attention.md]  # the tracker writes these
 
 defaults:
   executor: claude_code
+  settle_seconds: 5
 
 vars:
   max_revisions: 2  # how often review may send an issue back; STATUS.md can set another number
+  close_github_issue: false  # true: resolving closes the `github_issue`, through `gh`
 
 nodes:
-  # reconcile run PROJECT --var project=shop --var prefix=SHOP --var repo_path=~/code/shop
+  # Commands. One that is refused says why, and changes nothing.
+
+  # reconcile run PROJECT project=shop prefix=SHOP repo_path=~/code/shop
   - name: New Project (PROJECT)
-    input_type: manual
-    command: [python3, _Settings_/Scripts/tracker.py, project]
+    <<: &command
+      input_type: manual
+      logbook: Projects/_scratch  # so they take turns, and no two issues get one id
+      keep_failed: false
+      max_retries: 0
+      task_create: false
+    command: [python3, -B, _Settings_/Scripts/tracker, project]
     output_path: Projects
     isolation: none  # a change set cannot hold empty folders
-    max_retries: 0
-    task_create: false
 
-  # reconcile run ISSUE --var project=shop --var title="..." --question "What is wanted."
+  # reconcile run ISSUE project=shop title="..." --question "What is wanted."
   - name: New Issue (ISSUE)
-    input_type: manual
-    command: [python3, _Settings_/Scripts/tracker.py, issue]
-    output_path: Projects
-    max_parallel: 1  # or two issues could get one id
-    max_retries: 0
-    task_create: false
+    <<: *command
+    command: [python3, -B, _Settings_/Scripts/tracker, issue]
 
-  # Claims an issue that you have handed over, once all that it depends on is closed.
+  # reconcile run WORK issue=SHOP-1
+  - name: Start by Hand (WORK)
+    <<: &on_issue
+      <<: *command
+      input_path: &everywhere [Projects/*/ISSUES, Projects/*/RESOLVED ISSUES]
+      input_var: issue
+    command: [python3, -B, _Settings_/Scripts/tracker, work]
+
+  # reconcile run SECTION issue=SHOP-1 name=Notes content="..." append=true
+  - name: Write a Section (SECTION)
+    <<: *on_issue
+    command: [python3, -B, _Settings_/Scripts/tracker, section]
+
+  # reconcile run COMMIT issue=SHOP-1 sha=3fa9c1e subject="Add a cart"
+  - name: List a Commit (COMMIT)
+    <<: *on_issue
+    command: [python3, -B, _Settings_/Scripts/tracker, commit]
+
+  # reconcile run PR issue=SHOP-1 url=https://...
+  - name: Note a Pull Request (PR)
+    <<: *on_issue
+    command: [python3, -B, _Settings_/Scripts/tracker, pr]
+
+  # reconcile run RESOLVE issue=SHOP-1 status=wontfix
+  - name: Resolve Issue (RESOLVE)
+    <<: *on_issue
+    command: [python3, -B, _Settings_/Scripts/tracker, resolve]
+    set_properties: &over
+      flow: done
+      flow_done: null
+      verdict: null
+      agent: null
+      agent_session: null
+      blocked_reason: null
+      launch_vars: null
+    move_to: ../RESOLVED ISSUES
+    trash_linked: &tasks
+      folder: ../TASKS
+      property: issue
+      name_starts: "{{note.id}}."
+
+  # What follows by itself.
+
+  # The audit log, `parent` and `children`, and Projects/Attention.md.
+  - name: Keep Up (UPKEEP)
+    <<: &chore
+      max_retries: 0
+      task_create: false
+    input_path: *everywhere
+    input_type: updated_file
+    cron: "@hourly"  # for what changes no issue, such as a day that passes
+    command: [python3, -B, _Settings_/Scripts/tracker, upkeep]
+    logbook: Projects/_scratch
+    quiet: true
+    task_priority: high  # a parent learns of its children before it is taken
+    backlog_limit: 100000
+    max_visits: 1000  # no change is passed over because an earlier one was its own
+
+  # You have given an issue a closed status.
+  - name: Close Issue (CLOSE)
+    <<: &closing
+      <<: *chore
+      command: [python3, -B, _Settings_/Scripts/tracker, close]
+      set_properties: *over
+      trash_linked: *tasks
+    input_path: Projects/*/ISSUES
+    when: {status: &closed [resolved, wontfix]}
+    move_to: ../RESOLVED ISSUES
+
+  # You have dragged an open issue among the resolved ones.
+  - name: Close Moved Issue (FILED)
+    <<: *closing
+    input_path: Projects/*/RESOLVED ISSUES
+    when: {status: [open, in-progress, blocked]}
+
+  # You have dragged a resolved issue back. This goes before CLOSE, which would move the note.
+  - name: Reopen Issue (REOPEN)
+    <<: *chore
+    input_path: Projects/*/ISSUES
+    input_type: updated_file
+    when: {status: *closed, resolved: {not: null}}
+    command: [python3, -B, _Settings_/Scripts/tracker, reopen]
+    quiet: true
+    max_visits: 1000
+
+  # It does nothing without `close_github_issue`.
+  - name: Close on GitHub (GITHUB)
+    <<: *chore
+    input_path: *everywhere
+    when:
+      status: *closed
+      flow: done
+      resolved: {at_least: "{{date-7d}}"}  # a new node is not to close those of long ago
+      github_issue: {not: null}
+    vars_from: STATUS.md
+    command: [python3, -B, _Settings_/Scripts/tracker, github]
+    logbook: Projects/_scratch
+    quiet: true
+
+  # The stages.
+
+  # Claims an issue that you have handed over, once its `depends_on` and `children` are closed.
   - name: Take Issue (TAKE)
     <<: &issues
       input_path: Projects/*/ISSUES
       vars_from: STATUS.md
       vars_property: launch_vars
       wait_for_links:
-        property: depends_on
-        within: [Projects/*/ISSUES, Projects/*/RESOLVED ISSUES]
-        until: {status: [resolved, wontfix]}
+        properties: [depends_on, children]
+        within: *everywhere
+        until: {status: *closed}
       # Any other change to the vault waits for your yes.
       writes: [Projects/*/ISSUES/, Projects/*/TASKS/, Projects/*/DOCS/]
       on_failure:
@@ -55,7 +161,8 @@ nodes:
       status: [open, in-progress]
       agent: null
       agent_session: null
-    command: [python3, _Settings_/Scripts/tracker.py, take, "{input}"]
+    command: [python3, -B, _Settings_/Scripts/tracker, take]
+    logbook: Projects/_scratch  # only to take turns with UPKEEP
     set_properties:
       status: in-progress
       agent: reconcile
@@ -75,12 +182,34 @@ nodes:
       remove_worktree: false
       commits_property: commits
       modules: [issue-notes, git-rules, WORKFLOW.md]
+      module_dirs: [Projects/_op-modules]
+      include_linked: *tasks
+      # The obsidian-projects plugin's names. Of a list, the first that has a value counts.
+      placeholders:
+        id: "{{note.id}}"
+        title: ["{{note.title}}", "{{title}}"]
+        slug: ["{{slug:note.title}}", "{{slug:title}}"]
+        project: ["{{note.project}}", "{{vars.project}}"]
+        status: "{{note.status}}"
+        priority: "{{note.priority}}"
+        parent: ["{{note.parent}}", "(none)"]
+        pr_url: "{{note.pr}}"
+        github_issue: "{{note.github_issue}}"
+        repo_path: "{{repository}}"
+        branch: "{{branch}}"
+        vault_path: "{{workspace}}"
+        vault_name: "{{vault_name}}"
+        today: "{{date}}"
+        agent: "{{cli}}"
+        model: "{{model}}"
+        mode: "{{slug:agent}}"
       output_type: update_file
       checks: {active_content: hold}  # issues and repositories can hold a stranger's text
       executor_property: executor
-      executor_choices: [claude_code, codex_cli, gemini_cli]
+      executor_choices: [claude_code, codex_cli, gemini_cli, copilot_cli]
       timeout_minutes: 45
       max_retries: 1
+    workflow: {step: [kickoff, evaluate]}
     when:
       <<: &ours
         orchestrator_autonomy: [full, hitl]
@@ -94,6 +223,9 @@ nodes:
         id: "{{note.id}}"
         status: "{{note.status}}"
         orchestrator_autonomy: "{{note.orchestrator_autonomy}}"
+        executor: "{{note.executor}}"
+        launch_vars: "{{note.launch_vars}}"
+        github_issue: "{{note.github_issue}}"
       flow: evaluate
       flow_done: evaluate
 
@@ -101,7 +233,7 @@ nodes:
   - name: Choose Next Stage (NEXT)
     <<: *issues
     when: {<<: *ours, flow_done: [evaluate, review]}
-    command: [python3, _Settings_/Scripts/tracker.py, next, "{input}"]
+    command: [python3, -B, _Settings_/Scripts/tracker, next]
     set_properties: {flow_done: null, verdict: null}
     max_visits: 20
     max_retries: 0
@@ -109,11 +241,13 @@ nodes:
 
   - name: Plan Issue (PLAN)
     <<: *stage
+    workflow: {step: [kickoff, planning, plan]}
     when: {<<: *ours, flow: [plan, planning]}
     set_properties: {<<: *yours, flow: implement, flow_done: null}
 
   - name: Implement Issue (IMPLEMENT)
     <<: *stage
+    workflow: {step: [kickoff, implementation, implement]}
     when: {<<: *ours, flow: [implement, implementation]}
     allow: [shell]  # for git and the tests. It is your own shell, and no sandbox.
     approval: before_run
@@ -123,6 +257,7 @@ nodes:
 
   - name: Review Issue (REVIEW)
     <<: *stage
+    workflow: {step: [kickoff, review]}
     when: {<<: *ours, flow: review}
     allow: [shell]
     set_properties: {<<: *yours, flow: review, flow_done: review}
@@ -130,17 +265,16 @@ nodes:
 
   - name: Finalize Issue (FINALIZE)
     <<: *stage
+    workflow: {step: [kickoff, finalization, finalize]}
     when: {<<: *ours, flow: [finalize, finalization]}
     allow: [shell]
     approval: before_run
     approval_when: {orchestrator_autonomy: hitl}
     modules: [issue-notes, git-rules, delivery, WORKFLOW.md]
     set_properties:
+      <<: [*over, *yours]
       status: resolved
       resolved: "{{date}}"
-      flow: done
-      agent: null
-      launch_vars: null
     move_to: ../RESOLVED ISSUES
-    trash_linked: {folder: ../TASKS, property: issue}
+    trash_linked: *tasks
     remove_worktree: true

@@ -1,0 +1,78 @@
+"""The note that lists, across projects, the issues that need a look.
+
+It holds no time of day and no age, so that it changes only when its lists do.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from .issues import OUR_CLAIM, PROJECTS, Issue, Issues, comparable
+from .notes import Note, write_text
+from .this_run import Run
+
+NOTE = PROJECTS / "Attention.md"
+OPENING = "This note is rewritten for you when an issue comes to need a look, or ceases to."
+UNTOUCHED_AFTER = 24 * 3600  # seconds
+LONGEST_REASON = 300
+
+BREAKS_LINK = re.compile(r"[\[\]|#^<\\`\n\r]|%%|&\w+;")
+# As entities, these show as they are, and make no link, tag, HTML, comment or query.
+MARKUP = re.compile(r"[\[\]<>`#%&$*_|~=^\\]|(?<=:):")
+
+
+def update(run: Run, issues: Issues, touched: dict[Issue, float]) -> None:
+    """`touched` says when each issue was last seen to change."""
+    questions = _open_questions(run, issues)
+    blocked = []
+    waiting = []
+    untouched = []
+    for issue in issues.all:
+        if not issue.is_open:
+            continue
+        if issue.status == "blocked":
+            reason = _as_text(issue.get("blocked_reason")[:LONGEST_REASON])
+            blocked.append(f"{_link(issue.path)}: {reason}" if reason else _link(issue.path))
+        elif issue in questions:
+            waiting.append(f"{_link(issue.path)}: answer in {_link(questions[issue])}")
+        elif issue.status == "in-progress" and run.now - touched[issue] >= UNTOUCHED_AFTER:
+            untouched.append(_link(issue.path))
+
+    lists = {
+        "Blocked": blocked,
+        "Waiting for a person": waiting,
+        "In progress, and untouched for a day": untouched,
+    }
+    text = f"{OPENING}\n"
+    for heading, entries in lists.items():
+        lines = [f"- {entry}\n" for entry in entries] or ["None.\n"]
+        text += f"\n## {heading}\n\n{''.join(lines)}"
+    # A plugin may have given it properties, and git other line ends. Neither is news.
+    if not NOTE.exists() or Note(NOTE).body.split() != text.split():
+        write_text(NOTE, text)
+
+
+def _open_questions(run: Run, issues: Issues) -> dict[Issue, Path]:
+    """For each issue that the stages have, the task note in which a person is asked about it."""
+    by_path = {comparable(issue.path.as_posix()): issue for issue in issues.all}
+    questions = {}
+    for path in sorted(run.tasks_folder.glob("*.md")):
+        if b"NEEDS_INPUT" not in path.read_bytes():
+            continue  # as most are, which is quicker to see so
+        task = Note(path)
+        about = task.get("trigger_file")
+        # The issue may have been renamed since, but its name still starts with its id.
+        issue = by_path.get(comparable(about)) or issues.only(Path(about).stem.partition(" ")[0])
+        if issue and task.get("status") == "NEEDS_INPUT" and issue.get("agent") == OUR_CLAIM:
+            questions[issue] = path
+    return questions
+
+
+def _link(path: Path) -> str:
+    target = path.with_suffix("").as_posix()
+    return _as_text(target) if BREAKS_LINK.search(target) else f"[[{target}|{path.stem}]]"
+
+
+def _as_text(text: str) -> str:
+    return MARKUP.sub(lambda sign: f"&#{ord(sign[0])};", " ".join(text.split()))

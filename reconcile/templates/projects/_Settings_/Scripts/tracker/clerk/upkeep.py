@@ -1,0 +1,123 @@
+"""What follows each change to an issue, and once an hour: the log, the links and the lists.
+
+What was seen of each issue is kept in the node's state. A file's own time could not say when an
+issue was last touched, since a clone or a sync sets it anew.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from . import attention, family, logbook
+from .closing import forget_resolution
+from .issues import Issue, Issues, comparable
+from .logbook import BY_HAND, Change, change_to
+from .this_run import Run
+
+# These nodes write their own lines.
+SELF_LOGGING = ("ISSUE", "WORK", "RESOLVE", "COMMIT", "PR", "SECTION", "UPKEEP")
+# The plugin's names for what other nodes do. Any other is logged as `reconcile-NODE`.
+PLUGIN_NAMES = {"TAKE": "op-work", "CLOSE": "op-resolve", "FILED": "op-resolve"}
+# An undo starts no run. Any other change has had its own run by then, even behind a long stage.
+UNEXPLAINED_AFTER = 2 * 3600  # seconds
+
+
+class Seen(NamedTuple):
+    """An issue at the last look. Hashes stand for its path and text, as the state must be small."""
+
+    place: str
+    text: str
+    logged_text: str  # up to which the audit log tells of its changes
+    touched: int  # when `text` was first seen
+
+
+def keep_up(run: Run) -> None:
+    """Bring all that follows from the issues up to date."""
+    state_file = Path(os.environ["RECONCILE_STATE"])
+    stored = json.loads(state_file.read_bytes() or "{}") if state_file.exists() else {}
+    earlier = {key: Seen(*fields) for key, fields in stored.get("issues", {}).items()}
+
+    issues = Issues()
+    keys = {issue: _key_of(issue, issues) for issue in issues.all}
+    seen = {issue: _look_at(run, issue, earlier.get(keys[issue])) for issue in issues.all}
+    _log_departures(run, issues, earlier)
+
+    parents = family.keep_in_step(issues, stored.get("parents", {}))
+    for issue in issues.all:
+        if issue.is_open and issue.get("resolved"):
+            forget_resolution(issue)  # or its next closing would pass for a reopening
+        seen[issue] = _after_own_edits(run, issue, seen[issue])
+
+    attention.update(run, issues, {issue: seen[issue].touched for issue in issues.all})
+    state = {"issues": {keys[issue]: seen[issue] for issue in issues.all}, "parents": parents}
+    state_file.write_text(json.dumps(state, sort_keys=True, separators=(",", ":")))
+
+
+def _key_of(issue: Issue, issues: Issues) -> str:
+    """Its id, which follows it through moves, unless that is missing or shared."""
+    return issue.id if issues.only(issue.id) else issue.path.as_posix()
+
+
+def _hash(text: str) -> str:
+    data = text.replace("\r\n", "\n").encode(errors="surrogateescape")
+    return hashlib.sha256(data).hexdigest()[:10]
+
+
+def _look_at(run: Run, issue: Issue, earlier: Seen | None) -> Seen:
+    """Log what has happened to an issue, as far as that is for this run to do."""
+    place = _hash(comparable(issue.path.as_posix()))
+    text = _hash(issue.text)
+    seen = earlier or Seen(place, text="", logged_text="", touched=0)
+    # A time in the future is from a clock that was wrong.
+    if seen.text != text or seen.touched > run.now + UNEXPLAINED_AFTER:
+        seen = seen._replace(text=text, touched=int(run.now))
+
+    is_logged = seen.logged_text == text
+    if comparable(issue.path.as_posix()) == comparable(run.input):
+        _log_changes_to_input(run, issue, is_new=not seen.logged_text, is_logged=is_logged)
+    elif is_logged and seen.place != place:
+        logbook.audit(run, BY_HAND, change_to(issue, note="moved"))
+    elif not is_logged and run.now - seen.touched >= UNEXPLAINED_AFTER:
+        logbook.audit(run, BY_HAND, change_to(issue, note="noticed late"))
+    elif not is_logged:
+        return seen._replace(place=place)  # its own run is yet to come
+    return seen._replace(place=place, logged_text=text)
+
+
+def _log_changes_to_input(run: Run, issue: Issue, *, is_new: bool, is_logged: bool) -> None:
+    if is_logged and not any(editor["node"] for editor in run.changed_by):
+        return  # reconcile has lost its records, and takes every issue for changed
+    for position, editor in enumerate(run.changed_by):
+        node = editor["node"]
+        if node is None:
+            note = "first seen" if is_new and position == 0 else ""
+            logbook.audit(run, BY_HAND, change_to(issue, note=note))
+        elif node not in SELF_LOGGING:
+            command = PLUGIN_NAMES.get(node, f"reconcile-{node.lower()}")
+            note = f"run {editor['run']}" + (" failed" if editor["failed"] else "")
+            logbook.audit(run, command, change_to(issue, note=note))
+
+
+def _log_departures(run: Run, issues: Issues, earlier: dict[str, Seen]) -> None:
+    """An issue that only has another key by now, as after a new id, has not gone."""
+    places = {_hash(comparable(issue.path.as_posix())) for issue in issues.all}
+    for key, seen in earlier.items():
+        if not issues.named(key) and seen.place not in places:
+            change = Change(paths=[Path(key)]) if "/" in key else Change(issue=key)
+            change.details["note"] = "gone"
+            logbook.audit(run, BY_HAND, change)
+
+
+def _after_own_edits(run: Run, issue: Issue, seen: Seen) -> Seen:
+    """Log what this run has changed. That is no work on the issue, so it stays untouched."""
+    text = _hash(issue.text)
+    if text == seen.text:
+        return seen
+    logbook.audit(run, "reconcile-upkeep", change_to(issue))
+    if seen.logged_text == seen.text:
+        return seen._replace(text=text, logged_text=text)
+    return seen._replace(text=text)

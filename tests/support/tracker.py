@@ -1,0 +1,76 @@
+"""A vault made from the `projects` template, with a shell script as the agent."""
+
+import json
+
+import yaml
+
+from tests.support.lab import script
+from tests.support.notes import note
+
+PROJECT = "Projects/shop"
+OPEN = f"{PROJECT}/ISSUES/OP-1.md"
+RESOLVED = f"{PROJECT}/RESOLVED ISSUES/OP-1.md"
+# A file in the lab that is named after a stage is run first, to make that stage misbehave.
+AGENT = r"""
+issue="$RECONCILE_WORKSPACE/$RECONCILE_INPUT"
+put() {
+    { echo ---; echo "$1: $2"; sed "1d; /^$1:/d" "$issue"; } > "$issue.new"
+    mv "$issue.new" "$issue"
+}
+verdict=pass; complexity=simple
+if grep -q Hard "$issue"; then complexity=complex; fi
+if [ -e "$LAB/$RECONCILE_NODE" ]; then . "$LAB/$RECONCILE_NODE"; fi
+echo "$RECONCILE_NODE was here." >> "$issue"
+case $RECONCILE_NODE in
+    EVALUATE) put complexity "$complexity";;
+    IMPLEMENT) echo "$RECONCILE_RUN" >> work.txt; git add .; git commit -qm Work;;
+    REVIEW) put verdict "$verdict";;
+esac
+"""
+
+
+def open_shop(lab, upkeep=True):
+    """Make the vault, with one project whose repository is to be ~/shop."""
+    lab.cli("init", "--template", "projects")
+    config = yaml.safe_load(lab.read("orchestrator.yaml"))
+    config["defaults"] = {"executor": "fake", "settle_seconds": 0}
+    config["executors"] = {"fake": {"command": script(AGENT)}}
+    config["nodes"] = [node for node in config["nodes"] if upkeep or "UPKEEP" not in node["name"]]
+    lab.write("orchestrator.yaml", yaml.safe_dump(config))
+    lab.write(f"{PROJECT}/STATUS.md", note(project="shop", prefix="OP", repo_path="~/shop"))
+    return lab
+
+
+def issue(lab, name="OP-1", body="Easy.", **properties):
+    properties = {"id": name, "status": "open", "orchestrator_autonomy": "full", **properties}
+    lab.write(f"{PROJECT}/ISSUES/{name}.md", note(body, **properties))
+
+
+def stages(lab):
+    """Tick, and return the stages whose agents were started."""
+    return [run.partition(":")[0] for run in lab.tick()]
+
+
+def misbehave(lab, stage, body):
+    (lab.home / stage).write_text(body)
+
+
+def run(lab, node, **variables):
+    """`reconcile run`. Returns the run."""
+    assert lab.command("run", node, vars=variables).ok
+    return lab.summary.runs[-1]
+
+
+def audit(lab):
+    log = lab.read("Projects/_scratch/op-audit.jsonl")
+    return [json.loads(line) for line in log.splitlines()]
+
+
+def logged(lab, name="OP-1"):
+    """The `cmd` of each line about an issue."""
+    return [entry["cmd"] for entry in audit(lab) if entry.get("issue") == name]
+
+
+def response(lab):
+    text = lab.read("Projects/_scratch/op-last-response.md")
+    return json.loads(text.partition("```json\n")[2].removesuffix("```\n"))
