@@ -8,8 +8,8 @@ import typer
 
 from reconcile.cli import exit_codes
 from reconcile.cli.terminal import Terminal
-from reconcile.config.keys import ConfigFile, NodeKeys
-from reconcile.config.types import Config, Node
+from reconcile.config import resolved
+from reconcile.config.keys import ConfigFile
 from reconcile.model.secrets import hide
 from reconcile.survey import read_config
 
@@ -26,31 +26,14 @@ def config(terminal: Terminal, schema: SchemaOption = False) -> int:
         return exit_codes.OK
 
     loaded = read_config(terminal.vault)
-    sections = {
-        "orchestrator": loaded.settings,
-        "executors": loaded.executors,
-        "nodes": [_resolved_keys(loaded, node) for node in loaded.nodes.values()],
-    }
     terminal.json = True  # with or without the flag
     terminal.result(
-        **_without_secrets(msgspec.to_builtins(sections), loaded.secrets),
+        **_without_secrets(resolved.sections(loaded), loaded.secrets),
         set_aside=loaded.set_aside,
         warnings=loaded.warnings,
         errors=loaded.errors,
     )
     return exit_codes.ERROR if loaded.errors else exit_codes.OK
-
-
-def _resolved_keys(loaded: Config, node: Node) -> dict[str, Any]:
-    """The keys that a user can write for a node, each with the value that is in force."""
-    keys = {key: getattr(node, key) for key in NodeKeys.__struct_fields__}
-    keys["prompt_file"] = node.prompt_file
-    keys["output_path"] = node.output_template or node.output_path
-    # The defaults of these three depend on the node's trigger or on its executor.
-    keys["settle_seconds"] = node.settle
-    keys["min_interval_minutes"] = node.min_interval / 60
-    keys["output_from"] = "stdout" if loaded.default_executor(node).prints_output else "files"
-    return keys
 
 
 def _without_secrets(value: Any, secrets: tuple[str, ...]) -> Any:

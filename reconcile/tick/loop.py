@@ -46,6 +46,7 @@ from reconcile.tick.downloads import Downloads
 from reconcile.tick.lock import Lock
 from reconcile.tick.lookout import Lookout
 from reconcile.tick.options import Options
+from reconcile.tick.overviews import Overviews
 from reconcile.vault import eviction
 from reconcile.vault.files import STATE_FOLDER, Vault
 
@@ -109,6 +110,7 @@ class _Tick:
         self._surveyor = Surveyor(vault)
         self._journal = Journal(vault, self._surveyor.manifest, clock, tell)
         self._runs = ActiveRuns(LocalRunner(vault))
+        self._overviews = Overviews(self._surveyor.manifest, clock)
         self._missed = MissedFiles(vault)
         self._downloads = Downloads(self._journal, self._missed)
         self._dispatcher = Dispatcher(
@@ -167,6 +169,7 @@ class _Tick:
             self._plan_is_outdated = True
         elif self._dispatcher.runs_going():
             self._missed.save()
+            self._overviews.update_if_due(survey)
             self._wait(POLL)
             self._collect_ended(survey)
             self._plan_is_outdated = self._plan_is_outdated or self._look_for_news(survey)
@@ -323,7 +326,9 @@ class _Tick:
         journal = self._journal
         self._missed.show_in(survey)
         self._missed.save()
-        warnings = [*survey.warnings, *journal.unwritten_notes]
+        # Before a compaction, which takes records out of the manifest.
+        self._overviews.update(survey)
+        warnings = [*survey.warnings, *journal.unwritten_notes, *self._overviews.problems]
         if self._config_error:
             summary.errors.append(self._config_error)
         elif not self._signals.received:

@@ -35,7 +35,7 @@ def test_a_log_is_capped(lab):
     lab.configure(copier(body="yes 0123456789 | head -c 45000000; " + COPY))
     lab.write("In/a.md", "text\n")
     lab.tick()
-    [log] = (lab.root / "_Settings_/Logs").iterdir()
+    [log] = (lab.root / "_Settings_/Logs").glob("*.log")
     assert 19 * 2**20 < log.stat().st_size <= 20 * 2**20
     assert lab.names("Out")
 
@@ -45,5 +45,5 @@ def test_a_secret_is_hidden_also_as_the_prompt_spells_it(lab):
     lab.configure(paid, executors={"claude_code": {"binary": "true"}})
     lab.write("secrets.yaml", "vars: {token: hunter2@home}\n")
     lab.command("run", "A")
-    [log] = (lab.root / "_Settings_/Logs").iterdir()
+    [log] = (lab.root / "_Settings_/Logs").glob("*.log")
     assert "Use [secret] now." in log.read_text()
