@@ -14,6 +14,7 @@ from reconcile.config.section import Place, Section
 from reconcile.config.types import SECRETS_FILE, Config
 from reconcile.model.errors import Problem, nearest
 from reconcile.model.selector import Paths
+from reconcile.model.statuses import TaskStatus, spelled
 from reconcile.model.text import as_text
 from reconcile.places import CONFIG_FILE
 
@@ -35,6 +36,7 @@ def read_settings(
     top_level_vars = {name: as_text(value) for name, value in subsection(root, "vars").items()}
     settings.vars = top_level_vars | settings.vars
     _resolve_own_paths(reader, section, settings)
+    settings.queued_statuses = _queued_statuses(section, settings.queued_statuses)
 
     private = gitignore_lines.tidy(section, "private", settings.private)
     settings.private = _as_in_the_vault(reader, private)
@@ -50,6 +52,17 @@ def read_settings(
         ),
         warnings=warnings,
     )
+
+
+def _queued_statuses(section: Section, written: tuple[str, ...]) -> tuple[str, ...]:
+    """As task notes are compared with them. An empty one would stand for a note without any."""
+    words = tuple(word for word in map(spelled, written) if word)
+    for word in words:
+        if TaskStatus.parse(word) not in (None, TaskStatus.QUEUED):
+            cause = f"reconcile sets {word} itself, so a note would run again and again"
+            remedy = "Take it out of queued_statuses. Use a word of your own, such as TBD."
+            raise ConfigError(section, "queued_statuses", cause, remedy)
+    return words
 
 
 def _as_in_the_vault(reader: Reader, lines: tuple[str, ...]) -> tuple[str, ...]:

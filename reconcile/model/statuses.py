@@ -1,6 +1,16 @@
 """The `status` of a task note. The words are AI4PKM's, and also appear in the JSON output."""
 
+import re
 from enum import StrEnum
+
+# What people put between the words of a status, as in `needs input` or `in-progress`.
+_WORD_GAP = re.compile(r"[\s-]+")
+
+
+def spelled(written: str) -> str:
+    """A status as TaskStatus spells it. It may be a word that we do not know."""
+    word = _WORD_GAP.sub("_", written.strip().upper())
+    return TaskStatus.QUEUED.value if word == "PENDING" else word
 
 
 class TaskStatus(StrEnum):

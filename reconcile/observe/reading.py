@@ -40,11 +40,13 @@ class Reading:
         self._wanted_keys = _keys_asked_about(config)
         self._wanted_tags = sorted({tag for node in config.nodes.values() for tag in node.tagged})
         self.marker_patterns = _marker_patterns(config)
+        self._queued_statuses = config.settings.queued_statuses
         self.fingerprint = short_hash(
             sorted(self._ignored),
             sorted(self._wanted_keys),
             self._wanted_tags,
             self.marker_patterns,
+            self._queued_statuses,
         )
 
     def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
@@ -139,11 +141,10 @@ class Reading:
                 by_pattern[pattern] = _as_markers(text, found, earlier, file.since)
         file.markers = by_pattern or None
 
-
-def fill_task(file: File, text: str) -> None:
-    """Add what the file says as a task note. Nothing asks about its other properties."""
-    file.task = tasks.read(parse(printable(text)))
-    file.properties = None
+    def fill_task(self, file: File, text: str) -> None:
+        """Add what the file says as a task note. Nothing asks about its other properties."""
+        file.task = tasks.read(parse(printable(text)), self._queued_statuses)
+        file.properties = None
 
 
 def _keys_asked_about(config: Config) -> set[str]:

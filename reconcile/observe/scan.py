@@ -26,7 +26,7 @@ from reconcile.observe import index, scope
 from reconcile.observe.copies import CopyFinder, with_suspects_unread
 from reconcile.observe.inputs import find_input
 from reconcile.observe.overlooked_folders import warnings_of_overlooked_folders
-from reconcile.observe.reading import NOT_DOWNLOADED, Reading, Unavailable, fill_task
+from reconcile.observe.reading import NOT_DOWNLOADED, Reading, Unavailable
 from reconcile.observe.search import everywhere_like
 from reconcile.observe.walk import Found, Walk
 from reconcile.vault.encoding import is_note
@@ -134,7 +134,7 @@ class _IndexedReader:
         if old:
             file.since = self._last_change(file, old, status.st_ctime)
         if text and as_task:
-            fill_task(file, text)
+            self._reading.fill_task(file, text)
         elif text and self._reading.marker_patterns:
             previous = old if old and old.since <= self._now else None
             self._reading.fill_markers(file, found.path, text, previous)

@@ -23,6 +23,7 @@ from posixpath import basename
 from msgspec import Struct
 
 from reconcile.config.types import Node
+from reconcile.model.links import Resolver
 from reconcile.model.patterns import inside
 from reconcile.model.selector import matcher
 from reconcile.model.snapshot import File, TaskNote
@@ -52,13 +53,14 @@ class Claim(Struct, kw_only=True):
 
 def trace_inputs(builder: PlanBuilder, task_paths: list[str]) -> list[Claim]:
     """A claim for each of these finished task notes, the oldest first."""
-    claims = [_claim_of(builder, task_path) for task_path in task_paths]
+    links = Resolver(builder.snapshot.files)
+    claims = [_claim_of(builder, links, task_path) for task_path in task_paths]
     claims.sort(key=lambda claim: claim.ended)
     _Tracing(builder, [claim for claim in claims if claim.named_path]).trace_all()
     return claims
 
 
-def _claim_of(builder: PlanBuilder, task_path: str) -> Claim:
+def _claim_of(builder: PlanBuilder, links: Resolver, task_path: str) -> Claim:
     task_file = builder.snapshot.tasks[task_path]
     note = task_file.task or TaskNote()
     return Claim(
@@ -66,10 +68,23 @@ def _claim_of(builder: PlanBuilder, task_path: str) -> Claim:
         task_file=task_file,
         note=note,
         nodes=builder.config.named(note.node),
-        named_path=_as_path(builder, note.input),
+        named_path=_named_path(builder, links, task_path, note),
         ended=note.completed or stated_end(builder.config, note),
         digest=note.digest,
     )
+
+
+def _named_path(builder: PlanBuilder, links: Resolver, task_path: str, note: TaskNote) -> str:
+    """AI4PKM and we give the whole path. Anyone else may link to the input by its name."""
+    path = _as_path(builder, note.input)
+    has_whole_path = bool(note.run) or note.first_input == note.input
+    if has_whole_path or path in builder.snapshot.files:
+        return path
+    if note.input.startswith("./"):
+        return _as_path(builder, note.input.removeprefix("./"))
+
+    matches = links.best_matches(note.input, task_path) if note.input else []
+    return matches[0] if len(matches) == 1 else path
 
 
 def _as_path(builder: PlanBuilder, written: str) -> str:

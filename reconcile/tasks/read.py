@@ -2,13 +2,14 @@
 
 import difflib
 import re
+from collections.abc import Collection
 from datetime import datetime
 
 import msgspec
 
 from reconcile.model.references import markdown_paths, wikilink_paths
 from reconcile.model.snapshot import TaskNote
-from reconcile.model.statuses import TaskStatus
+from reconcile.model.statuses import TaskStatus, spelled
 from reconcile.model.text import as_text, lookup
 from reconcile.tasks.sections import (
     DECISION,
@@ -26,8 +27,8 @@ from reconcile.vault.note import Note
 
 CHOICES = ("approve", "revise", "reject")
 
-# What people put between the words of a status, as in `needs input` or `in-progress`.
-_WORD_GAP = re.compile(r"[\s-]+")
+# The id at the end of a node's name, or of a link to its prompt: `[[Enrich (EIC)]]`.
+_ID_IN_NAME = re.compile(r"\(([^()]+)\)(?:\.md)?$")
 
 # The line by which AI4PKM names the input: Target file: `[[path]]`
 _TARGET_LINE = re.compile(r"^Target file: `*\[\[(.+)\]\]", re.MULTILINE)
@@ -53,10 +54,15 @@ _SOURCE_IN_TRIGGER_DATA = re.compile(r'"[Ss]ource\\?": *\\?"(https?://[^"]*?)\\?
 _PLAUSIBLE_YEARS = range(1971, 3000)
 
 
-def read(note: Note) -> TaskNote:
-    """Understand a note that was read with LF line ends."""
+def read(note: Note, queued_statuses: Collection[str] = ()) -> TaskNote:
+    """Understand a note that was read with LF line ends.
+
+    `queued_statuses` is the vault's setting, for callers that ask whether the note is QUEUED.
+    """
     properties = {key.casefold(): as_text(value).strip() for key, value in note.properties.items()}
     status_text = status_of(note)
+    if status_text in queued_statuses:
+        status_text = TaskStatus.QUEUED.value
     status = TaskStatus.parse(status_text)
     run = properties.get("run", "")
     # Both AI4PKM and reconcile give this property to the notes that they make.
@@ -88,7 +94,7 @@ def read(note: Note) -> TaskNote:
     return TaskNote(
         status=status,
         status_text=status_text,
-        node=properties.get("task_type", ""),
+        node=_node_of(properties),
         run=run,
         input=nfc(_input_of(note).strip()),
         digest=properties.get("digest", ""),
@@ -111,17 +117,22 @@ def read(note: Note) -> TaskNote:
 
 def status_of(note: Note) -> str:
     """The status, spelled as TaskStatus spells it. It may be a word that we do not know."""
-    written = as_text(lookup(note.properties, "status"))
-    status = _WORD_GAP.sub("_", written.strip().upper())
-    if status == "PENDING":
-        return TaskStatus.QUEUED.value
-    return status
+    return spelled(as_text(lookup(note.properties, "status")))
+
+
+def _node_of(properties: dict[str, str]) -> str:
+    """`task_type` wins. We write it, and only it tells which of a node's workers has run."""
+    if task_type := properties.get("task_type"):
+        return task_type
+    agent = properties.get("agent", "")
+    name = _first(wikilink_paths(agent)) or agent
+    return _first_match(_ID_IN_NAME, name) or name
 
 
 def _input_of(note: Note) -> str:
     """The input that the note names, as a path or the text of a link; empty if it names none."""
     trigger_file = as_text(lookup(note.properties, "trigger_file"))
-    if trigger_file.startswith("[["):
+    if trigger_file.startswith(("[[", "![[")):
         return _first(wikilink_paths(trigger_file))
     if trigger_file.startswith("[") and trigger_file.endswith(")"):
         return _first(markdown_paths(trigger_file)) or trigger_file

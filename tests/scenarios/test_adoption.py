@@ -201,3 +201,24 @@ def test_a_task_note_with_nonsense_for_times_and_source_still_counts(lab, source
     ran_under_ai4pkm(lab, "EIC", "In/a.md", "text\n", more)
     lab.edit(lab.task(), "2026-03-17 10:05:00", "2026-13-45 99:00:00")
     assert lab.tick() == []
+
+
+@pytest.mark.parametrize(
+    ("trigger_file", "owed"),
+    [
+        ("In/x/a.md", ["b", "y/b"]),
+        ("./In/x/a.md", ["b", "y/b"]),
+        ("[[a]]", ["b", "y/b"]),
+        ('"[[x/A|the note]]"', ["b", "y/b"]),
+        ("[[b]]", ["x/a", "y/b"]),  # the one that Obsidian would open
+        ("[[z/a]]", ["b", "x/a", "y/b"]),
+    ],
+)
+def test_a_finished_note_may_name_its_node_as_agent_and_link_its_input(lab, trigger_file, owed):
+    lab.configure(copier())
+    for name in ("x/a", "b", "y/b"):
+        lab.write(f"In/{name}.md", f"{name}\n")
+    lab.write(
+        f"{TASKS}/t.md", f"---\nstatus: COMPLETED\nagent: A\ntrigger_file: {trigger_file}\n---\n"
+    )
+    assert sorted(lab.tick()) == [f"A:In/{name}.md" for name in owed]

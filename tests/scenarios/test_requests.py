@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.scenarios.test_idle import rest, skips
 from tests.support.lab import COPY, TASKS, copier, node
 from tests.support.nodes import answerer
 
@@ -59,6 +60,43 @@ def test_a_request_is_routed_by_whole_keywords_then_the_router_then_back_to_the_
     lab.configure(*nodes, router="RT")
     lab.edit(lab.task("lost"), "NEEDS_INPUT", "QUEUED")
     assert [run.partition(":")[0] for run in lab.tick()] == ["RT", "P"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "trigger_file"),
+    [("B", "Deep/My note.md"), ("b", "[[my note]]"), ('"[[Answer (B)]]"', '"![[My note|it]]"')],
+)
+def test_a_request_may_name_its_node_as_agent(lab, agent, trigger_file):
+    lab.configure(answerer("A"), answerer("B"), router="A")
+    lab.write("Deep/My note.md", "text\n")
+    request = f"---\nstatus: QUEUED\nagent: {agent}\ntrigger_file: {trigger_file}\n---\n"
+    lab.write(f"{TASKS}/ask.md", request)
+    assert lab.tick() == ["B:Deep/My note.md"]
+    lab.edit(f"{TASKS}/ask.md", "COMPLETED", "QUEUED")
+    assert lab.tick() == ["B:Deep/My note.md"]
+
+
+def test_queued_statuses_make_a_draft_run_once_and_a_faulty_one_fail(lab):
+    lab.configure(answerer())
+    lab.write(f"{TASKS}/draft.md", "---\nstatus: TBD\nagent: R\n---\nWhy?\n")
+    lab.write(f"{TASKS}/slip.md", "---\nstatus: To do\nagent: X\n---\nWhy?\n")
+    lab.write(f"{TASKS}/plain.md", "---\nagent: R\n---\nWhy?\n")
+    rest(lab)
+    assert skips(lab)
+    assert lab.all_runs() == []
+
+    lab.configure(answerer(), queued_statuses=["tbd", "to-do", ""])
+    assert not skips(lab)
+    assert len(lab.tick()) == 1
+    assert "# Question\n\n> Why?" in lab.prompt("R")
+    assert (lab.task_status("draft"), lab.task_status("slip")) == ("COMPLETED", "FAILED")
+    assert lab.tick() == []
+
+
+@pytest.mark.parametrize("status", ["COMPLETED", "needs input", "Failed"])
+def test_a_status_that_we_set_cannot_be_made_to_run(lab, status):
+    lab.configure(answerer(), queued_statuses=["TBD", status])
+    assert "would run again and again" in lab.cli(code=2)
 
 
 def test_run_settles_the_files_own_job_too(lab):

@@ -150,7 +150,7 @@ def _refuse_for_lack_of_node(builder: PlanBuilder, path: str, note: TaskNote, ru
         reason = f'There is no node "{note.node}". {suggest(note.node, config.nodes)}'
         builder.corrections.append(NoteCorrection(path, TaskStatus.FAILED, reason))
     else:
-        reason = f"Not routed: {rule}. It needs a task_type."
+        reason = f"Not routed: {rule}. It needs a task_type or an agent."
         builder.corrections.append(NoteCorrection(path, TaskStatus.NEEDS_INPUT, reason))
 
 
