@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import SOURCE, Config, Executor, Node
 from reconcile.model.errors import Problem
+from reconcile.run.executors.command import takes_prompt
 from reconcile.run.programs import find_program
 from reconcile.run.runner import ExecutorUnusable
 from reconcile.timer import TimerState
@@ -38,6 +39,8 @@ _SIGNS_OF_NEED = {
         r"\bmcp__",  # how the name of an MCP server's tool begins
     ),
 }
+
+_MEANT_AS_PROMPT = re.compile(r"(?<!\$)\{prompt\}")  # `${prompt}` is a shell's own variable
 
 
 def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterator[Problem]:
@@ -88,6 +91,16 @@ def unconfined_executors(config: Config) -> Iterator[Problem]:
         if builtin and builtin.unconfined:
             remedy = "Give it only notes that you trust, or use another executor."
             yield Problem(name, f"it is not fully confined: {builtin.unconfined}", remedy)
+
+
+def unfilled_prompts(config: Config) -> Iterator[Problem]:
+    """A warning for each executor that seems to count on a `{prompt}` which stays as it is."""
+    for name, executor in config.executors.items():
+        is_written = any(_MEANT_AS_PROMPT.search(word) for word in executor.command)
+        if is_written and not any(map(takes_prompt, executor.command)):
+            cause = "{prompt} is not filled in inside other text, where a note could add to code"
+            remedy = 'Make it an argument of its own. A shell script can take that as "$1".'
+            yield Problem(name, cause, remedy)
 
 
 def missing_permissions(config: Config) -> Iterator[Problem]:

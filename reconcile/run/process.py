@@ -74,7 +74,7 @@ class Process:
         self._child: subprocess.Popen[bytes] | None = None  # only in the tick that started it
 
     def start(self, invocation: Invocation, orders: Orders) -> None:
-        """Start the agent, with the file `prompt` of the scratch folder on its standard input."""
+        """Start the agent. Its prompt is the file `prompt` of the scratch folder."""
         status = os.open(self._status_file, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             os.write(status, b" " * wrapper.STATUS_SIZE)
@@ -104,11 +104,13 @@ class Process:
             "give_up": invocation.give_up,
             "give_up_after": max(invocation.give_up_after, 1),
         }
+        stdin = str(self.scratch / "prompt") if invocation.prompt_on_stdin else os.devnull
         # marshal, because it is built into Python and so costs the wrapper no import.
         return marshal.dumps(
             {
                 "argv": invocation.argv,
                 "env": orders.environment | invocation.env,
+                "stdin": stdin,
                 "scratch": str(self.scratch),
                 "log": str(orders.log),
                 "secrets": orders.secrets,

@@ -6,7 +6,7 @@ output to the log, and writes down how the agent ended. `process.py` is the tick
 
 All that a later tick needs is in the run's scratch folder:
 
-    prompt           the agent's standard input
+    prompt           what the agent is told, mostly on its standard input
     stdout, stderr   what the agent printed
     status           `PID TIME` while it runs, and `PID TIME CODE HOW` afterwards
     family           the processes that were seen to be the run's, one a line
@@ -129,7 +129,7 @@ class Agent:
     """
 
     def __init__(
-        self, argv: list[str], env: dict[str, str], *, prompt: str, stdout: Stream, stderr: Stream
+        self, argv: list[str], env: dict[str, str], *, stdin: str, stdout: Stream, stderr: Stream
     ) -> None:
         self.exit_code: int | None = None
         self._pid = os.posix_spawn(
@@ -137,7 +137,7 @@ class Agent:
             argv,
             env,
             file_actions=[
-                (os.POSIX_SPAWN_DUP2, os.open(prompt, os.O_RDONLY), 0),
+                (os.POSIX_SPAWN_DUP2, os.open(stdin, os.O_RDONLY), 0),
                 (os.POSIX_SPAWN_DUP2, stdout.writing_end, 1),
                 (os.POSIX_SPAWN_DUP2, stderr.writing_end, 2),
             ],
@@ -333,9 +333,9 @@ def main() -> None:
     log = Log(orders["log"], orders["secrets"])
     stdout = Stream(os.path.join(scratch, "stdout"), log)
     stderr = Stream(os.path.join(scratch, "stderr"), log)
-    prompt = os.path.join(scratch, "prompt")
+    stdin = orders["stdin"]
     try:
-        agent = Agent(orders["argv"], orders["env"], prompt=prompt, stdout=stdout, stderr=stderr)
+        agent = Agent(orders["argv"], orders["env"], stdin=stdin, stdout=stdout, stderr=stderr)
     except OSError as error:
         write_status(status, f"{error.errno} unstarted")
         return

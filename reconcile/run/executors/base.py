@@ -14,7 +14,9 @@ class Launch(Struct, frozen=True, kw_only=True):
     executor: Executor  # `binary` is always set for a built-in
     cwd: Path  # the workspace, or the job's git worktree
     workspace: Path  # the run's copy of the vault
-    scratch: Path  # the run's own folder, for policy files and the like; outside the workspace
+    # The run's own folder, for policy files and the like. It is outside the workspace, and holds
+    # the file `prompt`.
+    scratch: Path
     environment: dict[str, str]  # what the process inherits, with all `env` settings
     more_folders: tuple[Path, ...] = ()  # it may edit these besides `cwd`
     allow: frozenset[str] = frozenset()  # of web, shell and all
@@ -25,10 +27,11 @@ class Launch(Struct, frozen=True, kw_only=True):
 
 
 class Invocation(Struct, frozen=True, kw_only=True):
-    """A process to start, with the prompt on its standard input."""
+    """A process to start."""
 
     argv: list[str]
     env: dict[str, str] = {}  # added to the environment
+    prompt_on_stdin: bool = True  # else its standard input is empty
     streams: bool = False  # it prints as it works, so silence means that it has stalled
     # For CLIs that retry for minutes: end the run once this regex has matched so many lines of
     # standard output or error.
