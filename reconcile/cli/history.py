@@ -10,6 +10,7 @@ from reconcile.changes.store import ChangesLost, ChangeStore
 from reconcile.cli import exit_codes
 from reconcile.cli.arguments import NodeArgument, RunArgument
 from reconcile.cli.jobs import describe_input
+from reconcile.cli.resuming import how_to_resume
 from reconcile.cli.terminal import Terminal
 from reconcile.commands.targets import nodes_named
 from reconcile.config.types import Config
@@ -56,6 +57,7 @@ def show(terminal: Terminal, run: RunArgument) -> int:
     past = find_run(Manifest(vault.state), run)
     started = past.started
     facts = _facts(config, past)
+    resume = how_to_resume(config, past)
 
     prompt, output = transcript.read(_read_log(vault, started))
     # What a review has to say is stored as its message.
@@ -69,12 +71,15 @@ def show(terminal: Terminal, run: RunArgument) -> int:
         is_shown_below = name == "message" and verdict
         if value and not is_shown_below:
             _say_fact(terminal, name, value)
+    if resume:
+        _say_fact(terminal, "resume", resume["command"])
+        _say_fact(terminal, "folder", f"{resume['folder']} on {resume['host']}")
     for path in changes.dropped:
         _say_fact(terminal, "dropped", path)
     for name, text in texts.items():
         if text and text.strip():
             terminal.say(f"\n--- {name} ---\n{text.strip()}")
-    terminal.result(**facts, **texts, dropped=changes.dropped)
+    terminal.result(**facts, **texts, dropped=changes.dropped, resume=resume)
     return exit_codes.OK
 
 
@@ -114,6 +119,7 @@ def _facts(config: Config, past: PastRun) -> dict[str, Any]:
         "undone": past.undone,
         "task": past.task or None,
         "log": (not past.is_quiet and started.log) or None,
+        "session": (finished and finished.session) or None,
     }
 
 

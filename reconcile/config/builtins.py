@@ -19,6 +19,7 @@ class Builtin(Struct, frozen=True, kw_only=True):
     binary: str
     honours: frozenset[Ability]  # a node that asks for anything else gets a warning
     login: str  # what a person does when its login has lapsed
+    resume: str = ""  # the word before a session's id; empty if no run's session can be resumed
     unconfined: str = ""  # what its permission mode cannot prevent
     # What it reads in a vault without being asked to. A run may change none of it without a yes.
     folders: tuple[str, ...] = ()  # dot-folders of settings and skills; every workspace has them
@@ -34,6 +35,7 @@ BUILTINS = {
         binary="claude",
         honours=_EVERYTHING,
         login="Run `claude` and log in with /login.",
+        resume="--resume",
         folders=(".claude",),
         instruction_files=("CLAUDE.md", "CLAUDE.local.md"),
         folder_variables=("CLAUDE_CONFIG_DIR",),
@@ -52,6 +54,7 @@ BUILTINS = {
         binary="codex",
         honours=_EVERYTHING,
         login="Run `codex login`.",
+        resume="resume",
         unconfined="it always has a sandboxed shell, which can read files outside its workspace",
         folders=(".codex", ".agents"),
         instruction_files=("AGENTS.md", "AGENTS.override.md"),
@@ -72,6 +75,7 @@ BUILTINS = {
         binary="copilot",
         honours=frozenset({"web", "shell", "mcp_servers"}),
         login="Run `copilot login`.",
+        resume="--resume",
         folders=(".github",),
         folder_variables=("COPILOT_HOME",),
         key_variables=("COPILOT_GITHUB_TOKEN",),
@@ -80,6 +84,7 @@ BUILTINS = {
         binary="opencode",
         honours=_EVERYTHING,
         login="Run `opencode auth login`.",
+        resume="--session",
         unconfined="it runs the plugins in the vault's .opencode folder",
         folders=(".opencode",),
         instruction_files=("opencode.json", "opencode.jsonc"),
@@ -88,6 +93,7 @@ BUILTINS = {
         binary="cursor-agent",
         honours=frozenset(),
         login="Run `cursor-agent login`.",
+        resume="--resume",
         unconfined="its permission mode is unverified",
         folders=(".cursor",),
         key_variables=("CURSOR_API_KEY",),

@@ -28,14 +28,15 @@ from reconcile.model.placeholders import (
 # The kinds of placeholder that have a value, as a job goes on.
 _ALWAYS = ("date", "daily_note", "vars.NAME")
 _WITH_A_JOB = (*_ALWAYS, "time", "agent", "title", "input", "folder", "note.NAME")
-_AFTER_SUCCESS = (*_WITH_A_JOB, "answer")
-_AFTER_FAILURE = (*_WITH_A_JOB, "error")
+_AFTER_SUCCESS = (*_WITH_A_JOB, "session", "answer")
+_AFTER_FAILURE = (*_WITH_A_JOB, "session", "error")
 _TEXT_AFTER_SUCCESS = (*_AFTER_SUCCESS, "link")
 _TEXT_AFTER_FAILURE = (*_AFTER_FAILURE, "link")
 
 _WHERE_IT_HAS_A_VALUE = {
     "answer": "It has one in the finishing edits of a run that has succeeded.",
     "error": "It has one in on_failure.",
+    "session": "It has one in the finishing edits, and in on_failure.",
     "link": "It has one in set_properties and append_text.",
 }
 _OFFSET = re.compile(r"(?:date|time|daily_note) *[+-]")

@@ -24,6 +24,7 @@ from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import as_text, lookup, one_line
 from reconcile.plan.job_state import JobState, state_of
 from reconcile.run import outcome, transcript
+from reconcile.run.executors.base import Session
 from reconcile.run.spec import Conclusion, RunResult
 from reconcile.survey import Survey
 from reconcile.tasks.read import status_of
@@ -59,6 +60,7 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     conclusion = _conclude(run, state, result)
     result, conclusion = _see_to_node_state(survey, journal, run, state, result, conclusion)
     dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
+    session = result.report.session or Session(id="", folder="")
     finished = Finished(
         journal.now(),
         *started.key,
@@ -71,6 +73,8 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
         file_ids=tuple(change.file_id for change in result.changes.changes if change.file_id),
         changes_node_state=result.changes.state is not None,
         dropped=one_line(" ".join(dropped[:MOST_DROPPED_IN_RECORD]), LONGEST_OK_MESSAGE),
+        session=session.id,
+        session_folder=session.folder,
     )
 
     if started.log:

@@ -18,6 +18,7 @@ from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.workdir import worktree_of
 from reconcile.model.placeholders import Values
 from reconcile.model.text import lookup
+from reconcile.plan.job_state import state_of
 from reconcile.run.context import RunContext
 from reconcile.survey import Survey
 from reconcile.vault.note import read_note
@@ -35,13 +36,14 @@ class Result(Struct, frozen=True, kw_only=True):
 
 def edited_job(pending: PendingWrites, context: RunContext) -> EditedJob:
     """What the finishing edits work with."""
+    state = state_of(context.config, pending.ledger, context.job.key)
     return EditedJob(
         pending=pending,
         node=context.node,
         job=context.job,
         path=context.job.path,
         destination=context.job.path,
-        values=context.values(),
+        values=context.values().plus({"session": state.session}),
         worktree=worktree_of(context, pending.reader, pending.ledger),
     )
 

@@ -51,7 +51,7 @@ def new_path(survey: Survey, job: Job, now: float, run: str = "") -> str:
     return next(filter(is_usable, names))
 
 
-def read_now(vault: Vault, path: str) -> TaskNote | None:
+def read_now(vault: Vault, path: str, queued_statuses: tuple[str, ...] = ()) -> TaskNote | None:
     """What a note says at this moment, which may be newer than what the survey saw."""
     if not path:
         return None
@@ -59,7 +59,7 @@ def read_now(vault: Vault, path: str) -> TaskNote | None:
         data = vault.read(path)
     except OSError:
         return None
-    return None if data is None else read.read(read_note(path, data))
+    return None if data is None else read.read(read_note(path, data), queued_statuses)
 
 
 def for_agent(survey: Survey, path: str, job: Job, now: float) -> bytes:
@@ -108,7 +108,8 @@ def updated(
 
 def correct(survey: Survey, journal: Journal, correction: NoteCorrection) -> bool:
     """Answer a QUEUED note that starts no run. Returns whether it no longer says QUEUED."""
-    note = read_now(survey.vault, correction.path)
+    queued_statuses = survey.config.settings.queued_statuses
+    note = read_now(survey.vault, correction.path, queued_statuses)
     if note and note.status is TaskStatus.QUEUED:
         properties: dict[str, Any] = {"status": correction.status}
         if correction.run:
@@ -119,7 +120,7 @@ def correct(survey: Survey, journal: Journal, correction: NoteCorrection) -> boo
         when = survey.config.local(journal.now())
         edit = NoteEdit(correction.path, lambda data: write.update(data or b"", change, when))
         journal.edit_note(edit)
-        note = read_now(survey.vault, correction.path)
+        note = read_now(survey.vault, correction.path, queued_statuses)
     return note is not None and note.status is not TaskStatus.QUEUED
 
 
@@ -133,6 +134,7 @@ def _properties(config: Config, ledger: Ledger, state: JobState, job: Job) -> di
         "slot": job.slot or None,
         "marker": job.marker_key,
         "run": state.last_id or None,
+        "session": state.session or None,
         "attempts": state.attempts or None,
         "cost_usd": None if state.cost is None else round(state.cost, 6),
         "tokens": state.tokens,

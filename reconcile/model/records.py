@@ -302,6 +302,8 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     dropped: str = ""  # what the guards have left out, in words
     quiet: bool = False  # it was started so, and has found nothing to do
     task: str = ""  # the path of the task note, if that was made only now
+    session: str = ""  # the id under which its CLI has saved the conversation
+    session_folder: str = ""  # in which that CLI was started, on the run's host
 
 
 class Overlapped(_OfJob, frozen=True, tag="overlapped"):

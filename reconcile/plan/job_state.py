@@ -83,6 +83,7 @@ class JobState(Struct):
     runs: tuple[str, ...] = ()  # the ids by which a person may name it, the newest last
     last_run: Started | None = None
     last_work: Started | None = None  # the last run that was no review
+    session: str = ""  # of that run, once it has ended, if its CLI has named one
     is_running: bool = False  # `last_run` has not finished, though the job may be cancelled
     input_paths: tuple[str, ...] = ()  # the names that its input had when they started
     message: str = ""  # of the last run, or of the cancellation
@@ -184,6 +185,7 @@ def _start(state: JobState, record: Started) -> None:
         if not state.staged_run:
             state.staged_since = record.at
         state.last_work = record
+        state.session = ""
         state.attempts += 1
 
     state.step = "running"
@@ -203,6 +205,8 @@ def _start(state: JobState, record: Started) -> None:
 def _finish(state: JobState, record: Finished, node: Node | None) -> None:
     state.is_running = False
     state.message = record.message
+    if state.last_work and state.last_work.run == record.run:
+        state.session = record.session
     state.task = record.task or state.task
     if record.cost is not None:
         state.cost = (state.cost or 0.0) + record.cost

@@ -14,7 +14,7 @@ from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Executor
 from reconcile.model.mentions import inert
 from reconcile.run.executors import driver
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.base import Invocation, Launch, Output, Report, Session
 from tests.support.strategies import examples
 
 Json = dict[str, Any]
@@ -120,6 +120,59 @@ def failure(kind: str, said: str) -> Report:
 )
 def test_last_words_spending_and_refusals_are_read(kind: str, expected: Report) -> None:
     assert read(kind, success(kind, "Done.")) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "event_type", "key"),
+    [
+        ("claude_code", "system", "session_id"),
+        ("codex_cli", "thread.started", "thread_id"),
+        ("gemini_cli", "init", "session_id"),
+        ("copilot_cli", "result", "sessionId"),
+        ("opencode", "step_start", "sessionID"),
+        ("cursor_agent", "result", "session_id"),
+    ],
+)
+def test_a_session_is_read_only_if_its_id_is_a_plain_word(
+    kind: str, event_type: str, key: str, tmp_path: Path
+) -> None:
+    def session_in(session_id: Any) -> Session | None:
+        printed = lines({"type": event_type, key: session_id})
+        output = Output(code=1, stdout=printed, stderr="", scratch=tmp_path)
+        return driver(kind).read(output).session
+
+    invoke(kind, tmp_path)
+    assert session_in("ses_07d6-c491") == Session("ses_07d6-c491", str(tmp_path))
+    for unfit in ("", "--yolo", "a b", "a\n", "../a", "[[a]]", "a" * 129, 7, None):
+        assert session_in(unfit) is None
+
+
+@pytest.mark.parametrize(
+    ("written", "prompt", "argument"),
+    [
+        ("{prompt}", "Say {input}, {prompt} and\n$HOME.", "Say {input}, {prompt} and\n$HOME."),
+        ("{prompt}", "--yolo", " --yolo"),
+        ("--prompt={prompt}", "Caf\u00e9\0", "--prompt=Caf\u00e9 "),
+        ("-p{prompt}", "Hi", "-pHi"),
+        ("{input}", "Hi", "./{prompt}.md"),
+        # In code, a note's words would be obeyed.
+        ('grok -p "{prompt}"', "Hi", 'grok -p "{prompt}"'),
+        ("${prompt}", "Hi", "${prompt}"),
+    ],
+)
+def test_a_prompt_in_a_command_stays_one_argument_of_text(
+    written: str, prompt: str, argument: str, tmp_path: Path
+) -> None:
+    (tmp_path / "prompt").write_bytes(prompt.encode())
+    launch = Launch(
+        executor=Executor("grok", "command", command=("grok", written)),
+        cwd=tmp_path,
+        workspace=tmp_path,
+        scratch=tmp_path,
+        environment={},
+        input="{prompt}.md",
+    )
+    assert driver("command").invoke(launch).argv == ["grok", argument]
 
 
 @pytest.mark.parametrize("kind", BUILTINS)

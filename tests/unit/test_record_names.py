@@ -150,6 +150,8 @@ FIELDS_BY_TAG = {
         "dropped": "Dropped .seen.json.",
         "quiet": True,
         "task": "Tasks/a.md",
+        "session": "s1",
+        "session_folder": "/cache/workspaces/0/vault",
     },
     "overlapped": {**OF_JOB, "run": "r1", "reason": "both changed it"},
     "sent_back": {**OF_JOB, "run": "r1", "feedback": "Mend it."},

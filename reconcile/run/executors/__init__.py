@@ -9,6 +9,7 @@ What the drivers share:
     options.py    what the node asks for: parameters, permissions, MCP servers, scripts
     settings.py   a CLI's settings files: reading the user's, and writing the run's
     events.py     reading lines of JSON whose shape nobody promises
+    sessions.py   the id under which a CLI has saved its conversation
     failures.py   telling an executor's trouble from a failed job
 """
 

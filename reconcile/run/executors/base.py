@@ -49,6 +49,13 @@ class Output(Struct, frozen=True, kw_only=True):
     gave_up: bool = False
 
 
+class Session(Struct, frozen=True):
+    """A conversation, as its CLI knows it."""
+
+    id: str
+    folder: str  # in which the CLI was started; empty if that is not known
+
+
 class Report(Struct, frozen=True, kw_only=True):
     """What an executor reads from its output."""
 
@@ -59,6 +66,7 @@ class Report(Struct, frozen=True, kw_only=True):
     refused: tuple[str, ...] = ()  # the tools that its permission mode refused
     tokens: int | None = None
     cost: float | None = None
+    session: Session | None = None
 
 
 class Driver(Protocol):

@@ -9,7 +9,7 @@ settings are loaded, and the user's are passed as a copy without whatever widens
 import re
 
 from reconcile import system
-from reconcile.run.executors import failures, options, settings
+from reconcile.run.executors import failures, options, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     Event,
@@ -41,6 +41,7 @@ _NO_SUCH_TOOL = re.compile(r"<tool_use_error>Error: No such tool available: (?P<
 
 def invoke(launch: Launch) -> Invocation:
     """`claude --print`, with edits accepted inside its folders and nowhere else."""
+    sessions.note_folder(launch)
     argv = [
         launch.executor.binary,
         "--print",
@@ -155,6 +156,7 @@ def read(output: Output) -> Report:
         refused=distinct(denied + _missing_tools(events)),
         tokens=total_tokens(items_at(result, "modelUsage"), *_TOKEN_COUNTS),
         cost=total([result.get("total_cost_usd")]),
+        session=sessions.find(output, events, "session_id"),
     )
     if has_failed:
         return failures.with_error(report, _error_message(result), result.get("api_error_status"))

@@ -11,7 +11,7 @@ from typing import Any
 import tomli_w
 
 from reconcile.model.errors import FatalError
-from reconcile.run.executors import failures, options, settings
+from reconcile.run.executors import failures, options, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     Event,
@@ -39,6 +39,7 @@ _WAITING_FOR_NETWORK = r'^\{"type":"error","message":"Reconnecting\.\.\. waiting
 
 def invoke(launch: Launch) -> Invocation:
     """`codex exec`, in a sandbox that can write to the run's folders."""
+    sessions.note_folder(launch)
     argv = [
         launch.executor.binary,
         "exec",
@@ -177,6 +178,7 @@ def read(output: Output) -> Report:
         message=text_at(last_of_type(items, "agent_message"), "text"),
         refused=_refused_tools(of_type(items, "mcp_tool_call"), output.stderr),
         tokens=total_tokens(usages, "input_tokens", "output_tokens"),
+        session=sessions.find(output, of_type(events, "thread.started"), "thread_id"),
     )
     # A plain `error` event proves nothing: Codex also announces its retries with those.
     if failed_turn := last_of_type(events, "turn.failed"):

@@ -7,7 +7,7 @@ not have is denied, and not merely left out.
 import json
 from pathlib import Path
 
-from reconcile.run.executors import failures, options, settings
+from reconcile.run.executors import failures, options, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     Event,
@@ -28,6 +28,7 @@ _SECOND_RETRY_FAILED = r'^\{"type":"model\.call_failure".*"retryAttempt":2\b'
 
 def invoke(launch: Launch) -> Invocation:
     """`copilot`, which runs without a terminal when it is given a prompt on standard input."""
+    sessions.note_folder(launch)
     argv = [
         launch.executor.binary,
         "--output-format=json",
@@ -100,6 +101,7 @@ def read(output: Output) -> Report:
         message=text_at(last_of_type(events, "assistant.message"), "data", "content"),
         refused=_refused_tools(events),
         tokens=_tokens(output.scratch / _USAGE_FILE),
+        session=sessions.find(output, of_type(events, "result"), "sessionId"),
     )
     if output.gave_up:
         call = last_of_type(events, "model.call_failure").get("data")

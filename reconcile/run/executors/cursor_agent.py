@@ -1,12 +1,13 @@
 """Cursor's agent, as its documentation describes it. No test runs the real program."""
 
-from reconcile.run.executors import failures, options
+from reconcile.run.executors import failures, options, sessions
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import parse_events, text_at
 
 
 def invoke(launch: Launch) -> Invocation:
     """`cursor-agent --print`. Its rules live in files of the user's, so only `all` has a flag."""
+    sessions.note_folder(launch)
     argv = [
         launch.executor.binary,
         "--print",
@@ -25,12 +26,14 @@ def invoke(launch: Launch) -> Invocation:
 def read(output: Output) -> Report:
     """Success is one JSON object; a failure is text on standard error."""
     events = parse_events(output.stdout)
+    session = sessions.find(output, events, "session_id")
     if events:
         result = events[-1]
         message = text_at(result, "result")
         if result.get("is_error"):
-            return failures.with_error(Report(), message)
+            return failures.with_error(Report(session=session), message)
     else:
         # The executor's `args` may have asked for plain text.
         message = output.stdout.strip()
-    return failures.with_exit_code(Report(message=message), output, agent_started=bool(message))
+    report = Report(message=message, session=session)
+    return failures.with_exit_code(report, output, agent_started=bool(message))

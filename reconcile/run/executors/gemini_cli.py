@@ -11,7 +11,7 @@ from typing import Any
 
 import tomli_w
 
-from reconcile.run.executors import failures, options, settings
+from reconcile.run.executors import failures, options, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     Event,
@@ -46,6 +46,7 @@ _STATUS_OF_EXIT = {status % 256: status for status in (401, 403, 429, 500, 502, 
 
 def invoke(launch: Launch) -> Invocation:
     """`gemini`, which runs without a terminal when it is given a prompt on standard input."""
+    sessions.note_folder(launch)
     user_home = settings.user_folder(launch, variable="GEMINI_CLI_HOME", in_home="")
     argv = [
         launch.executor.binary,
@@ -163,6 +164,7 @@ def read(output: Output) -> Report:
         message=_last_words(events),
         refused=_refused_tools(events),
         tokens=total_tokens([result.get("stats")], "total_tokens"),
+        session=sessions.find(output, events, "session_id"),
     )
 
     error = text_at(result, "error", "message")

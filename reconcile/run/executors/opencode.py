@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import failures, options, settings
+from reconcile.run.executors import failures, options, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     distinct,
@@ -49,6 +49,7 @@ _NO_MODEL = re.compile(r'^timestamp=[^"]*"ProviderModelNotFoundError: ([^"]*)', 
 
 def invoke(launch: Launch) -> Invocation:
     """`opencode run`, with its configuration in the environment."""
+    sessions.note_folder(launch)
     argv = [
         launch.executor.binary,
         "run",
@@ -157,6 +158,7 @@ def read(output: Output) -> Report:
         refused=distinct(_refused_tool(call) for call in calls),
         tokens=total_tokens([value_at(step, "tokens") for step in steps], "total"),
         cost=total(value_at(step, "cost") for step in steps),
+        session=sessions.find(output, events, "sessionID"),
     )
     if output.gave_up:
         return failures.with_endless_retries(report, _last_request_error(output.stderr))
