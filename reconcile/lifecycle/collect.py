@@ -13,7 +13,15 @@ from reconcile.changes.merge import Overlap
 from reconcile.changes.respelling import in_listed_folders
 from reconcile.changes.store import PROPOSED, ChangesLost
 from reconcile.config.answers import uses_answer
-from reconcile.lifecycle import daily_notes, file_ids, node_state, provenance, quiet, task_notes
+from reconcile.lifecycle import (
+    agent_additions,
+    daily_notes,
+    file_ids,
+    node_state,
+    provenance,
+    quiet,
+    task_notes,
+)
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.changes import ChangeSet
@@ -55,6 +63,7 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     state = state_of(config, journal.ledger, started.key)
 
     result = runs.runner.result(started.run, config.ignored_properties)
+    addition = agent_additions.of_run(started.run, result, config.secrets)
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
     result = _store_changes(survey, journal, run, state, result, namer)
     conclusion = _conclude(run, state, result)
@@ -82,6 +91,10 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
         location = transcript.location_while_running(survey.vault, started)
         transcript.end(location, finished.outcome, lines)
     finished = quiet.publish_if_news(survey, run, conclusion, finished)
+    if addition and finished.outcome == "question" and not (state.task or finished.task):
+        # A question gets a note in spite of `task_create: false`. The next step would be too late.
+        task = task_notes.new_path(survey, started.job, started.at, started.run)
+        finished = structs.replace(finished, task=task)
 
     records: list[Record] = [*namer.records]
     if result.changes.in_place and finished.outcome != "ok":
@@ -93,8 +106,9 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
 
     state = state_of(config, journal.ledger, started.key, finished)
     status, change = _note_update(state, finished, " ".join(dropped[:MOST_DROPPED_IN_NOTE]))
+    change.addition = addition
     note = None
-    if _awaits_next_run(state) or change.log or change.evaluation or finished.task:
+    if _awaits_next_run(state) or change.log or change.evaluation or addition or finished.task:
         note = task_notes.updated(survey, journal, state, status, change)
     journal.record(*records, finished, note=note)
     runs.remove(run)
@@ -233,7 +247,7 @@ def _see_to_node_state(
 
 
 def _reported_by_agent(result: RunResult) -> Conclusion | None:
-    """Only the status and the message are taken from the agent's copy of its task note."""
+    """Of the properties in the agent's copy of its task note, only these two count."""
     note = read_note(result.status_path, result.status_data)
     status = TaskStatus.parse(status_of(note))
     if status not in _REPORTED_OUTCOMES:

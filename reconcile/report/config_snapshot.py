@@ -16,7 +16,7 @@ from reconcile.model.secrets import HIDDEN, hide
 # Every text below a key of such a name is taken for a secret. The words also find a user's own
 # keys, in `vars` and `agent_params`.
 _SECRET_KEY = re.compile(
-    r"^(?:env|notify|mcp|headers)$|key(?!words$)|token|secret|passw|credential|auth(?!or\b)",
+    r"^(?:env|notify|mcp|headers)$|key(?!words$)|token(?!s$)|secret|passw|credential|auth(?!or\b)",
     re.IGNORECASE,
 )
 # A password or a private feed's token can be in any part of a URL but these two.
@@ -55,9 +55,7 @@ def _is_secret(key: object) -> bool:
 
 def _shown(value: Any, key: str, secrets: tuple[str, ...]) -> Any:
     """What the snapshot has for the value of this key."""
-    if _is_secret(key):
-        return _blanked(value)
-    if key == "args":
+    if _is_secret(key) or key == "args":
         return _blanked(value)
     if key == "command" and isinstance(value, list | tuple):
         # An argument may be a key, or a shell script that holds one.
@@ -73,9 +71,9 @@ def _shown(value: Any, key: str, secrets: tuple[str, ...]) -> Any:
 
 
 def _blanked(value: Any) -> Any:
-    """The value's shape without its texts. A number is such as `max_tokens`, and stays."""
+    """The value's shape, which shows what is set."""
     if isinstance(value, dict):
         return {name: _blanked(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_blanked(item) for item in value]
-    return HIDDEN if isinstance(value, str) and value else value
+    return HIDDEN if value else value

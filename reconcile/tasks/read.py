@@ -12,6 +12,7 @@ from reconcile.model.snapshot import TaskNote
 from reconcile.model.statuses import TaskStatus, spelled
 from reconcile.model.text import as_text, lookup
 from reconcile.tasks.sections import (
+    ADDED_BY_AGENT,
     DECISION,
     EVALUATION_LOG,
     INPUT,
@@ -185,7 +186,7 @@ def _first_match(pattern: re.Pattern[str], text: str) -> str:
 
 def _without_our_sections(body: str) -> str:
     """A request's own words. It has gained logs and links if it has been run before."""
-    for heading in (OUTPUT, PROCESS_LOG, EVALUATION_LOG, DECISION):
+    for heading in (OUTPUT, PROCESS_LOG, EVALUATION_LOG, DECISION, ADDED_BY_AGENT):
         section = find_section(body, heading)
         if section:
             body = section.rest_of_body

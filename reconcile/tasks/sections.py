@@ -1,13 +1,15 @@
 """The sections of a task note's body, which reading and writing must agree on.
 
-    ## Input            the file and the event that led to the job
-    ## Output           links to what it made
-    ## Instructions     its prompt
-    ## Decision         only while a person is asked: the question, three boxes and a comment
-    ## Process Log      what has happened, the newest line first
-    ## Evaluation Log   what the reviewer said
+    ## Input                the file and the event that led to the job
+    ## Output               links to what it made
+    ## Instructions         its prompt
+    ## Decision             only while a person is asked: the question, three boxes and a comment
+    ## Process Log          what has happened, the newest line first
+    ## Evaluation Log       what the reviewer said
+    ## Added by the Agent   what runs wrote into their copies of the note, if any did
 
-All but the Decision are AI4PKM's. A person may add others, and may remove any.
+The Decision and the last are ours, the others AI4PKM's.
+A person may add others, and may remove any.
 """
 
 import re
@@ -20,6 +22,7 @@ INSTRUCTIONS = "## Instructions"
 DECISION = "## Decision"
 PROCESS_LOG = "## Process Log"
 EVALUATION_LOG = "## Evaluation Log"
+ADDED_BY_AGENT = "## Added by the Agent"
 
 COMMENT = "Comment:"  # the last line of a Decision. What follows it is the person's.
 

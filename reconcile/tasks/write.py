@@ -19,6 +19,7 @@ from msgspec import Struct
 from reconcile.model.jobs import Event, Job
 from reconcile.model.text import one_line
 from reconcile.tasks.sections import (
+    ADDED_BY_AGENT,
     COMMENT,
     DECISION,
     EVALUATION_LOG,
@@ -67,12 +68,20 @@ class Question(Struct, frozen=True):
     diff: str = ""
 
 
+class Addition(Struct, frozen=True):
+    """What a run has added to its copy of the note."""
+
+    run: str
+    text: str
+
+
 class Update(Struct, kw_only=True):
     """A change to a task note."""
 
     properties: dict[str, Any] = {}  # None removes one
     log: str = ""  # a line for the Process Log
     evaluation: str = ""  # a line for the Evaluation Log
+    addition: Addition | None = None
     outputs: Sequence[str] | None = None  # the paths to list under Output; None leaves the list
     question: Question | None = None  # None takes an open question out
 
@@ -169,6 +178,8 @@ def update(data: bytes, change: Update, when: datetime) -> bytes:
         body = _with_outputs(body, change.outputs)
     body = _with_log_line(body, PROCESS_LOG, change.log, when)
     body = _with_log_line(body, EVALUATION_LOG, change.evaluation, when)
+    if change.addition:
+        body = _with_addition(body, change.addition)
     note.body = body
 
     properties = _escaped(change.properties)
@@ -237,6 +248,16 @@ def _output_line(path: str) -> str:
 
 def _is_output_line(line: str) -> bool:
     return line.startswith("- [[") or line.endswith(_NO_LINK)
+
+
+def _with_addition(body: str, addition: Addition) -> str:
+    section = _existing_or_new_section(body, ADDED_BY_AGENT)
+    quote = quoted(addition.text)
+    if quote in section.content.strip("\n").split("\n\n"):
+        # A tick wrote this and crashed, or a retry has come to say the same.
+        return body
+    lines = [*_lines_of(section), "", f"Run {addition.run}:", "", quote]
+    return _with_section(section, ADDED_BY_AGENT, lines)
 
 
 def _with_log_line(body: str, heading: str, text: str, when: datetime) -> str:

@@ -175,7 +175,7 @@ def test_foreign_text_forges_no_line(lab):
 def test_they_hold_no_secret_also_if_it_stands_in_the_config_itself(lab):
     keys = {
         "env": {"K": "hunter2-env", "PIN": "hunter2"},
-        "agent_params": {"model": "small", "max_tokens": 9, "api_key": "hunter2"},
+        "agent_params": {"model": "small", "max_tokens": 9, "api_key": 123456},
         "vars": {"hook": "https://me:hunter2@example.org/hunter2?hunter2", "x": "hunter2-file"},
         "mcp_servers": ["notes"],
     }

@@ -22,5 +22,5 @@ def choose(vault: Vault, node: Node, in_use: Iterable[Baseline]) -> Workspace:
 def reopen(vault: Vault, baseline: Baseline) -> Workspace:
     """The workspace that a run has worked in, perhaps under another tick."""
     if isinstance(baseline, CopyBaseline):
-        return CopyWorkspace(vault, baseline.number, baseline.inherited)
+        return CopyWorkspace(vault, baseline.number, baseline.inherited, baseline.given)
     return InPlaceWorkspace(vault, baseline)

@@ -42,6 +42,8 @@ class CopyBaseline(Struct, frozen=True, tag="copy"):
     number: int
     # The files that an earlier run of the job changed, with their hashes before that.
     inherited: dict[str, str] = {}
+    # The files that were put in for the run, such as its task note. The vault's may differ.
+    given: dict[str, bytes] = {}
 
 
 class InPlaceBaseline(Struct, frozen=True, tag="in_place"):
@@ -75,7 +77,7 @@ class Workspace(Protocol):
         """Put in a change of the job's earlier run, which is to count as this run's too."""
 
     def put(self, path: str, data: bytes) -> None:
-        """Write a file, as if the run had."""
+        """Write a file: before `baseline` as one that the run starts from, later as if it had."""
 
     def baseline(self, expected: ExpectedChanges) -> Baseline:
         """Call this last before the run starts."""

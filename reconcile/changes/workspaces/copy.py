@@ -57,10 +57,18 @@ class CopyWorkspace:
 
     is_copy = True
 
-    def __init__(self, vault: Vault, number: int, inherited: Mapping[str, str] = {}) -> None:
+    def __init__(
+        self,
+        vault: Vault,
+        number: int,
+        inherited: Mapping[str, str] = {},
+        given: Mapping[str, bytes] = {},
+    ) -> None:
         self._vault = vault
         self._number = number
         self._inherited = dict(inherited)
+        self._given = given  # as of the baseline
+        self._put: dict[str, bytes] = {}
         self._home = vault.cache / "workspaces" / str(number)
         self._copies_file = self._home / "copies"
         self.root = self._home / "vault"
@@ -72,17 +80,21 @@ class CopyWorkspace:
         if data is None:
             _remove(self.locate(change.path))
         else:
-            self.put(change.path, data)
+            self._write(change.path, data)
         self._inherited[change.path] = change.before
 
     def put(self, path: str, data: bytes) -> None:
+        self._write(path, data)
+        self._put[path] = data
+
+    def _write(self, path: str, data: bytes) -> None:
         target = self.locate(path)
         _remove(target)  # if it is a link, writing must not follow it
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(data)
 
     def baseline(self, expected: ExpectedChanges) -> CopyBaseline:
-        return CopyBaseline(self._number, self._inherited)
+        return CopyBaseline(self._number, self._inherited, dict(self._put))
 
     def _read_copies(self) -> Copies | None:
         try:
@@ -294,6 +306,9 @@ class CopyWorkspace:
         """The hash that a file had before the job's first run. Adds its text to `blobs`."""
         if path in self._inherited:
             return self._inherited[path]
+        if data := self._given.get(path):
+            blobs[hash_bytes(data)] = data
+            return hash_bytes(data)
         if path not in copies:
             return ""
 
