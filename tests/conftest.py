@@ -15,6 +15,7 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support import mac_disk  # noqa: E402
 from tests.support.lab import opened_lab  # noqa: E402
+from tests.support.servers import Site  # noqa: E402
 
 RAM_DISK = Path("/dev/shm")
 ROOM_NEEDED = 2**30
@@ -75,6 +76,13 @@ def linux_lab(lab):
 def any_lab(request):
     """The test runs twice: on this machine's disk, and on the stand-in for a Mac's."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def site(lab):
+    """A web server on loopback. The lab sees to it that no proxy variable is set."""
+    with Site() as opened:
+        yield opened
 
 
 @contextlib.contextmanager
