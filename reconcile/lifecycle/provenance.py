@@ -20,6 +20,7 @@ from reconcile.model.records import MarkerOrigin, Provenance, Record, RunEdit, S
 from reconcile.model.snapshot import as_known
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan.job_state import state_of
+from reconcile.plan.triggers.strangers import ends_with_clipper
 from reconcile.plan.windows import has_window
 from reconcile.survey import Survey
 from reconcile.vault.encoding import TEXT_LIMIT, is_text
@@ -42,9 +43,11 @@ def records_for(
     ledger = journal.ledger
     now = journal.now()
     chain = QUIET if job.kind is SubjectKind.UNDO else (*job.chain, job.node)
-    # A model can be talked into writing a marker by the text that it reads. A script cannot.
+    # A model can be talked into writing a marker by the text that it reads. A script cannot,
+    # but one that clips the web writes a stranger's words.
     work = state_of(survey.config, ledger, job.key).last_work
-    origin = MarkerOrigin(now, QUIET if work and work.ai else chain)
+    is_foreign = (work and work.ai) or ends_with_clipper(survey.config, chain)
+    origin = MarkerOrigin(now, QUIET if is_foreign else chain)
     moved_from = {write.moved_to: write.path for write in writes if write.moved_to}
 
     records: list[Record] = []

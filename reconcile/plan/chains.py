@@ -91,7 +91,7 @@ def _closing_record(builder: PlanBuilder, job: Job) -> Closed:
         # Keep what is known of the run that did process the file.
         return structs.replace(earlier, version=job.version)
     if job.chain == QUIET:
-        reason = "it came from an undo, a rewritten link or an AI run"
+        reason = "it came from an undo, a rewritten link, an AI run or fetched text"
     else:
         reason = f"the change came from its own chain ({' > '.join(job.chain)})"
     return Closed(builder.now, *job.key, "skipped", version=job.version, reason=reason)

@@ -10,6 +10,7 @@ from tests.support.builders import (
     Sketch,
     decisions,
     marker_node,
+    watcher,
 )
 
 
@@ -58,6 +59,22 @@ def test_a_marker_that_comes_with_a_clipping_is_held_but_not_one_typed_later():
     sketch.tick()
     sketch.put("In/a.md", markers=["theirs", "mine"], source="https://example.com/a")
     assert sketch.gates() == {"A:theirs": Gate.BACKLOG, "A:mine": None}
+
+
+def test_so_is_one_that_comes_when_a_note_turns_into_a_clipping():
+    sketch = Sketch.watched(marker_node())
+    sketch.put("In/a.md", markers=["mine"])
+    sketch.tick()
+    sketch.put("In/a.md", markers=["mine", "theirs"], source="https://example.com/a")
+    assert sketch.gates() == {"A:theirs": Gate.BACKLOG, "A:mine": None}
+
+
+def test_so_is_one_that_a_new_node_finds_in_an_old_clipping():
+    sketch = Sketch.watched(watcher("B"))
+    sketch.put("In/a.md", markers=["theirs"], source="https://example.com/a")
+    sketch.complete_all()
+    sketch.configure(watcher("B"), marker_node())
+    assert sketch.gates() == {"A:theirs": Gate.BACKLOG}
 
 
 @pytest.mark.parametrize(

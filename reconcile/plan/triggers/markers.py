@@ -11,14 +11,14 @@ digests that the note had while it held the marker. A note with one of those is 
 So a marker that is typed back into exactly its old note is taken for one, and the replay of a
 version that no pass saw is paid for.
 
-Two kinds of marker are not the user's word. One that an AI run wrote starts nothing, as its chain
-is the quiet one. One that arrives inside a web clipping is a stranger's, and is held like backlog.
+Some markers are not the user's word. One that an AI run wrote, or that a source fetched from the
+web, starts nothing, as its chain is the quiet one. `strangers.py` finds the others.
 """
 
 from msgspec import structs
 
 from reconcile.config.types import Config, Node
-from reconcile.model.jobs import Chain, Job
+from reconcile.model.jobs import QUIET, Chain, Job
 from reconcile.model.plan import Plan
 from reconcile.model.records import Backlog, Closed, FileSeen
 from reconcile.model.snapshot import File, Marker, TaskNote, as_known
@@ -29,6 +29,7 @@ from reconcile.model.twins import count_twins
 from reconcile.plan import chains, lost_inputs
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.job_state import JobState
+from reconcile.plan.triggers import strangers
 from reconcile.plan.triggers.base import (
     Adopted,
     Closing,
@@ -36,7 +37,6 @@ from reconcile.plan.triggers.base import (
     LastChange,
     WatchingTrigger,
     meets_conditions,
-    was_moved_in_by_a_run,
     watches,
 )
 from reconcile.plan.verdicts import Verdict, how_it_closed
@@ -61,7 +61,7 @@ class MarkerTrigger(WatchingTrigger):
             file = builder.snapshot.files[path]
             if file.markers:
                 jobs += _jobs_in_file(builder, node, path, file)
-        _hold_markers_of_clippings(builder, node, jobs)
+        strangers.hold_markers_of_clippings(builder, node, jobs)
         _hold_overlooked_markers(builder, node, jobs)
         return jobs
 
@@ -252,20 +252,9 @@ def _chain_of(builder: PlanBuilder, path: str, marker: Marker, closed: Closed | 
     # A closing that seems to be yet to come is from before the clock was set back.
     if closed and origin.at < closed.at <= builder.now:
         return ()  # the run's marker has come and gone, and a person has typed the same again
+    if strangers.is_title_of_recording(builder.config, origin.chain, marker):
+        return QUIET
     return origin.chain
-
-
-def _hold_markers_of_clippings(builder: PlanBuilder, node: Node, jobs: list[Job]) -> None:
-    backlog = builder.ledger.backlog.get(node.id, {})
-    held = {
-        job.subject: job.version
-        for job in jobs
-        if builder.snapshot.files[job.path].source
-        and job.subject not in backlog
-        and _has_just_arrived(builder, node, job)
-    }
-    if held:
-        builder.propose(Backlog(builder.now, node.id, "clipping", held))
 
 
 def _hold_overlooked_markers(builder: PlanBuilder, node: Node, jobs: list[Job]) -> None:
@@ -284,13 +273,3 @@ def _hold_overlooked_markers(builder: PlanBuilder, node: Node, jobs: list[Job]) 
             held[job.subject] = job.version
     if held:
         builder.propose(Backlog(builder.now, node.id, "overlooked", held))
-
-
-def _has_just_arrived(builder: PlanBuilder, node: Node, job: Job) -> bool:
-    """Whether this pass is the first in which the node reads the job's note."""
-    earlier = builder.stored_ledger.files.get(job.file_id)
-    if earlier is None or not earlier.digest:
-        return True
-    if not watches(node, earlier.path):
-        return True  # it lay in a folder that the node does not watch
-    return was_moved_in_by_a_run(node, earlier)
