@@ -23,7 +23,15 @@ nodes:
     output_naming: "{{title}} - EIC.md"
     writes: [AI/Articles/]  # a clipping is a stranger's text: any other change waits for your yes
 
-  # Needs a recorder that saves a transcript a day as Ingest/Transcripts/YYYY-MM-DD.md.
+  # Fetches what a Limitless recorder has heard. It needs reconcile's `sources` extra,
+  # and this in secrets.yaml:  nodes: {REC: {source: {api_key: YOUR-KEY}}}
+  - name: Fetch Recordings (REC)
+    enabled: false
+    source: {type: limitless}
+    cron: "*/10 * * * *"  # a spoken request waits for the next poll
+    output_path: Ingest/Transcripts
+
+  # Needs REC, or anything else that saves a transcript a day as Ingest/Transcripts/YYYY-MM-DD.md.
   # That file grows all day, so it is read at night.
   - name: Process Life Logs (PLL)
     enabled: false
