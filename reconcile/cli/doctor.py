@@ -56,6 +56,7 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
     warnings = [
         *survey.warnings,
         *executor_checks.missing_permissions(config),
+        *executor_checks.unfilled_prompts(config),
         *executor_checks.unconfined_executors(config),
         *missing_input_folders(survey),
         *_unused_private_patterns(vault, config),

@@ -4,56 +4,36 @@ The change set is stored before the `Finished` record, and the runner forgets th
 it. So at every instant a crash leaves the paid work in at least one place.
 """
 
-import contextlib
-
 from msgspec import structs
 
-from reconcile.changes import guards
-from reconcile.changes.merge import Overlap
-from reconcile.changes.respelling import in_listed_folders
-from reconcile.changes.store import PROPOSED, ChangesLost
-from reconcile.config.answers import uses_answer
 from reconcile.lifecycle import (
     agent_additions,
-    daily_notes,
     file_ids,
-    node_state,
     provenance,
     quiet,
+    staging,
     task_notes,
 )
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
+from reconcile.lifecycle.conclusion import conclude
 from reconcile.lifecycle.journal import Journal
-from reconcile.model.changes import ChangeSet
-from reconcile.model.jobs import Job
-from reconcile.model.records import Finished, Outcome, Record
+from reconcile.model.records import Finished, Record, Started
 from reconcile.model.secrets import hide
 from reconcile.model.statuses import TaskStatus
-from reconcile.model.text import as_text, lookup, one_line
+from reconcile.model.text import one_line
 from reconcile.plan.job_state import JobState, state_of
-from reconcile.run import outcome, transcript
+from reconcile.run import transcript
 from reconcile.run.executors.base import Session
 from reconcile.run.spec import Conclusion, RunResult
 from reconcile.survey import Survey
-from reconcile.tasks.read import status_of
 from reconcile.tasks.write import Update
 from reconcile.vault.encoding import printable
-from reconcile.vault.files import is_disk_failure
-from reconcile.vault.letter_case import Spellings, spellings_in
-from reconcile.vault.note import read_note
 
 # In characters. A message that is not "ok" may go into the next prompt, so more of it is kept.
 LONGEST_OK_MESSAGE = 500
 LONGEST_MESSAGE = 6000
 MOST_DROPPED_IN_NOTE = 20
 MOST_DROPPED_IN_RECORD = 3
-
-# The statuses that an agent may set in its copy of the task note.
-_REPORTED_OUTCOMES: dict[TaskStatus, Outcome] = {
-    TaskStatus.FAILED: "failed",
-    TaskStatus.NEEDS_INPUT: "question",
-    TaskStatus.IGNORE: "ignored",
-}
 
 
 def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveRun) -> None:
@@ -65,26 +45,11 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     result = runs.runner.result(started.run, config.ignored_properties)
     addition = agent_additions.of_run(started.run, result, config.secrets)
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
-    result = _store_changes(survey, journal, run, state, result, namer)
-    conclusion = _conclude(run, state, result)
-    result, conclusion = _see_to_node_state(survey, journal, run, state, result, conclusion)
-    dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
-    session = result.report.session or Session(id="", folder="")
-    finished = Finished(
-        journal.now(),
-        *started.key,
-        run=started.run,
-        outcome=conclusion.outcome,
-        message=_storable(conclusion, config.secrets),
-        cost=result.report.cost,
-        tokens=result.report.tokens,
-        has_changes=not result.changes.is_empty,
-        file_ids=tuple(change.file_id for change in result.changes.changes if change.file_id),
-        changes_node_state=result.changes.state is not None,
-        dropped=one_line(" ".join(dropped[:MOST_DROPPED_IN_RECORD]), LONGEST_OK_MESSAGE),
-        session=session.id,
-        session_folder=session.folder,
-    )
+    result = staging.store_changes(survey, journal, run, state, result, namer)
+    conclusion = conclude(journal.ledger, run, state, result)
+    result, conclusion = staging.see_to_node_state(survey, journal, run, state, result, conclusion)
+    dropped = _dropped_lines(result, config.secrets)
+    finished = _finished_record(survey, journal, started, result, conclusion)
 
     if started.log:
         lines = [one_line(finished.message, 1000), *dropped]
@@ -121,140 +86,31 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
         journal.report(state, status, finished.message)
 
 
-def _store_changes(
-    survey: Survey,
-    journal: Journal,
-    run: ActiveRun,
-    state: JobState,
-    result: RunResult,
-    namer: file_ids.Namer,
-) -> RunResult:
-    """Store the change set, also of a failed run. Returns the result as it is stored."""
-    try:
-        blobs = _inherited_texts(journal, state, result) | result.blobs
-        if result.changes.in_place:
-            changes = provenance.with_renamed_input(survey, run.started, result.changes)
-            result = structs.replace(result, changes=changes)
-        else:
-            changes = in_listed_folders(result.changes, _spellings_for(survey, run))
-            kept = guards.without_forbidden(
-                survey.config, run.node, survey.vault, changes, result.status_path
-            )
-            kept = daily_notes.as_addition(
-                survey, journal, run, kept, blobs, was_printed=result.printed_output
-            )
-            kept = _with_known_ids(journal, run.started.job, state, kept)
-            result = structs.replace(result, changes=namer.name_files(kept, blobs.get))
-        if uses_answer(run.node):
-            answer = _answer(journal, run, state, result, survey.config.secrets)
-            result = structs.replace(result, changes=structs.replace(result.changes, answer=answer))
-        if not result.changes.is_empty:
-            journal.store.save(run.started.run, PROPOSED, result.changes, blobs)
-    except ChangesLost:
-        # When the review is started again, the loss is noticed and the job goes back to work.
-        return RunResult(failure=outcome.LOST, report=result.report)
-    except OSError as error:
-        if is_disk_failure(error):
-            raise
-        return RunResult(failure=outcome.unreadable(error), report=result.report)
-    return result
+def _finished_record(
+    survey: Survey, journal: Journal, started: Started, result: RunResult, conclusion: Conclusion
+) -> Finished:
+    secrets = survey.config.secrets
+    dropped = _dropped_lines(result, secrets)
+    session = result.report.session or Session(id="", folder="")
+    return Finished(
+        journal.now(),
+        *started.key,
+        run=started.run,
+        outcome=conclusion.outcome,
+        message=_storable(conclusion, secrets),
+        cost=result.report.cost,
+        tokens=result.report.tokens,
+        has_changes=not result.changes.is_empty,
+        file_ids=tuple(change.file_id for change in result.changes.changes if change.file_id),
+        changes_node_state=result.changes.state is not None,
+        dropped=one_line(" ".join(dropped[:MOST_DROPPED_IN_RECORD]), LONGEST_OK_MESSAGE),
+        session=session.id,
+        session_folder=session.folder,
+    )
 
 
-def _answer(
-    journal: Journal, run: ActiveRun, state: JobState, result: RunResult, secrets: tuple[str, ...]
-) -> str:
-    """The work's last message. Raises ChangesLost."""
-    if run.started.role == "review":
-        # Its set replaces that of the work, so it must carry the answer on.
-        return journal.store.load(state.staged_run).answer if state.has_changes else ""
-    if len(result.report.message) > outcome.LONGEST_ANSWER:
-        return ""  # the run fails for it
-    return hide(printable(result.report.message), secrets).strip()
-
-
-def _spellings_for(survey: Survey, run: ActiveRun) -> Spellings:
-    """The vault's. The folders that the config names count, even before they are made."""
-    spellings = spellings_in(survey.vault)
-    for folder in (run.node.output_path, survey.config.settings.tasks_dir):
-        if folder not in ("", "."):
-            spellings.add(spellings.of(folder))
-    return spellings
-
-
-def _with_known_ids(journal: Journal, job: Job, state: JobState, changes: ChangeSet) -> ChangeSet:
-    """The set with the ids of the input, and of the files that the job's earlier run changed."""
-    known = {job.path: job.file_id} if job.has_input else {}
-    if state.staged_run:
-        with contextlib.suppress(ChangesLost):
-            for change in journal.store.load(state.staged_run).changes:
-                # It was put into the workspace under its present name, or its last.
-                known.setdefault(file_ids.last_path(journal.ledger, change), change.file_id)
-    named = [
-        change
-        if change.is_creation
-        else structs.replace(change, file_id=known.get(change.path, ""))
-        for change in changes.changes
-    ]
-    return structs.replace(changes, changes=tuple(named))
-
-
-def _inherited_texts(journal: Journal, state: JobState, result: RunResult) -> dict[str, bytes]:
-    """What the files said before the job's earlier run changed them. Only that run's set has it."""
-    texts: dict[str, bytes] = {}
-    if not state.staged_run:
-        return texts
-    for change in result.changes.changes:
-        if change.before and change.before not in result.blobs:
-            with contextlib.suppress(ChangesLost):  # an attachment's earlier content is not kept
-                texts[change.before] = journal.store.blob(state.staged_run, change.before) or b""
-    return texts
-
-
-def _conclude(run: ActiveRun, state: JobState, result: RunResult) -> Conclusion:
-    if state.step == "cancel":
-        return Conclusion("ignored", "it was cancelled")
-    if result.failure:
-        return result.failure
-    if run.started.role == "review":
-        return outcome.of_review(result.report)
-    if reported := _reported_by_agent(result):
-        return reported
-    if quiet.has_found_nothing(run, state, result):
-        return quiet.NOTHING_FOUND
-    return outcome.of_work(run.node, run.started.job, result)
-
-
-def _see_to_node_state(
-    survey: Survey,
-    journal: Journal,
-    run: ActiveRun,
-    state: JobState,
-    result: RunResult,
-    conclusion: Conclusion,
-) -> tuple[RunResult, Conclusion]:
-    """Let the RECONCILE_STATE that the run has left go the way of its changes."""
-    try:
-        if conclusion.outcome in ("ok", "revise", "rejected"):
-            changes = node_state.stage(journal.store, run.started, state, result)
-            return structs.replace(result, changes=changes), conclusion
-        if conclusion.outcome == "ignored" and state.step != "cancel":
-            node_state.keep_if_sole_change(survey.vault, run.started, result)
-    except ChangesLost:
-        return result, outcome.LOST
-    except Overlap as overlap:
-        return result, Conclusion("interrupted", str(overlap))
-    return result, conclusion
-
-
-def _reported_by_agent(result: RunResult) -> Conclusion | None:
-    """Of the properties in the agent's copy of its task note, only these two count."""
-    note = read_note(result.status_path, result.status_data)
-    status = TaskStatus.parse(status_of(note))
-    if status not in _REPORTED_OUTCOMES:
-        return None
-    message = as_text(lookup(note.properties, "message") or lookup(note.properties, "error"))
-    message = message or result.report.message or f"the agent set {status}"
-    return Conclusion(_REPORTED_OUTCOMES[status], message)
+def _dropped_lines(result: RunResult, secrets: tuple[str, ...]) -> list[str]:
+    return [f"Dropped {hide(line, secrets)}." for line in result.changes.dropped]
 
 
 def _storable(conclusion: Conclusion, secrets: tuple[str, ...]) -> str:

@@ -5,6 +5,7 @@ A run that cannot start is recorded all the same, and ends at once. So a missing
 worktree takes the usual way of retries, backoffs and task notes.
 """
 
+import errno
 import logging
 import os
 import posixpath
@@ -24,7 +25,7 @@ from reconcile.lifecycle.output_folder import NoPlaceForOutput
 from reconcile.lifecycle.workdir import check_workdir, worktree_of
 from reconcile.model.errors import FatalError
 from reconcile.model.plan import PlannedJob
-from reconcile.model.records import Overlapped, Started, TextSample
+from reconcile.model.records import Outcome, Overlapped, Started, TextSample
 from reconcile.model.runs import new_id
 from reconcile.model.statuses import TaskStatus
 from reconcile.plan import retries, triggers
@@ -112,7 +113,9 @@ class _Start:
         except OSError as error:
             if is_disk_failure(error):
                 raise
-            self._refuse(Conclusion("failed", f"{error.filename}: {error.strerror}"))
+            # A command line that is too long would be just as long in a retry.
+            outcome: Outcome = "hopeless" if error.errno == errno.E2BIG else "failed"
+            self._refuse(Conclusion(outcome, f"{error.filename}: {error.strerror}"))
         else:
             self._launch(spec)
 

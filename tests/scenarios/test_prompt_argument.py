@@ -1,6 +1,5 @@
 """`{prompt}` in an executor's command."""
 
-from reconcile.cli.executor_checks import unfilled_prompts
 from reconcile.run.executors.command import LONGEST_ARGUMENT
 
 GROK = ["sh", "-c", 'printf %s "$1" > "$LAB/argument"; cat > "$LAB/stdin"', "grok", "{prompt}"]
@@ -23,9 +22,7 @@ def test_the_prompt_comes_as_an_argument_and_not_also_on_standard_input(lab):
 
 def test_a_prompt_that_is_too_long_fails_its_job_and_says_why(lab):
     set_up(lab, "Say " + "é" * (LONGEST_ARGUMENT // 2))
-    for _ in range(3):
-        lab.tick()
-        lab.wait(3600)
+    lab.tick()
     assert lab.states() == ["failed"]
     assert "one argument holds 131,071. Shorten it" in lab.properties(lab.task())["error"]
     assert not (lab.home / "argument").exists()
@@ -33,7 +30,6 @@ def test_a_prompt_that_is_too_long_fails_its_job_and_says_why(lab):
 
 def test_a_prompt_that_is_not_filled_in_is_worth_a_warning(lab):
     set_up(lab, "Say it.", command=["sh", "-c", 'grok -p "{prompt}"'])
-    [warning] = unfilled_prompts(lab.config())
-    assert "{prompt} is not filled in" in warning.cause
+    assert "{prompt} is not filled in" in lab.cli("doctor")
     set_up(lab, "Say it.")
-    assert list(unfilled_prompts(lab.config())) == []
+    assert "{prompt}" not in lab.cli("doctor", code={0, 2})

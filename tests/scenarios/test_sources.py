@@ -214,3 +214,16 @@ def test_a_shared_link_goes_on_as_a_clipping_and_another_note_stays(lab, site):
     assert lab.tick() == ["A:Clips/a.md"]
     assert lab.properties("Out/a - A.md")["title"] == "Tides"
     assert lab.names("In") == ["b.md"]
+
+
+def test_a_dead_link_holds_up_no_other_and_then_fails(lab, site):
+    lab.configure(page_node(output_path="Clips", max_retries=0))
+    lab.write("In/dead.md", closed_port())
+    lab.tick()
+    next_poll(lab)
+    assert lab.gates() == ["backoff"], "so far there may be no network"
+
+    lab.write("In/good.md", site.serve("/a", article()))
+    next_poll(lab)
+    assert lab.names("Clips") == ["good.md"]
+    assert lab.states() == ["failed"]

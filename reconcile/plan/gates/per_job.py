@@ -120,7 +120,7 @@ def _queue(context: GateContext, candidate: Candidate) -> PlannedJob:
         executor=executor,
         run=candidate.state.last_id,
         exclusion_keys=exclusion_keys,
-        since=_owed_since(candidate),
+        since=_owed_since(context, candidate),
     )
 
 
@@ -142,9 +142,12 @@ def _why_it_is_owed(candidate: Candidate) -> str:
     return triggers.of_subject(job.subject).reason(candidate.node, job)
 
 
-def _owed_since(candidate: Candidate) -> float:
+def _owed_since(context: GateContext, candidate: Candidate) -> float:
     if candidate.job.kind is SubjectKind.SLOT:
         return candidate.job.slot_time
+    if candidate.node.source and candidate.state.last_run:
+        # Its link may be dead. If it went first after each rest, no other would get its turn.
+        return context.builder.now
     if candidate.state.noticed_at:
         return candidate.state.noticed_at
     return candidate.file.since if candidate.file else 0.0
