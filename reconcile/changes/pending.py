@@ -246,6 +246,8 @@ class PendingWrites:
             else:
                 writes.append(self._replacement(path, data, refiled_markers))
 
+        # A log tells of the other writes. So it follows them, and is not the first to be named.
+        writes.sort(key=lambda write: self.config.is_in_a_logbook(write.path))
         # Deletions come last, so that a crash in the middle of a move can lose nothing.
         replacements = [write for write in writes if write.result]
         deletions = [write for write in writes if not write.result]

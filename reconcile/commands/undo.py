@@ -97,7 +97,7 @@ def _reversed_writes(
 def _reverse(survey: Survey, applied: ChangeSet) -> list[Change]:
     changes: list[Change] = []
     for change in applied.changes:
-        if any(node.is_in_logbook(change.path) for node in survey.config.nodes.values()):
+        if survey.config.is_in_a_logbook(change.path):
             continue
         # A request that the run wrote has become another job's task note.
         if change.links_only or not inside(change.path, survey.config.settings.tasks_dir):

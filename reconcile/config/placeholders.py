@@ -32,6 +32,9 @@ _AFTER_SUCCESS = (*_WITH_A_JOB, "session", "answer")
 _AFTER_FAILURE = (*_WITH_A_JOB, "session", "error")
 _TEXT_AFTER_SUCCESS = (*_AFTER_SUCCESS, "link")
 _TEXT_AFTER_FAILURE = (*_AFTER_FAILURE, "link")
+# Only in the values of a node's own `placeholders`. `lifecycle/context.py` gives them.
+_FACTS_OF_A_RUN = ("cli", "model", "repository", "branch", "workspace", "vault_name")
+_SLUG = re.compile(r"\{\{ *slug:")
 
 _WHERE_IT_HAS_A_VALUE = {
     "answer": "It has one in the finishing edits of a run that has succeeded.",
@@ -81,11 +84,22 @@ def templates_of(node: Node) -> list[Template]:
         templates.append(Template("wait_for_links.until", until, _ALWAYS, "text"))
     if linked := node.trash_linked:
         templates.append(Template("trash_linked.folder", linked.folder, _AFTER_SUCCESS, "path"))
+        starts = linked.name_starts
+        templates.append(Template("trash_linked.name_starts", starts, _AFTER_SUCCESS, "text"))
+    if linked := node.include_linked:
+        texts = _texts_in([linked.folder, linked.name_starts])
+        templates.append(Template("include_linked", texts, _WITH_A_JOB, "text"))
     if failed := node.on_failure:
         texts = _texts_in([failed.set_properties, failed.add_tags, failed.remove_tags])
         templates.append(Template("on_failure", texts, _TEXT_AFTER_FAILURE, "text"))
         templates.append(Template("on_failure.move_to", failed.move_to, _AFTER_FAILURE, "path"))
     return templates
+
+
+def _own_placeholders(node: Node) -> Template:
+    """It is none of `templates_of`, since a variable may be unset there without holding the job."""
+    text = _SLUG.sub("{{", _texts_in(node.placeholders))
+    return Template("placeholders", text, (*_WITH_A_JOB, *_FACTS_OF_A_RUN), "text")
 
 
 def _texts_in(value: object) -> str:
@@ -99,7 +113,7 @@ def _texts_in(value: object) -> str:
 
 def check(node: Node, section: Section, reader: Reader, warnings: list[Problem]) -> None:
     """Say which of the node's placeholders will not be filled in. Raises ConfigError."""
-    for template in templates_of(node):
+    for template in (*templates_of(node), _own_placeholders(node)):
         key, _, _ = template.key.partition(".")
         for slip in (*_slips_in(template), *_missing_braces(template, node, reader)):
             cause = f"{template.key}: {slip.cause}"

@@ -253,6 +253,10 @@ class Config(Struct, kw_only=True):
         """In any letter case, as some file systems ignore it."""
         return inside(path.lower(), self.settings.tasks_dir.lower())
 
+    def is_in_a_logbook(self, path: str) -> bool:
+        """Of any node."""
+        return any(node.is_in_logbook(path) for node in self.nodes.values())
+
     def is_private(self, path: str) -> bool:
         """Whether `private` names the file, or the one that it may be a numbered copy of."""
         private = gitignore_in_any_case(self.settings.private)

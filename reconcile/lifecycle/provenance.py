@@ -169,6 +169,7 @@ def writes_made_in_place(
     survey: Survey, started: Started, changes: ChangeSet, outputs: Sequence[str] = ()
 ) -> tuple[Write, ...]:
     """What a run with `isolation: none` has done, as writes that leave nothing to be written."""
+    logs_last = sorted(changes.changes, key=lambda each: survey.config.is_in_a_logbook(each.path))
     return tuple(
         Write(
             change.path,
@@ -179,7 +180,7 @@ def writes_made_in_place(
             output=change.path in outputs,
             markers=_markers_new_since(survey, change.path, started.at),
         )
-        for change in changes.changes
+        for change in logs_last
     )
 
 

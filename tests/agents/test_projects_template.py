@@ -63,7 +63,7 @@ def test_a_simple_and_a_complex_issue_are_resolved_side_by_side(lab, stub, repos
     run(lab, "ISSUE", title="Add a cart", autonomy="full")
     result = tick(lab)
 
-    assert {run["status"] for run in result["runs"]} == {"COMPLETED"}
+    assert {run["status"] for run in result["runs"] if run["node"] != "UPKEEP"} == {"COMPLETED"}
     assert result["jobs"] == []
     for name, planned in (("SHOP-1 Mend a typo", False), ("SHOP-2 Add a cart", True)):
         issue = name[:6]
@@ -71,6 +71,8 @@ def test_a_simple_and_a_complex_issue_are_resolved_side_by_side(lab, stub, repos
         path = f"Projects/shop/RESOLVED ISSUES/{name}.md"
         note = lab.properties(path)
         assert note["status"] == "resolved"
+        assert re.fullmatch(r"[0-9a-f-]{36}", note["last_session"])
+        assert "agent_session" not in note
         assert subjects(repository, branch) == [f"{issue}: work"]
         assert git(repository, "diff", "--name-only", "main", branch) == f"{issue}.txt"
         assert note["commits"] == [git(repository, "log", "-1", "--format=%h %s", branch)]

@@ -31,8 +31,9 @@ def properties(lab, name):
 def test_an_issue_goes_from_new_to_resolved_by_commands_alone(lab):
     make_repository(lab.home / "home/shop")
     lab.cli("init", "--template", "projects")
-    lab.cli("run", "PROJECT", "project=shop", "repo_path=~/shop")
-    lab.cli("run", "ISSUE", "title=Add a cart", "--question", "Collect items.")
+    assert f"-> {PROJECT}/" in lab.cli("run", "PROJECT", "project=shop", "repo_path=~/shop")
+    made = lab.cli("run", "ISSUE", "title=Add a cart", "--question", "Collect items.")
+    assert f"-> {PROJECT}/ISSUES/SHOP-1 Add a cart.md" in made
     lab.write("Index.md", f"[[{PROJECT}/ISSUES/SHOP-1 Add a cart]]\n")
     lab.cli("run", "WORK", "issue=SHOP-1")
     assert lab.properties(f"{PROJECT}/ISSUES/SHOP-1 Add a cart.md")["status"] == "in-progress"
@@ -74,6 +75,7 @@ def test_a_refusal_says_why_and_leaves_only_its_response(shop):
     issue(shop, "OP-2")
     issue(shop, "OP-3")
     issue(shop, "Copy", id="OP-3")
+    issue(shop, "Later/OP-4", id="OP-4")
     before = shop.everything()
     for name, variables, reason in [
         ("WORK", {}, "issue must be an id"),
@@ -82,6 +84,7 @@ def test_a_refusal_says_why_and_leaves_only_its_response(shop):
         ("WORK", {"issue": "OP-1"}, 'claimed by "claude"'),
         ("RESOLVE", {"issue": "OP-1"}, "open children: OP-2"),
         ("RESOLVE", {"issue": "OP-2", "state": "wontfix"}, 'no variable "state"'),
+        ("RESOLVE", {"issue": "OP-4"}, "in a subfolder"),
         ("COMMIT", {"issue": "OP-2", "sha": "HEAD", "subject": "x"}, "hex digits"),
         ("PR", {"issue": "OP-2", "url": "javascript:x"}, "a web address"),
         ("SECTION", {"issue": "OP-2", "name": "Scope"}, "content must be"),
@@ -180,6 +183,19 @@ def test_each_change_by_hand_is_logged_once_even_across_a_crash(shop, written):
     shop.tick()
     assert logged(shop) == ["bypass", "bypass", "op-set-pr", "bypass", "bypass"]
     assert audit(shop)[-1]["note"] == "gone"
+
+
+def test_a_damaged_state_is_named_with_its_remedy(shop):
+    issue(shop)
+    shop.tick()
+    shop.write(".reconcile/state/UPKEEP.state", "<<<<<<< HEAD\n")
+    shop.edit(OPEN, "Easy.", "Hard.")
+    shop.tick()
+    assert "UPKEEP.state is damaged" in shop.owed()[0].reason
+    (shop.root / ".reconcile/state/UPKEEP.state").unlink()
+    shop.command("retry", "UPKEEP")
+    shop.tick()
+    assert shop.owed() == []
 
 
 def test_a_full_log_is_rotated_and_no_copy_of_it_is_kept(shop):

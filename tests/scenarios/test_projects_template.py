@@ -364,8 +364,8 @@ def test_the_plugins_workflow_and_built_ins_work_as_they_are(shop, repository):
 
 def test_an_agent_cannot_choose_who_works_next_or_with_what(whole_shop):
     shop = whole_shop
-    misbehave(shop, "EVALUATE", "put executor claude_code; put launch_vars '[checks=none]'")
+    misbehave(shop, "EVALUATE", "put executor x; put Executor y; put launch_vars '[checks=none]'")
     issue(shop, orchestrator_autonomy="hitl")
     assert stages(shop) == ["EVALUATE"]
-    assert not {"executor", "launch_vars"} & shop.properties(OPEN).keys()
+    assert not {"executor", "Executor", "launch_vars"} & shop.properties(OPEN).keys()
     assert "OP-1]]: answer in [[_Settings_/Tasks/" in shop.read("Projects/Attention.md")

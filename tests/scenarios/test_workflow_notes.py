@@ -104,6 +104,12 @@ def test_a_nodes_own_placeholders_take_the_first_value_and_expand_no_notes_text(
     assert f"{wanted} as ann-title-and-the-many-others-who-came." in preview(lab)["prompt"]
 
 
+def test_a_slip_in_a_nodes_own_placeholders_gets_a_warning(lab, flow):
+    flow(placeholders={"a": "{{slug:brunch}}", "b": "{{branch}}"})
+    [warning] = lab.config().warnings
+    assert warning.remedy == 'Did you mean "{{branch}}"?'
+
+
 def test_linked_notes_are_quoted_unless_private_or_anothers(lab):
     rule = {"folder": "Parts", "property": "of", "name_starts": "{{note.id}}."}
     agent = node("A", "true", ai=True, input_path="In", include_linked=rule)

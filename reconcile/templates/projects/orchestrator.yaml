@@ -155,7 +155,7 @@ nodes:
       # Any other change to the vault waits for your yes.
       writes: [Projects/*/ISSUES/, Projects/*/TASKS/, Projects/*/DOCS/]
       on_failure:
-        set_properties: {status: blocked, blocked_reason: "{{error}}", agent: null}
+        set_properties: &blocked {status: blocked, blocked_reason: "{{error}}", agent: null}
     when:
       orchestrator_autonomy: [full, hitl]
       status: [open, in-progress]
@@ -209,6 +209,8 @@ nodes:
       executor_choices: [claude_code, codex_cli, gemini_cli, copilot_cli]
       timeout_minutes: 45
       max_retries: 1
+      on_failure:
+        set_properties: {<<: *blocked, last_session: "{{session}}"}
     workflow: {step: [kickoff, evaluate]}
     when:
       <<: &ours
@@ -218,8 +220,9 @@ nodes:
         flow_done: null
       flow: [evaluate, null]
     set_properties:
-      # These are put back as you have them, whatever the agent wrote.
-      <<: &yours
+      <<: &each_stage
+        last_session: "{{session}}"  # to resume it. `agent_session` would be a claim.
+        # These are put back as you have them, whatever the agent wrote.
         id: "{{note.id}}"
         status: "{{note.status}}"
         orchestrator_autonomy: "{{note.orchestrator_autonomy}}"
@@ -243,7 +246,7 @@ nodes:
     <<: *stage
     workflow: {step: [kickoff, planning, plan]}
     when: {<<: *ours, flow: [plan, planning]}
-    set_properties: {<<: *yours, flow: implement, flow_done: null}
+    set_properties: {<<: *each_stage, flow: implement, flow_done: null}
 
   - name: Implement Issue (IMPLEMENT)
     <<: *stage
@@ -252,7 +255,7 @@ nodes:
     allow: [shell]  # for git and the tests. It is your own shell, and no sandbox.
     approval: before_run
     approval_when: {orchestrator_autonomy: hitl}
-    set_properties: {<<: *yours, flow: review, flow_done: null, verdict: null}
+    set_properties: {<<: *each_stage, flow: review, flow_done: null, verdict: null}
     max_visits: 10  # a fuse behind max_revisions
 
   - name: Review Issue (REVIEW)
@@ -260,7 +263,7 @@ nodes:
     workflow: {step: [kickoff, review]}
     when: {<<: *ours, flow: review}
     allow: [shell]
-    set_properties: {<<: *yours, flow: review, flow_done: review}
+    set_properties: {<<: *each_stage, flow: review, flow_done: review}
     max_visits: 10
 
   - name: Finalize Issue (FINALIZE)
@@ -272,7 +275,7 @@ nodes:
     approval_when: {orchestrator_autonomy: hitl}
     modules: [issue-notes, git-rules, delivery, WORKFLOW.md]
     set_properties:
-      <<: [*over, *yours]
+      <<: [*over, *each_stage]
       status: resolved
       resolved: "{{date}}"
     move_to: ../RESOLVED ISSUES

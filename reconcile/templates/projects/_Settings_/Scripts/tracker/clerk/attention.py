@@ -54,7 +54,7 @@ def update(run: Run, issues: Issues, touched: dict[Issue, float]) -> None:
 
 
 def _open_questions(run: Run, issues: Issues) -> dict[Issue, Path]:
-    """For each issue that the stages have, the task note in which a person is asked about it."""
+    """By issue, the task note in which a person is asked about it."""
     by_path = {comparable(issue.path.as_posix()): issue for issue in issues.all}
     questions = {}
     for path in sorted(run.tasks_folder.glob("*.md")):
@@ -64,7 +64,10 @@ def _open_questions(run: Run, issues: Issues) -> dict[Issue, Path]:
         about = task.get("trigger_file")
         # The issue may have been renamed since, but its name still starts with its id.
         issue = by_path.get(comparable(about)) or issues.only(Path(about).stem.partition(" ")[0])
-        if issue and task.get("status") == "NEEDS_INPUT" and issue.get("agent") == OUR_CLAIM:
+        if issue is None or task.get("status") != "NEEDS_INPUT":
+            continue
+        # A question is left standing when someone takes its issue over, but nothing waits for it.
+        if issue.get("agent") in ("", OUR_CLAIM):
             questions[issue] = path
     return questions
 

@@ -61,6 +61,9 @@ def resolve(run: Run) -> Result:
     """Close an issue. The node's finishing edits then move it, and trash its tasks."""
     run.accept_only("issue", "status", "wontfix", "force")
     issue = _chosen_issue(run)
+    if issue.path.parent.parent != issue.project:
+        # The node's `../RESOLVED ISSUES` would be another folder.
+        raise Refusal(f"{issue.path} is in a subfolder. Move it to ISSUES itself first.")
     usual = issue.status if issue.status in CLOSED_STATUSES else "resolved"
     is_wontfix = run.is_on("wontfix")
     status = run.variable(

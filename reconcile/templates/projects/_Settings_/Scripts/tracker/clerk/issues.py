@@ -97,7 +97,7 @@ def _issue_paths() -> list[Path]:
     paths: list[Path] = []
     for folder in PROJECTS.glob("*/*"):
         if folder.name.upper() in (OPEN_FOLDER, RESOLVED_FOLDER):
-            paths += [path for path in folder.rglob("*.md") if path.is_file()]
+            paths += [path for path in folder.rglob("[!.]*.md") if path.is_file()]
     return sorted(paths)
 
 

@@ -16,7 +16,7 @@ from . import attention, family, logbook
 from .closing import forget_resolution
 from .issues import Issue, Issues, comparable
 from .logbook import BY_HAND, Change, change_to
-from .this_run import Run
+from .this_run import Refusal, Run
 
 # These nodes write their own lines.
 SELF_LOGGING = ("ISSUE", "WORK", "RESOLVE", "COMMIT", "PR", "SECTION", "UPKEEP")
@@ -38,15 +38,14 @@ class Seen(NamedTuple):
 def keep_up(run: Run) -> None:
     """Bring all that follows from the issues up to date."""
     state_file = Path(os.environ["RECONCILE_STATE"])
-    stored = json.loads(state_file.read_bytes() or "{}") if state_file.exists() else {}
-    earlier = {key: Seen(*fields) for key, fields in stored.get("issues", {}).items()}
+    earlier, former_parents = _read_state(run, state_file)
 
     issues = Issues()
     keys = {issue: _key_of(issue, issues) for issue in issues.all}
     seen = {issue: _look_at(run, issue, earlier.get(keys[issue])) for issue in issues.all}
     _log_departures(run, issues, earlier)
 
-    parents = family.keep_in_step(issues, stored.get("parents", {}))
+    parents = family.keep_in_step(issues, former_parents)
     for issue in issues.all:
         if issue.is_open and issue.get("resolved"):
             forget_resolution(issue)  # or its next closing would pass for a reopening
@@ -55,6 +54,19 @@ def keep_up(run: Run) -> None:
     attention.update(run, issues, {issue: seen[issue].touched for issue in issues.all})
     state = {"issues": {keys[issue]: seen[issue] for issue in issues.all}, "parents": parents}
     state_file.write_text(json.dumps(state, sort_keys=True, separators=(",", ":")))
+
+
+def _read_state(run: Run, file: Path) -> tuple[dict[str, Seen], dict[str, str]]:
+    """What was seen of each issue, and each child's parent."""
+    if not file.exists():
+        return {}, {}
+    try:
+        stored = json.loads(file.read_bytes())
+        return {key: Seen(*fields) for key, fields in stored["issues"].items()}, stored["parents"]
+    except (ValueError, TypeError, KeyError):
+        # A git merge may have left its marks there.
+        path = f".reconcile/state/{run.node}.state"
+        raise Refusal(f"{path} is damaged. Delete it, then `reconcile retry {run.node}`.") from None
 
 
 def _key_of(issue: Issue, issues: Issues) -> str:
