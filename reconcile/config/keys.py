@@ -42,7 +42,7 @@ class Settings(Keys, kw_only=True):
 
     prompts_dir: Annotated[str, doc("Prompt files.")] = "_Settings_/Prompts"
     tasks_dir: Annotated[str, doc("Task notes.")] = "_Settings_/Tasks"
-    logs_dir: Annotated[str, doc("Run logs.")] = "_Settings_/Logs"
+    logs_dir: Annotated[str, doc("Run logs, and `orchestrator/`.")] = "_Settings_/Logs"
     skills_dir: Annotated[str, doc("Skills that nodes can name.")] = "_Settings_/Skills"
     agents_dir: Annotated[str, doc("Nodes written as notes.")] = "_Settings_/Agents"
     modules_dir: Annotated[str, doc("Prompt modules for the whole vault.")] = "_Settings_/Modules"
@@ -85,7 +85,9 @@ class ExecutorKeys(Keys, kw_only=True):
     binary: Annotated[str, doc("The program to start in place of the built-in's.")] = ""
     args: Annotated[Texts, doc("More arguments for it.")] = ()
     env: Annotated[dict[str, str], doc("More environment variables.")] = {}
-    command: Annotated[Texts, doc("Any program that reads the prompt on standard input.")] = ()
+    command: Annotated[
+        Texts, doc("Any program. It gets the prompt on standard input, or as `{prompt}`.")
+    ] = ()
     output_from: Annotated[Literal["files", "stdout"], doc("As on a node.")] = "files"
     ai: Annotated[bool, doc("Whether its runs count toward the daily budgets.")] = True
 

@@ -170,11 +170,6 @@ class Node(NodeKeys, kw_only=True):
         rule = self.wait_for_links
         return [name for name in (rule.property, *rule.properties) if name] if rule else []
 
-    @property
-    def logbook_keys(self) -> tuple[str, ...]:
-        """As exclusion keys: the runs of all nodes with one logbook take turns."""
-        return (f"logbook:{self.logbook}",) if self.logbook else ()
-
     def is_in_logbook(self, path: str) -> bool:
         """In any letter case, as some file systems ignore it."""
         return bool(self.logbook) and inside(path.lower(), self.logbook.lower())

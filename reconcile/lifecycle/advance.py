@@ -142,7 +142,7 @@ def _take_over(
     run = ActiveRun(
         started=started,
         node=node,
-        exclusion_keys=ordering.exclusion_keys(node, started.job, state) + node.logbook_keys,
+        exclusion_keys=ordering.exclusion_keys(node, started.job, state),
         history=journal.ledger.history_of(started.key),
     )
     runs.add(run)

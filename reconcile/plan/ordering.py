@@ -50,6 +50,9 @@ def exclusion_keys(node: Node, job: Job, state: JobState) -> tuple[str, ...]:
         keys.append(f"input:{job.path}")
     if node.file_trigger == "batch":
         keys.append(f"batch:{node.id}")
+    if node.logbook:
+        # Each adds to the same files, and may read there what the last one has done.
+        keys.append(f"logbook:{node.logbook}")
     if node.isolation == "none" and node.output_path and not node.output_naming:
         # Without a workspace, all that appears in the folder during a run counts as its output.
         keys.append(f"output:{node.output_path}")

@@ -107,7 +107,6 @@ def _queue(context: GateContext, candidate: Candidate) -> PlannedJob:
     job = candidate.job
     executor = candidate.executor
     exclusion_keys = ordering.exclusion_keys(candidate.node, job, candidate.state)
-    exclusion_keys += candidate.node.logbook_keys
     if context.backoffs.was_last_in_trouble(executor):
         # One run finds out whether the executor works again, before others are spent on it.
         exclusion_keys = (f"executor:{executor}", *exclusion_keys)
