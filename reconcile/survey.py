@@ -17,6 +17,7 @@ from reconcile.model.snapshot import Moment, Snapshot
 from reconcile.model.text import count
 from reconcile.observe.scan import Scanner
 from reconcile.plan.planner import plan
+from reconcile.report import source_warnings
 from reconcile.run.folders import uncollected_runs
 from reconcile.system.host import host_key, host_name, is_this_host
 from reconcile.vault.files import Vault
@@ -60,8 +61,13 @@ class Survey(Struct, frozen=True, kw_only=True):
 
     @property
     def warnings(self) -> list[Problem]:
-        """Those of the config and of the scan."""
-        return [*self.config.warnings, *self.snapshot.warnings]
+        """Those of the config, and all others."""
+        return [*self.config.warnings, *self.warnings_for_dashboard]
+
+    @property
+    def warnings_for_dashboard(self) -> list[Problem]:
+        """Those of the scan and of the sources."""
+        return [*self.snapshot.warnings, *source_warnings.standing(self.config, self.plan.ledger)]
 
 
 class Surveyor:

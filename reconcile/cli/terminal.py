@@ -13,12 +13,12 @@ import msgspec
 from reconcile import places
 from reconcile.cli.debug_log import DebugLog
 from reconcile.cli.escapes import harmless
+from reconcile.config.no_nodes import OTHER_CONFIG_FILES
 from reconcile.model.errors import FatalError, Problem
 from reconcile.vault.files import Vault
 
 JSON_VERSION = 1
 
-_MISNAMED_CONFIG = "orchestrator.yml"
 _STDIN_DESCRIPTOR = 0
 
 _log = logging.getLogger(__name__)
@@ -97,8 +97,8 @@ class Terminal:
 
 def _find_root(given: str | None) -> str:
     root = places.find_vault(given)
-    if root is None and os.path.exists(_MISNAMED_CONFIG):
-        # This folder is meant. Loading its config will fail with the advice to rename the file.
+    if root is None and any(map(os.path.exists, OTHER_CONFIG_FILES)):
+        # This folder is meant. Loading its config will fail with the advice for that file.
         return "."
     if root is None:
         cause = f"there is no {places.CONFIG_FILE} in or above this folder"

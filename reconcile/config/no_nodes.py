@@ -13,7 +13,10 @@ NO_NODES = Problem(
     "output_path: Articles, prompt: Summarise this note.}`.",
 )
 
+_MISNAMED_CONFIG_FILE = "orchestrator.yml"
 _OLD_CONFIG_FILE = "ai4pkm_cli.json"
+OTHER_CONFIG_FILES = (_MISNAMED_CONFIG_FILE, _OLD_CONFIG_FILE)
+
 _HOW_TO_CONVERT_AGENTS = (
     "Rename it to `nodes:`, and make each entry an item of that list: "
     "`EIC:` becomes `- name: Enrich (EIC)`, with the same keys below it."
@@ -22,8 +25,8 @@ _HOW_TO_CONVERT_AGENTS = (
 
 def no_config_error(reader: Reader) -> FatalError:
     """For a vault without orchestrator.yaml."""
-    if reader.vault.exists("orchestrator.yml"):
-        remedy = "Rename orchestrator.yml."
+    if reader.vault.exists(_MISNAMED_CONFIG_FILE):
+        remedy = f"Rename {_MISNAMED_CONFIG_FILE}."
     elif reader.vault.exists(_OLD_CONFIG_FILE):
         remedy = (
             f"{_OLD_CONFIG_FILE} is of an older AI4PKM, and is not read. Run `reconcile init`, "

@@ -31,7 +31,7 @@ from reconcile.vault.names import tidy_name
 # A node adds to these mappings of `defaults`. With any other key, it replaces the default.
 _MERGED_WITH_DEFAULTS = ("vars", "env", "agent_params", "checks", "source")
 # In `defaults`, these are meant for agents and scripts. A source does not take them from there.
-_NOT_FOR_SOURCES = ("command", "workers", "review", "isolation", "workdir", "output_from")
+_NOT_FOR_SOURCES = ("command", "workers", "review", "isolation", "workdir", "output_from", "writes")
 # Ids and labels go into file names.
 _LONGEST_ID = 60
 _LONGEST_LABEL = 30

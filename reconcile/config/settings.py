@@ -130,6 +130,14 @@ def named_zone(section: Section, key: str, name: str) -> ZoneInfo:
     raise ConfigError(section, key, f'there is no time zone "{name}"', remedy)
 
 
+def name_of(zone: tzinfo) -> str:
+    """The name by which another process finds the zone. A copied /etc/localtime gives it none."""
+    try:
+        return ZoneInfo(str(zone)).key
+    except _ZONE_ERRORS:
+        return ""
+
+
 def _zone_of_the_machine() -> tzinfo:
     try:
         return tzlocal.get_localzone()

@@ -7,12 +7,10 @@ from msgspec import structs
 from reconcile.config.errors import ConfigError
 from reconcile.config.keys import Source
 from reconcile.config.section import Section, plain_word
-from reconcile.config.settings import named_zone
+from reconcile.config.settings import name_of, named_zone
 from reconcile.config.types import Config, Node
 from reconcile.model.errors import Problem
 from reconcile.model.text import as_text
-
-TYPES = ("limitless", "feed", "page")
 
 _HOURLY = "0 * * * *"
 _SECONDS_TO_TYPE_A_LINK = 20.0
@@ -34,7 +32,7 @@ def without_mere_remark(own: Section, warnings: list[Problem]) -> Section:
     if written is None or isinstance(written, Section):
         return own
     word = plain_word(as_text(written))
-    if word in TYPES:
+    if word in _KEYS_OF_TYPE:
         raise ConfigError(own, "source", "source is not a mapping", _write_type(word))
     is_note = own.place.file.lower().endswith(".md")  # any note may have such a property
     if not is_note:
@@ -50,7 +48,7 @@ def resolve(node: Node, section: Section, config: Config) -> None:
         return
     keys = section["source"].tidied()
     if source.type is None:
-        remedy = f"Add `type:` with one of {', '.join(TYPES)}."
+        remedy = f"Add `type:` with one of {', '.join(_KEYS_OF_TYPE)}."
         raise ConfigError(section, "source", "source has no type", remedy)
     for rival in ("command", "workers"):
         if getattr(node, rival):
@@ -64,6 +62,8 @@ def resolve(node: Node, section: Section, config: Config) -> None:
         _resolve_page(node, section)
     else:
         _resolve_poll(node, section)
+    if source.type == "limitless":
+        _check_day_files(node, section, config, has_own_zone=bool(source.local_timezone))
 
 
 def _write_type(word: str) -> str:
@@ -118,6 +118,17 @@ def _resolve_poll(node: Node, section: Section) -> None:
     if node.reads:
         # It must see what it has written before, and what has been typed there since.
         node.reads += (f"/{node.output_path.strip('/')}/",)
+
+
+def _check_day_files(node: Node, section: Section, config: Config, *, has_own_zone: bool) -> None:
+    if not has_own_zone and not name_of(config.zone):
+        cause = "the recorder must be told a time zone, and this machine's has no name"
+        raise ConfigError(section, "source", cause, "Set `timezone` under `orchestrator:`.")
+    is_in_a_copy = node.isolation != "none"
+    if is_in_a_copy and config.is_private(f"{node.output_path}/2000-01-01.md"):
+        cause = "its output_path is private, so it could not see the day files that it adds to"
+        remedy = "Give it `isolation: none`, or use a folder that is not private."
+        raise ConfigError(section, "output_path", cause, remedy)
 
 
 def _resolve_page(node: Node, section: Section) -> None:

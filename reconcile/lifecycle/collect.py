@@ -34,6 +34,7 @@ LONGEST_OK_MESSAGE = 500
 LONGEST_MESSAGE = 6000
 MOST_DROPPED_IN_NOTE = 20
 MOST_DROPPED_IN_RECORD = 3
+MOST_WARNINGS = 10
 
 
 def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveRun) -> None:
@@ -91,6 +92,7 @@ def _finished_record(
 ) -> Finished:
     secrets = survey.config.secrets
     dropped = _dropped_lines(result, secrets)
+    warnings = [hide(printable(line), secrets) for line in result.report.warnings[:MOST_WARNINGS]]
     session = result.report.session or Session(id="", folder="")
     return Finished(
         journal.now(),
@@ -104,6 +106,7 @@ def _finished_record(
         file_ids=tuple(change.file_id for change in result.changes.changes if change.file_id),
         changes_node_state=result.changes.state is not None,
         dropped=one_line(" ".join(dropped[:MOST_DROPPED_IN_RECORD]), LONGEST_OK_MESSAGE),
+        warnings=tuple(one_line(line, LONGEST_OK_MESSAGE) for line in warnings),
         session=session.id,
         session_folder=session.folder,
     )

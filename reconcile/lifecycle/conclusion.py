@@ -1,8 +1,6 @@
 """How a run has ended, by all that is known: its process, its agent's word, and the ledger."""
 
-from reconcile.lifecycle import (
-    quiet,
-)
+from reconcile.lifecycle import quiet
 from reconcile.lifecycle.active_runs import ActiveRun
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Outcome

@@ -55,6 +55,7 @@ class Gate(StrEnum):
 
     # Gates that compare a job with the others.
     REQUEST_FIRST = "request_first"
+    CLIP_FIRST = "clip_first", Traits(blocks_fan_in="awaits its clipping", opens_soon=True)
     AFTER_WAKE = "after_wake", Traits(blocks_fan_in="waits for sync")
     FAN_IN = "fan_in", Traits(opens_soon=True)
 

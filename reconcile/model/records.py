@@ -300,6 +300,7 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     file_ids: tuple[str, ...] = ()  # of the files that it has edited, moved or deleted
     changes_node_state: bool = False
     dropped: str = ""  # what the guards have left out, in words
+    warnings: tuple[str, ...] = ()  # of a source
     quiet: bool = False  # it was started so, and has found nothing to do
     task: str = ""  # the path of the task note, if that was made only now
     session: str = ""  # the id under which its CLI has saved the conversation

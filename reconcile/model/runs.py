@@ -36,6 +36,7 @@ def summarise(
     """The summary of a run, from its records."""
     if finished and finished.dropped:
         message = ". ".join(filter(None, [message.rstrip("."), finished.dropped]))
+    met_trouble = finished is not None and finished.outcome == "trouble"
     return RunSummary(
         id=started.run,
         node=started.node,
@@ -45,7 +46,7 @@ def summarise(
         role=started.role,
         message=message,
         cost_usd=finished.cost if finished else None,
-        trouble=finished is not None and finished.outcome == "trouble",
+        trouble=met_trouble and status != TaskStatus.IGNORE,  # a cancelled job waits for nothing
     )
 
 

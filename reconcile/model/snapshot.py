@@ -34,6 +34,7 @@ class TaskNote(Struct, frozen=True, array_like=True, gc=False):
     status: TaskStatus | None = None  # None if it has none that we know
     status_text: str = ""  # in capitals, known or not
     node: str = ""
+    has_task_type: bool = False  # else `node` is its `agent`, which may as well mean a CLI
     run: str = ""  # empty in a note that a person or AI4PKM wrote
     input: str = ""  # as written: a path, or the text of a link
     digest: str = ""

@@ -63,7 +63,7 @@ def of_process(terms: Terms, kind: str, ending: Ending, report: Report) -> Concl
         remedy = BUILTINS[kind].login if report.needs_login and kind in BUILTINS else ""
         return Conclusion("trouble", f"{report.trouble.rstrip('.')}. {remedy}".strip())
     if report.error:
-        return Conclusion("failed", report.error)
+        return Conclusion("hopeless" if report.is_hopeless else "failed", report.error)
     if ending.how == "gave_up":
         return Conclusion("failed", "it kept retrying in vain")
     return None

@@ -96,6 +96,7 @@ def read(note: Note, queued_statuses: Collection[str] = ()) -> TaskNote:
         status=status,
         status_text=status_text,
         node=_node_of(properties),
+        has_task_type=bool(properties.get("task_type")),
         run=run,
         input=nfc(_input_of(note).strip()),
         digest=properties.get("digest", ""),

@@ -9,6 +9,7 @@ from reconcile.tick import log_file, overviews
 from tests.scenarios.test_idle import rest, skips
 from tests.support.faults import faulty_tick
 from tests.support.lab import COPY, DAY, copier, executable, node
+from tests.support.servers import closed_port
 
 FOLDER = "_Settings_/Logs/orchestrator"
 LOG = f"{FOLDER}/orchestrator.log"
@@ -179,8 +180,8 @@ def test_they_hold_no_secret_also_if_it_stands_in_the_config_itself(lab):
         "vars": {"hook": "https://me:hunter2@example.org/hunter2?hunter2", "x": "hunter2-file"},
         "mcp_servers": ["notes"],
     }
-    source = {"type": "limitless", "api_key": "hunter2"}
-    feed = {"type": "feed", "urls": ["https://example.org/feed?hunter2"]}
+    source = {"type": "limitless", "api_key": "hunter2", "api_base_url": closed_port()}
+    feed = {"type": "feed", "urls": [f"{closed_port()}/feed?hunter2"]}
     lab.configure(
         copier(body='echo "$K" >&2; exit 1 # hunter2', **keys),
         {"name": "L", "source": source, "output_path": "Life"},

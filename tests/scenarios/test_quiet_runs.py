@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.lab import node
+from tests.support.lab import executable, node
 
 LOGS = "_Settings_/Logs"
 DASHBOARD = "_Settings_/Reconcile.md"
@@ -87,3 +87,10 @@ def test_a_paid_run_is_never_quiet(lab):
     lab.write("In/a.md", "text\n")
     lab.tick()
     assert lab.task_status() == "FAILED"
+
+
+def test_a_run_by_hand_after_trouble_succeeds_without_a_word_of_rest(lab):
+    lab.configure(node("A", command=["./later.sh"], quiet=True))
+    assert "RESTING" in lab.cli("run", "A", code=1)
+    executable(lab.root / "later.sh")
+    assert "RESTING" not in lab.cli("run", "A")

@@ -1,6 +1,7 @@
 """How sources, AI4PKM's pollers and the keys of single nodes are written, and their mistakes."""
 
 import time
+from datetime import timedelta, timezone
 
 import pytest
 
@@ -25,7 +26,12 @@ def causes(problems):
 
 
 def test_a_poll_needs_no_prompt_and_no_schedule(lab):
-    defaults = {"command": ["true"], "isolation": "none", "source": {"full_text": True}}
+    defaults = {
+        "command": ["true"],
+        "isolation": "none",
+        "writes": ["AI/"],
+        "source": {"full_text": True},
+    }
     feed = {"name": "F", "source": FEED, "output_path": "Clips", "reads": ["Topics/"]}
     lab.configure(feed, node("S"), defaults=defaults)
     config = lab.config()
@@ -34,6 +40,7 @@ def test_a_poll_needs_no_prompt_and_no_schedule(lab):
     assert poll.cron == "0 * * * *"
     assert poll.isolation == "workspace"
     assert poll.reads == ("Topics/", "/Clips/")
+    assert poll.writes == ()
     assert poll.source.full_text
     assert not config.default_executor(poll).ai
     assert config.nodes["S"].source is None
@@ -90,6 +97,16 @@ def test_a_key_in_the_config_itself_is_hidden_and_not_hashed(lab):
 
     assert configure("first-key") == configure("second-key")
     assert "second-key" not in lab.cli("config")
+
+
+def test_day_files_need_a_named_zone_and_a_folder_that_the_poll_can_see(lab, monkeypatch):
+    recorder = {"name": "L", "source": {"type": "limitless"}, "output_path": "Life"}
+    lab.configure(recorder, private=["life/"])
+    assert "its output_path is private" in lab.config().set_aside["L"]
+
+    monkeypatch.setattr("tzlocal.get_localzone", lambda: timezone(timedelta(hours=9), "local"))
+    lab.configure(recorder, timezone="")
+    assert "this machine's has no name" in lab.config().set_aside["L"]
 
 
 def test_doctor_names_the_extra_and_the_key_that_are_missing(lab, monkeypatch):
@@ -193,7 +210,7 @@ def test_the_old_agents_form_beside_nodes_is_a_warning(lab):
 
 def test_the_old_config_file_is_named(lab):
     lab.write("ai4pkm_cli.json", "{}")
-    assert "cron_jobs" in lab.cli("--vault", str(lab.root), code=2)
+    assert "cron_jobs" in lab.cli(code=2)
 
 
 def test_a_config_without_nodes_says_so_each_time(lab):

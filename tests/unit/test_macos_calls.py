@@ -66,7 +66,8 @@ def test_a_locked_or_evicted_file_is_not_cloned(libc, photo, tmp_path, flag):
 def test_no_attachment_is_left_out_where_macos_can_clone(libc, photo, tmp_path, monkeypatch):
     monkeypatch.setattr(attachments, "clone_file", macos.clone_file)
     files = {photo.name: (photo.name, str(photo), photo.stat())}
-    no_room = SimpleNamespace(attachment_mb=0, inputs=[])
+    selection = SimpleNamespace(is_in_logbook=lambda _: False)
+    no_room = SimpleNamespace(attachment_mb=0, inputs=[], selection=selection)
     assert attachments.to_leave_out(files, no_room, tmp_path / "cache") == []
     assert os.listdir(tmp_path / "cache") == []
 

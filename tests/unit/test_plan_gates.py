@@ -307,6 +307,16 @@ def a_failure_unless_the_input_changes():
     yield sketch.planned()
 
 
+@stops(Gate.CLIP_FIRST, "waiting")
+def a_note_that_a_page_source_has_yet_to_look_at():
+    page = {"name": "P", "source": {"type": "page"}, "input_path": "In", "move_to": "Clips"}
+    sketch = with_one_file(watcher("A"), page | {"settle_seconds": 0})
+    assert sketch.planned("P").state == "ready"
+    yield sketch.planned("A")
+    sketch.complete(sketch.job("P"))
+    yield sketch.planned("A")
+
+
 @stops(Gate.NODE_STATE, "waiting")
 def a_script_whose_state_is_staged_by_another_job():
     sketch = with_one_file(watcher())

@@ -147,6 +147,7 @@ FIELDS_BY_TAG = {
         "stored": True,
         "file_ids": ["f1"],
         "changes_node_state": True,
+        "warnings": ["Feed 2 is broken."],
         "dropped": "Dropped .seen.json.",
         "quiet": True,
         "task": "Tasks/a.md",

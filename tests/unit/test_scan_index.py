@@ -28,13 +28,13 @@ def test_an_index_of_another_format_is_not_used(tmp_path, monkeypatch):
 
 def test_the_format_number_goes_with_the_stored_fields():
     """If this fails, raise `index.FORMAT`, and then bring the test up to date."""
-    assert index.FORMAT == 6
+    assert index.FORMAT == 8
     assert " ".join(Marker.__struct_fields__) == "text key since surroundings was_overlooked"
     assert " ".join(File.__struct_fields__) == (
         "signature mtime since digest not_ready source properties markers flaw over_limit task tags"
     )
     assert " ".join(TaskNote.__struct_fields__) == (
-        "status status_text node run input digest slot marker completed question"
+        "status status_text node has_task_type run input digest slot marker completed question"
         " asked ticked comment refused first_input source created last_logged"
         " completed_runs is_undone"
     )

@@ -6,7 +6,7 @@ from reconcile.model.gates import Gate
 from reconcile.model.plan import PlannedJob
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import ordering
-from reconcile.plan.gates import budgets, fan_in, hiding
+from reconcile.plan.gates import budgets, clipping, fan_in, hiding
 from reconcile.plan.gates.base import GateContext, Stop, stop_at
 from reconcile.plan.triggers import batch
 from reconcile.plan.triggers.schedule import is_late
@@ -78,6 +78,7 @@ AcrossJobs = Callable[[GateContext, list[PlannedJob]], None]
 # These decide whether a job has its turn at all. Fan-in sees only the stops that come before it.
 BEFORE_SORTING: tuple[AcrossJobs, ...] = (
     request_first,
+    clipping.clip_first,
     after_wake,
     fan_in.wait_for_upstreams,
 )

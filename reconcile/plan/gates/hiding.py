@@ -52,6 +52,8 @@ def hide_last(context: GateContext, jobs: list[PlannedJob]) -> None:
 
     owed: dict[str, dict[str, PlannedJob]] = defaultdict(dict)  # by the ids of file and node
     for planned in jobs:
+        if planned.gate is Gate.CLIP_FIRST:
+            continue  # it waits for a page source, whose move must not wait for it in turn
         if planned.job.node in config.nodes and not planned.traits.may_never_open:
             owed[planned.job.file_id][planned.job.node] = planned
 

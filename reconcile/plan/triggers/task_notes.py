@@ -13,7 +13,7 @@ from posixpath import basename
 
 from msgspec import structs
 
-from reconcile.config.types import Node
+from reconcile.config.types import Config, Node
 from reconcile.model import subjects
 from reconcile.model.errors import suggest
 from reconcile.model.jobs import Chain, Job
@@ -84,7 +84,7 @@ def _read_request(builder: PlanBuilder, path: str, note: TaskNote) -> list[Job]:
         builder.corrections.append(NoteCorrection(path, TaskStatus.FAILED, reason))
         return []
 
-    if note.node:
+    if _names_a_node(builder.config, note):
         chosen = Route(builder.config.named(note.node), rule="")
     else:
         title = basename(path).removesuffix(".md")
@@ -97,6 +97,15 @@ def _read_request(builder: PlanBuilder, path: str, note: TaskNote) -> list[Job]:
     # Of several workers, only one can have this note. The others get notes of their own.
     jobs[0] = structs.replace(jobs[0], task=path)
     return jobs
+
+
+def _names_a_node(config: Config, note: TaskNote) -> bool:
+    """A note with `agent: claude` names none, and is routed."""
+    return note.has_task_type or bool(config.named(note.node)) or _is_set_aside(config, note.node)
+
+
+def _is_set_aside(config: Config, node_id: str) -> bool:
+    return any(name.casefold() == node_id.casefold() for name in config.set_aside)
 
 
 def _job_without_node(builder: PlanBuilder, path: str, note: TaskNote, request_id: str) -> Job:
@@ -143,7 +152,7 @@ def _refuse_for_lack_of_node(builder: PlanBuilder, path: str, note: TaskNote, ru
     changed_at = builder.snapshot.tasks[path].since
     if builder.wait_for_typing(since=changed_at, seconds=LONGEST_TYPING_PAUSE):
         return  # the node's name may be half typed
-    if any(name.casefold() == note.node.casefold() for name in config.set_aside):
+    if _is_set_aside(config, note.node):
         return  # it stays QUEUED until the node is back
 
     if note.node:

@@ -63,6 +63,8 @@ class Report(Struct, frozen=True, kw_only=True):
     error: str = ""  # why the run failed
     trouble: str = ""  # set in place of `error` when it is the executor's: login, limit, network
     needs_login: bool = False  # of trouble: waiting will not mend it
+    is_hopeless: bool = False  # of an error: a retry would end the same
+    warnings: tuple[str, ...] = ()  # they stand until a later run goes without them
     refused: tuple[str, ...] = ()  # the tools that its permission mode refused
     tokens: int | None = None
     cost: float | None = None
