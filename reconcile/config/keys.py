@@ -64,6 +64,9 @@ class Settings(Keys, kw_only=True):
         "modified",
         "date modified",
     )
+    id_property: Annotated[
+        str, doc("A note that is renamed and edited stays the same note if it keeps this property.")
+    ] = ""
     update_links: Annotated[bool, doc("Rewrite the links that a run would break.")] = True
     runs_on: Annotated[
         str, doc("The one host whose ticks do anything, or `ci`. `install --runs-on` sets it.")

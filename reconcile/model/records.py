@@ -126,6 +126,7 @@ class FileSeen(_Record, frozen=True, tag="seen"):
     departures: tuple[Departure, ...] = ()  # the oldest first
     markers: dict[str, Surroundings] | None = None  # see `model/twins.py`
     copy_of: str = ""  # if it looks like a conflict copy: its original's path
+    own_id: str = ""  # the value of its `id_property`
 
     @property
     def latest_digest(self) -> str:

@@ -81,6 +81,7 @@ class File(Struct, array_like=True, gc=False):
     over_limit: bool = False  # the flaw is that reading it would pass a limit of size or time
     task: TaskNote | None = None
     tags: tuple[str, ...] = ()  # those of some node's `tagged` that it has, itself or nested
+    own_id: str = ""  # the value of its `id_property`
 
     @property
     def is_empty(self) -> bool:

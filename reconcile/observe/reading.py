@@ -11,7 +11,7 @@ from reconcile.config import batches
 from reconcile.config.types import Config
 from reconcile.model.selector import Paths, matcher
 from reconcile.model.snapshot import EMPTY, File, Marker
-from reconcile.model.text import short_hash
+from reconcile.model.text import as_text, lookup, short_hash
 from reconcile.model.twins import lasting_keys
 from reconcile.system import cloud, is_placeholder
 from reconcile.tasks import read as tasks
@@ -41,12 +41,14 @@ class Reading:
         self._wanted_tags = sorted({tag for node in config.nodes.values() for tag in node.tagged})
         self.marker_patterns = _marker_patterns(config)
         self._queued_statuses = config.settings.queued_statuses
+        self._id_property = config.settings.id_property
         self.fingerprint = short_hash(
             sorted(self._ignored),
             sorted(self._wanted_keys),
             self._wanted_tags,
             self.marker_patterns,
             self._queued_statuses,
+            self._id_property,
         )
 
     def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
@@ -103,6 +105,8 @@ class Reading:
         source = properties.get("source") or properties.get("Source")
         if isinstance(source, str) and source.startswith(("http://", "https://")):
             file.source = source
+        if self._id_property:
+            file.own_id = as_text(lookup(properties, self._id_property)).strip()
         if self._wanted_keys:
             file.properties = self._wanted_of(properties) or None
         if self._wanted_tags and is_note(path):

@@ -268,3 +268,16 @@ def test_a_file_that_an_agent_moves_keeps_its_owed_job(lab):
     lab.write("In/a.md", "a\n")
     lab.write("In/b.md", "b\n")
     assert lab.tick() == ["A:In/a.md", "A:In/t/b.md"]
+
+
+@pytest.mark.parametrize(("id_property", "runs"), [("", ["A:In/b.md"]), ("UID", [])])
+def test_a_retitled_note_is_known_by_its_id_also_if_that_is_turned_on_late(lab, id_property, runs):
+    lab.configure(copier())
+    lab.write("In/a.md", "---\nuid: 20270105\ntitle: A\n---\nText.\n")
+    lab.tick()
+    lab.configure(copier(), id_property=id_property)
+    assert lab.tick() == []
+
+    lab.move("In/a.md", "In/b.md")
+    lab.edit("In/b.md", "title: A", "title: B")
+    assert lab.tick() == runs

@@ -72,6 +72,26 @@ def test_a_clipping_that_is_renamed_and_edited_is_known_by_its_url(sources, plac
     assert place_of(sketch.tick(), file_id) == place
 
 
+@pytest.mark.parametrize(
+    ("own_ids", "is_seen_gone", "place"),
+    [
+        ({"In/b.md": "A-1"}, False, "In/b.md"),
+        ({"In/b.md": "A-2"}, False, None),
+        ({"In/b.md": "A-1", "In/c.md": "A-1"}, False, None),
+        ({"In/b.md": "A-1"}, True, None),
+    ],
+    ids=["same id", "other id", "id not unique", "id used again"],
+)
+def test_a_note_that_is_renamed_and_edited_is_known_by_its_id(own_ids, is_seen_gone, place):
+    sketch, file_id = with_processed_file(own_id="A-1")
+    sketch.remove("In/a.md")
+    if is_seen_gone:
+        sketch.tick()
+    for path, own_id in own_ids.items():
+        sketch.put(path, own_id=own_id)
+    assert place_of(sketch.tick(), file_id) == place
+
+
 def test_a_note_that_a_run_made_from_a_clipping_is_not_that_clipping():
     sketch, file_id = with_processed_file(source=URL)
     sketch.remove("In/a.md")

@@ -95,6 +95,7 @@ FIELDS_BY_TAG = {
         "mtime": 1.5,
         "departures": [["In/old.md", 1.5, ["d0"]]],
         "markers": {"k.0": ["s1", "s2", "s3", "s4", "s5", "k"]},
+        "own_id": "SHOP-1",
         "copy_of": "In/b.md",
     },
     "wrote": {

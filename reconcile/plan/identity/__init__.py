@@ -46,6 +46,7 @@ def identify_files(builder: PlanBuilder) -> list[FileSeen]:
     pairing.pair_by_path()
     for path in replays.sort_out(builder, pairing, needs_id - asked_for):
         del news[path]
+    pairing.pair_by_own_id()
     pairing.pair_by_source()
     pairing.pair_by_time()
 
@@ -93,7 +94,9 @@ def _keep_ids_of_unchanged(builder: PlanBuilder) -> dict[str, File]:
         if seen is None or seen.gone:
             news[path] = file
         # A file that is not ready, such as a cloud placeholder, has no digest to go by.
-        elif (seen.digest == file.digest and not seen.written) or file.not_ready:
+        elif file.not_ready or (
+            seen.digest == file.digest and seen.own_id == file.own_id and not seen.written
+        ):
             builder.file_ids[path] = seen.id
         else:
             news[path] = file
@@ -163,7 +166,9 @@ def _as_new(builder: PlanBuilder, path: str) -> FileSeen:
     file = builder.snapshot.files[path]
     file_id = builder.ledger.new_file_id(path, file.digest)
     builder.file_ids[path] = file_id
-    return FileSeen(builder.now, file_id, path, file.digest, file.source, mtime=file.mtime)
+    return FileSeen(
+        builder.now, file_id, path, file.digest, file.source, mtime=file.mtime, own_id=file.own_id
+    )
 
 
 def _as_changed(builder: PlanBuilder, earlier: FileSeen, path: str) -> FileSeen:
@@ -172,6 +177,7 @@ def _as_changed(builder: PlanBuilder, earlier: FileSeen, path: str) -> FileSeen:
         earlier.moved_to(path, builder.now),
         digest=file.digest or earlier.latest_digest,
         source=file.source,
+        own_id=file.own_id if file.digest else earlier.own_id,
         written="",
         mtime=file.mtime,
     )

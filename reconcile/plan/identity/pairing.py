@@ -1,11 +1,12 @@
 """Pairs the paths whose content is news with the known files that are not as they were.
 
-Four rules pair them, the surest first:
+Five rules pair them, the surest first:
 
 1. The same content: a rename, or a deleted file that has come back.
 2. The same path, or else the same in another letter case: an edit.
-3. The same `source` URL: a clipping that was renamed and edited.
-4. The same time of modification, of a file that cannot be read: a rename of an evicted note.
+3. The same value in the vault's `id_property`: a note that was renamed and edited.
+4. The same `source` URL: a clipping that was renamed and edited.
+5. The same time of modification, of a file that cannot be read: a rename of an evicted note.
    Times can be equal by chance, so where a note could be missed, this waits for its content.
 
 Only a file that was looked for, and is not as it was, takes part. So a copy is new wherever its
@@ -132,6 +133,20 @@ class Pairing:
         for path in list(self.unpaired_paths) if by_spelling else ():
             if seen := by_spelling.pop(caseless(path), None):
                 self.pair(path, seen)
+
+    def pair_by_own_id(self) -> None:
+        """Only within one look: the id of a note that was seen to be deleted may be given anew."""
+        arrivals = defaultdict(list)
+        for path, file in self.unpaired_paths.items():
+            if file.own_id and path in self._needs_id:
+                arrivals[file.own_id].append(path)
+        origins = defaultdict(list)
+        for seen in self.unpaired_files.values():
+            if seen.own_id in arrivals and not seen.gone:
+                origins[seen.own_id].append(seen)
+        for own_id, vanished in origins.items():
+            if len(vanished) == 1 and len(arrivals[own_id]) == 1:
+                self.pair(arrivals[own_id][0], vanished[0])
 
     def watchers_of(self, path: str) -> list[Selector]:
         """The selectors that name the path."""
