@@ -7,13 +7,16 @@ What a node finds in one that it reads for the first time is held like backlog.
 
 from reconcile.config.types import Config, Node
 from reconcile.model.jobs import Chain, Job
-from reconcile.model.records import Backlog
+from reconcile.model.records import Backlog, FileSeen
+from reconcile.model.selector import matcher
 from reconcile.model.snapshot import Marker
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.triggers.base import was_moved_in_by_a_run, watches
 
 # How a heading starts in a day file, and a link to one in its `starred_list`.
 _TITLE_STARTS = ("#", '- "[[#')
+# Of a run that has written more, the provenance may not list every marker.
+_SURELY_LISTED = 100
 
 
 def ends_with_clipper(config: Config, chain: Chain) -> bool:
@@ -49,6 +52,8 @@ def _came_with_clipping(builder: PlanBuilder, node: Node, job: Job) -> bool:
     earlier = builder.stored_ledger.files.get(job.file_id)
     if earlier is None or not earlier.digest:
         return True
+    if _stood_beside_link(builder, job, earlier):
+        return False
     if not watches(node, earlier.path):
         return True  # it lay in a folder that the node does not watch
     if was_moved_in_by_a_run(node, earlier):
@@ -60,13 +65,28 @@ def _came_with_clipping(builder: PlanBuilder, node: Node, job: Job) -> bool:
     if not earlier.source:
         # The note was there first, with only its URL. What we write is known before any scan.
         return is_new or _is_as_fetched(builder, job)
-    return is_new and (_looks_anew(builder, node) or _is_as_fetched(builder, job))
+    return is_new and (_looks_anew(builder, node, earlier.path) or _is_as_fetched(builder, job))
 
 
-def _looks_anew(builder: PlanBuilder, node: Node) -> bool:
-    """Whether the node is new, or has another pattern or other folders than at the last pass."""
+def _stood_beside_link(builder: PlanBuilder, job: Job, earlier: FileSeen) -> bool:
+    """Whether a source has just made a clipping of the note, and found the marker there."""
+    provenance = builder.ledger.provenance.get(job.path)
+    if earlier.source or provenance is None:
+        return False
+    if not ends_with_clipper(builder.config, provenance.edits[-1].chain):
+        return False
+    fetched = provenance.markers or {}
+    was_known_to_run = job.marker_key in (earlier.markers or {})
+    return was_known_to_run and job.marker_key not in fetched and len(fetched) < _SURELY_LISTED
+
+
+def _looks_anew(builder: PlanBuilder, node: Node, path: str) -> bool:
+    """Whether, at the last pass, the node did not look for its present pattern in that note."""
     seen = builder.stored_ledger.nodes.get(node.id)
-    return seen is None or seen.selector != node.selector
+    if seen is None or seen.selector is None:
+        return True
+    has_same_pattern = seen.selector.marker == node.trigger_content_pattern
+    return not (has_same_pattern and matcher(seen.selector.paths)(path))
 
 
 def _is_as_fetched(builder: PlanBuilder, job: Job) -> bool:
