@@ -6,7 +6,7 @@ import sys
 import warnings
 from importlib import import_module
 
-from reconcile.config.source_orders import ORDER_VARIABLE
+from reconcile.config.source_orders import ORDER_VARIABLE, WARNING
 from reconcile.model.text import one_line
 from reconcile.sources.errors import Failure, NeedsPerson
 from reconcile.sources.libraries import missing_libraries
@@ -21,7 +21,7 @@ def main() -> int:
     warnings.simplefilter("ignore")
     logging.disable()
     try:
-        news = _poll()
+        poll = _poll()
     except Failure as failure:
         _say(sys.stderr.fileno(), str(failure))
         return failure.exit_code
@@ -31,12 +31,14 @@ def main() -> int:
     except Exception as error:
         _say(sys.stderr.fileno(), f"the source has met a fault ({error!r}); please report it")
         return Failure.exit_code
-    for line in news:
+    for warning in poll.warnings:
+        _say(sys.stderr.fileno(), WARNING + warning)
+    for line in poll.news:
         _say(sys.stdout.fileno(), line)
     return 0
 
 
-def _poll() -> list[str]:
+def _poll() -> Poll:
     if ORDER_VARIABLE not in os.environ:
         raise Failure("this is started by a tick; to poll by hand, use `reconcile run NODE`")
     poll = Poll.from_variables(os.environ)
@@ -47,7 +49,7 @@ def _poll() -> list[str]:
             "install reconcile with its `sources` extra"
         )
     import_module(SOURCE_TYPES[source_type].module).run(poll)
-    return poll.news
+    return poll
 
 
 def _say(descriptor: int, text: str) -> None:

@@ -1,18 +1,24 @@
 """Fetches a web page, and takes its article out of it."""
 
+import re
+
 import trafilatura
 from bs4 import BeautifulSoup, Tag, UnicodeDammit
 
 from reconcile.sources import markdown
 from reconcile.sources.client import Answer, Client
 from reconcile.sources.clippings import Clipping
-from reconcile.sources.errors import Failure
+from reconcile.sources.errors import Failure, Unavailable
 from reconcile.sources.time_limit import time_limit
 
 READING_SECONDS = 60
+# With fewer letters a page is a notice, such as that it needs JavaScript.
+LEAST_LETTERS = 120
+LEAST_LETTERS_BESIDE_A_LOGIN = 500
 
 _PAGES = ("text/html", "application/xhtml+xml")
 _TEXTS = ("text/plain", "text/markdown")
+_PASSWORD_FIELD = re.compile(r"""<input\s[^<>]*\btype\s*=\s*["']?password""", re.IGNORECASE)
 
 
 def fetch_article(client: Client, link: str) -> Clipping:
@@ -23,7 +29,7 @@ def fetch_article(client: Client, link: str) -> Clipping:
         raise Failure(f"{answer.url} is {kind} and no web page; save it by hand")
 
     source = markdown.inert_url(link)
-    too_slow = Failure(f"{answer.url} took over {READING_SECONDS} s to read; clip it by hand")
+    too_slow = Unavailable(f"{answer.url} took over {READING_SECONDS} s to read; clip it by hand")
     with time_limit(READING_SECONDS, too_slow):
         try:
             article = _article_in(answer, source)
@@ -31,7 +37,7 @@ def fetch_article(client: Client, link: str) -> Clipping:
             raise Failure(f"{answer.url} cannot be read; clip it in a browser") from None
     if not article.body:
         raise Failure(
-            f"{answer.url} shows no text without a login or a script; clip it in a browser"
+            f"{answer.url} shows too little text without a login or a script; clip it in a browser"
         )
     return article
 
@@ -45,8 +51,9 @@ def _text_of(answer: Answer) -> str:
 def _article_in(answer: Answer, source: str) -> Clipping:
     if answer.content_type.get_content_type() in _TEXTS:
         return Clipping(source=source, body=markdown.from_text(_text_of(answer)))
+    page = _text_of(answer)
     found = trafilatura.extract_with_metadata(
-        _text_of(answer),
+        page,
         url=answer.url,
         output_format="html",
         include_comments=False,
@@ -58,12 +65,16 @@ def _article_in(answer: Answer, source: str) -> Clipping:
     )
     if found is None:
         return Clipping(source=source)
+    body = markdown.from_html(_with_code_restored(found.text or ""), answer.url)
+    least = LEAST_LETTERS_BESIDE_A_LOGIN if _PASSWORD_FIELD.search(page) else LEAST_LETTERS
+    if markdown.length_of(body) < least:
+        return Clipping(source=source)
     return Clipping(
         source=source,
         title=found.title or "",
         author=found.author or "",
         published=found.date or "",
-        body=markdown.from_html(_with_code_restored(found.text or ""), answer.url),
+        body=body,
     )
 
 

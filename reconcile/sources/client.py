@@ -3,6 +3,9 @@
 A URL is either the user's own, from the config, or a link that a feed or a note supplies. The
 user's may be private, and may come with a key. Neither holds for a link, and a redirect to another
 site is a link too.
+
+A key may also stand anywhere in the user's URL, or in one to which it redirects. So no message
+shows those.
 """
 
 import re
@@ -11,7 +14,7 @@ import time
 from collections.abc import Mapping
 from email.message import Message
 from http.client import responses
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote, urljoin, urlsplit
 
 import urllib3
 from msgspec import Struct
@@ -55,6 +58,7 @@ class Answer(Struct, frozen=True):
     """What a server has sent."""
 
     url: str  # after any redirects, and without a password
+    place: str  # for messages
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -93,42 +97,54 @@ class Client:
                 del kept_off[site]
 
     def get_own(
-        self, url: str, key: Mapping[str, str] | None = None, known: Validators | None = None
+        self,
+        url: str,
+        place: str,
+        key: Mapping[str, str] | None = None,
+        known: Validators | None = None,
     ) -> Answer:
-        """Fetch a URL of the config. `key` is the header that only its site may see."""
-        own = _parsed(url)
+        """Fetch a URL of the config. `place` names it in messages, and only its site sees `key`."""
+        own = _parsed(url, place)
         secret = dict(key or {})
         if own.auth:
             login = unquote(own.auth, encoding="latin-1")
             secret |= urllib3.make_headers(basic_auth=login)
-        return self._follow(own, own, secret, _conditions(known or Validators()))
+        return self._follow(own, own, place, secret, _conditions(known or Validators()))
 
     def get_link(self, url: str) -> Answer:
         """Fetch a URL that a feed or a note supplies."""
-        return self._follow(_parsed(url), None, {}, {})
+        place = _without_password(url)
+        return self._follow(_parsed(url, place), None, place, {}, {})
 
     def _follow(
-        self, first: Url, own: Url | None, secret: dict[str, str], conditions: dict[str, str]
+        self,
+        first: Url,
+        own: Url | None,
+        place: str,
+        secret: dict[str, str],
+        conditions: dict[str, str],
     ) -> Answer:
         url = first
         for _ in range(MOST_REDIRECTS + 1):
             if own and not _is_same_site(own, url):
                 own = None  # for good: a stranger could lead back to any path there
             headers = _HEADERS | conditions | (secret if own else {})
-            answer = self._ask_patiently(url, headers, not own and not self._allow_private)
+            answer = self._ask_patiently(url, place, headers, not own and not self._allow_private)
             if answer.status not in _REDIRECTS or "Location" not in answer.headers:
                 return _checked(answer, is_conditional=bool(conditions))
             # Headers are read as Latin-1, but servers write UTF-8.
             location = answer.headers["Location"].encode("latin-1").decode(errors="replace")
-            url = _parsed(location, base=answer.url)
-        raise Failure(f"{shown(first)} redirects more than {MOST_REDIRECTS} times; check the URL")
+            url = _parsed(location, f"{place} redirects to what", base=answer.url)
+        raise Failure(f"{place} redirects more than {MOST_REDIRECTS} times; check the URL")
 
-    def _ask_patiently(self, url: Url, headers: dict[str, str], only_public: bool) -> Answer:
+    def _ask_patiently(
+        self, url: Url, place: str, headers: dict[str, str], only_public: bool
+    ) -> Answer:
         """Ask, and do as a Retry-After says."""
         site = short_hash(url.host, port_of(url))
         waits = 0
         while site not in self._kept_off:
-            answer = _ask(url, headers, only_public)
+            answer = _ask(url, place, headers, only_public)
             seconds = _retry_after(answer)
             if seconds is None:
                 return answer
@@ -139,24 +155,24 @@ class Client:
                 self._kept_off[site] = time.time() + seconds
             else:
                 return answer
-        until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(self._kept_off[site]))
-        raise KeptOff(f"{url.netloc} is busy, and is not to be asked before {until}; wait")
+        raise KeptOff(f"{place} is busy, and has asked to be left alone for a while; wait")
 
 
-def without_password(url: str) -> str:
-    """Any text that is meant as a URL, for a message."""
+def host_of(url: str) -> str:
+    """All that a message may show of a URL of the config."""
+    return urlsplit(url.strip()).hostname or ""
+
+
+def _without_password(url: str) -> str:
     return one_line(re.sub(r"(?<=//)[^/]*@", "", url, count=1), 200)
 
 
-def _parsed(written: str, base: str = "") -> Url:
+def _parsed(written: str, place: str, base: str = "") -> Url:
     try:
         url = parse_url(urljoin(base, written.strip()))
     except ValueError:
         url = Url()
     if url.scheme not in USUAL_PORTS or not url.host:
-        place = without_password(written)
-        if base:
-            place = f"{base} redirects to {place}, which"
         raise Failure(f"{place} is no http or https URL; only those are fetched")
     return url
 
@@ -174,16 +190,15 @@ def _conditions(known: Validators) -> dict[str, str]:
     return {name: value for name, value in headers.items() if value}
 
 
-def _ask(url: Url, headers: dict[str, str], only_public: bool) -> Answer:
-    place = shown(url)
+def _ask(url: Url, place: str, headers: dict[str, str], only_public: bool) -> Answer:
     too_slow = Unavailable(f"{place} took over {TOTAL_SECONDS:g} s to answer; try again later")
     try:
         with (
             time_limit(TOTAL_SECONDS, too_slow),
-            response_to(url, headers, only_public=only_public) as response,
+            response_to(url, place, headers, only_public=only_public) as response,
         ):
             body = _body_of(response, place) if _is_success(response.status) else b""
-            return Answer(place, response.status, response.headers, body)
+            return Answer(shown(url), place, response.status, response.headers, body)
     except (socket.gaierror, exceptions.ConnectTimeoutError, exceptions.ProxyError) as error:
         raise Unreachable(
             f"{place} cannot be reached ({_cause(error)}); check the network and the URL"
@@ -212,7 +227,9 @@ def _cause(error: BaseException) -> str:
     """The system's own words, without the layers that the library has put around them."""
     while inner := error.__cause__ or error.__context__:
         error = inner
-    return one_line(getattr(error, "strerror", None) or str(error), 120)
+    if not isinstance(error, OSError):
+        return type(error).__name__  # its text may quote the request
+    return one_line(error.strerror or str(error), 120)
 
 
 def _is_success(status: int) -> bool:
@@ -237,7 +254,7 @@ def _retry_after(answer: Answer) -> float | None:
 def _checked(answer: Answer, *, is_conditional: bool) -> Answer:
     if _is_success(answer.status) or (answer.is_unchanged and is_conditional):
         return answer
-    said = f"{answer.url} answers {answer.status} {responses.get(answer.status, '')}".rstrip()
+    said = f"{answer.place} answers {answer.status} {responses.get(answer.status, '')}".rstrip()
     if _may_pass(answer.status):
         raise Unavailable(f"{said}; try again later")
     raise Refused(f"{said}; check the URL", answer.status)

@@ -37,7 +37,7 @@ def port_of(url: Url) -> int:
 
 @contextmanager
 def response_to(
-    url: Url, headers: dict[str, str], *, only_public: bool
+    url: Url, place: str, headers: dict[str, str], *, only_public: bool
 ) -> Iterator[urllib3.BaseHTTPResponse]:
     """The response to a GET, with its body unread. Raises urllib3's errors, and `gaierror`."""
     proxy = None if only_public else _proxy_for(url)
@@ -46,20 +46,22 @@ def response_to(
             "GET", shown(url), headers=headers, redirect=False, retries=False, preload_content=False
         )
     else:
-        response = _ask_directly(url, headers, only_public)
+        response = _ask_directly(url, place, headers, only_public)
     try:
         yield response
     finally:
         response.close()
 
 
-def _ask_directly(url: Url, headers: dict[str, str], only_public: bool) -> urllib3.BaseHTTPResponse:
+def _ask_directly(
+    url: Url, place: str, headers: dict[str, str], only_public: bool
+) -> urllib3.BaseHTTPResponse:
     name = (url.host or "").strip("[]")
     found = socket.getaddrinfo(name, port_of(url), type=socket.SOCK_STREAM)
     addresses = [str(socket_address[0]) for *_, socket_address in found]
     if only_public and not all(map(is_public, addresses)):
         raise Failure(
-            f"{shown(url)} leads to a private address; "
+            f"{place} leads to a private address; "
             "to fetch it, set `allow_private: true` in the node's source"
         )
 

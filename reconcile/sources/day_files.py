@@ -1,17 +1,21 @@
 """Adds what is new to a day's file, and leaves all else in it as it is."""
 
 import contextlib
+import posixpath
 from collections import defaultdict
+from datetime import date
 from typing import Any, NamedTuple
 
 from msgspec import structs
 
 from reconcile.changes.diff import differences
+from reconcile.sources import day_revisions, day_rows
 from reconcile.sources.day_lines import SPEECH, Line
-from reconcile.sources.day_receipts import Receipt, added_words, pair, receipt_for, text_hash
-from reconcile.sources.day_takeover import receipts_by_file
+from reconcile.sources.day_receipts import Receipt, pair, receipt_for, text_hash
+from reconcile.sources.poll import Poll
 from reconcile.vault.edit import CannotEdit, set_properties
 from reconcile.vault.encoding import decode, printable
+from reconcile.vault.letter_case import spellings_in
 from reconcile.vault.note import parse, split_lines
 
 
@@ -22,19 +26,38 @@ class Updated(NamedTuple):
     receipts: list[Receipt]
 
 
+def path_of(poll: Poll, day: date) -> str:
+    """As the vault spells it."""
+    return spellings_in(poll.workspace).of(posixpath.join(poll.folder, f"{day}.md"))
+
+
+def rows_in(data: bytes) -> list[str]:
+    """The text of a file's rows, below its properties."""
+    return list(map(_text_of, split_lines(parse(decode(data).text).body)))
+
+
 def updated(
-    data: bytes, lines: list[Line], properties: dict[str, Any], receipts: list[Receipt] | None
+    data: bytes, lines: list[Line], properties: dict[str, Any], receipts: list[Receipt]
 ) -> Updated:
-    """`data` is empty if there is no file, and `receipts` None if the day was never asked for."""
+    """`data` is empty if there is no file."""
     saved = decode(data)
     note = parse(saved.text)
-    rows = split_lines(note.body)
-    if receipts is None:
-        receipts = receipts_by_file(lines, list(map(_text_of, rows)))
     paired, left_over = pair(lines, receipts)
+    rows = _with_headings_renewed(split_lines(note.body), lines, paired)
 
-    rows = _with_headings_renewed(rows, lines, paired)
-    additions = _additions(rows, lines, paired)
+    speech = {
+        place: line
+        for place, line in enumerate(lines)
+        if line.level == SPEECH and place not in paired
+    }
+    headings_left = [receipt for receipt in left_over if receipt.level != SPEECH]
+    speech_left = [receipt for receipt in left_over if receipt.level == SPEECH]
+    news, speech_left = day_revisions.unwritten(speech, speech_left)
+    pieces, written, added = _pieces(lines, dict.fromkeys(paired, "") | news)
+    if len(written) < len(pieces):
+        written |= day_rows.held(pieces, list(map(_text_of, rows)), written | added)
+
+    additions = _additions(rows, pieces, written)
     body = _with_additions(rows, additions, saved.newline)
     if body != note.body:
         header = saved.text.removesuffix(note.body)
@@ -44,7 +67,22 @@ def updated(
         # The lines matter more than frontmatter that someone has broken.
         with contextlib.suppress(CannotEdit):
             data = set_properties(data, properties)
-    return Updated(data, [*left_over, *map(receipt_for, lines)])
+    return Updated(data, [*headings_left, *speech_left, *map(receipt_for, lines)])
+
+
+def _pieces(lines: list[Line], news: dict[int, str]) -> tuple[list[Line], set[int], set[int]]:
+    """The lines, each followed by its new words; the places of the written; those of new words."""
+    pieces: list[Line] = []
+    written = set()
+    added = set()
+    for place, line in enumerate(lines):
+        if place in news:
+            written.add(len(pieces))
+        pieces.append(line)
+        if news.get(place):
+            added.add(len(pieces))
+            pieces.append(structs.replace(line, text=news[place]))
+    return pieces, written, added
 
 
 def _text_of(row: str) -> str:
@@ -67,21 +105,19 @@ def _with_headings_renewed(
     return renewed
 
 
-def _additions(
-    rows: list[str], lines: list[Line], paired: dict[int, Receipt]
-) -> dict[int, list[str]]:
+def _additions(rows: list[str], lines: list[Line], written: set[int]) -> dict[int, list[str]]:
     """The new rows, by the number of the row before which they go.
 
     That is the row of the next line that the file still has. So a recording that comes late stands
     in its place, and what someone has typed stays below the line that it is about.
     """
-    row_of = _rows_of(rows, lines, sorted(paired))
+    row_of = _rows_of(rows, lines, sorted(written))
     found = set(row_of.values())
     additions: dict[int, list[str]] = defaultdict(list)
     pending: list[str] = []
     has_passed_heading = False
     for place, line in enumerate(lines):
-        if place not in paired:
+        if place not in written:
             pending.append(line.written)
             has_passed_heading = False
             continue
@@ -96,8 +132,6 @@ def _additions(
             pending = []
         if line.level != SPEECH:
             has_passed_heading = True
-        elif added := added_words(line, paired[place]):
-            pending.append(structs.replace(line, text=added).written)
     additions[len(rows)] += pending
     return additions
 

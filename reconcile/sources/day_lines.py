@@ -1,14 +1,12 @@
 """A day's conversations as the lines and properties of AI4PKM's day files."""
 
 import re
-from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from reconcile.sources.lifelogs import Content, Lifelog, local_time
+from reconcile.sources.lifelogs import Recording, flattened, local_time
 from reconcile.sources.plain_text import words
 from reconcile.vault import escaping
 
@@ -24,7 +22,7 @@ class Line(Struct, frozen=True, kw_only=True):
 
     conversation: int  # counted within the day
     level: int
-    second: int  # of the day
+    time: int  # in seconds since 1970
     text: str
     speaker: str = ""
     stamp: str = ""
@@ -48,14 +46,12 @@ class Line(Struct, frozen=True, kw_only=True):
         return f"{self.speaker} ({self.stamp}): {self.text}" if self.level == SPEECH else self.text
 
 
-def lines_of(lifelogs: list[Lifelog], zone: ZoneInfo) -> list[Line]:
+def lines_of(recordings: list[Recording], zone: tzinfo) -> list[Line]:
     """The lines of a day's file, in order."""
     lines = []
-    for number, lifelog in enumerate(lifelogs):
-        start = local_time(lifelog.start_time, zone)
-        assert start, "else it is of no day"
-        midnight = start.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-        for content in _flattened(lifelog.contents):
+    for number, recording in enumerate(recordings):
+        lifelog = recording.lifelog
+        for content in flattened(lifelog.contents):
             level = _LEVELS.get(content.type or "")
             text = words(content.content or "")
             if level is None or not text:
@@ -64,7 +60,7 @@ def lines_of(lifelogs: list[Lifelog], zone: ZoneInfo) -> list[Line]:
             line = Line(
                 conversation=number,
                 level=level,
-                second=int((time or start).timestamp() - midnight),
+                time=int(time.timestamp()) if time else recording.start,
                 text=STAR + text if level == 1 and lifelog.is_starred else text,
                 speaker=words(content.speaker_name or "") or "Unknown",
                 stamp=_stamp(time) if time else "",
@@ -73,8 +69,9 @@ def lines_of(lifelogs: list[Lifelog], zone: ZoneInfo) -> list[Line]:
     return lines
 
 
-def properties_of(lifelogs: list[Lifelog], lines: list[Line]) -> dict[str, Any]:
+def properties_of(recordings: list[Recording], lines: list[Line]) -> dict[str, Any]:
     """The frontmatter of a day's file."""
+    lifelogs = [recording.lifelog for recording in recordings]
     starred = [line for line in lines if line.level == 1 and lifelogs[line.conversation].is_starred]
     titles = [words(_BREAKS_LINK.sub(" ", line.text)) for line in starred]
     return {
@@ -84,10 +81,12 @@ def properties_of(lifelogs: list[Lifelog], lines: list[Line]) -> dict[str, Any]:
     }
 
 
-def _flattened(contents: list[Content] | None) -> Iterator[Content]:
-    for content in contents or []:
-        yield content
-        yield from _flattened(content.children)
+def read_stamp(stamp: str) -> datetime | None:
+    """The time that a row shows, as if it were UTC."""
+    try:
+        return datetime.strptime(stamp, "%m/%d/%y %I:%M %p").replace(tzinfo=UTC)
+    except ValueError:
+        return None
 
 
 def _stamp(time: datetime) -> str:

@@ -1,32 +1,51 @@
-"""Takes over an output folder for which there is no state, such as AI4PKM's."""
+"""Takes over an output folder for which there is no state, such as AI4PKM's.
+
+AI4PKM misses recordings that sync late, and days on which it fails. So the last week is asked for
+again. What a file lacks may as well have been deleted, and is taken to be so if it is:
+
+- a line of a conversation that is there, unless it may have been said after AI4PKM's last poll;
+- a day before the oldest file.
+"""
 
 import json
 import posixpath
 import re
-from collections import defaultdict
-from datetime import date, timedelta
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
-from reconcile.sources.day_lines import SPEECH, STAR, Line
-from reconcile.sources.day_receipts import Receipt, receipt_for
-from reconcile.sources.plain_text import words
+from reconcile.sources import day_files, day_rows
+from reconcile.sources.day_lines import SPEECH, Line, lines_of
+from reconcile.sources.day_receipts import receipt_for
+from reconcile.sources.day_state import OPEN_FOR, Home, State, Takeover
+from reconcile.sources.lifelogs import Recording, midnight
 from reconcile.sources.poll import Poll
 from reconcile.vault.encoding import plain
 
 _DAY_FILE = re.compile(r"(\d{4}-\d\d-\d\d)\.md")
-_STAMP = re.compile(r"\((\d+/\d+/\d\d \d+:\d\d [AP]M|)\):")
-_WORD = re.compile(r"\w+")
+_ONE_DAY = timedelta(days=1)
+_FIRST_DAY = date(2000, 1, 1)  # an earlier one is a slip
 
 
-def first_day(poll: Poll, today: date) -> date:
-    """AI4PKM's last day, or else the newest file's, or else `start_days_ago`."""
-    if last_synced := _last_synced(poll):
-        return min(last_synced, today)
+def beginning(poll: Poll, today: date) -> tuple[date, Takeover | None]:
+    """The first day to ask for, and what there is to take over."""
+    days = [day for day in _days_with_files(poll) if day <= today]
+    last_day = _last_synced(poll)
+    if last_day is None or last_day > today + _ONE_DAY:  # in another zone it may be tomorrow
+        last_day = max(days, default=None)
+    if last_day is None:
+        return today - timedelta(days=poll.order.source.start_days_ago), None
+
+    last_day = min(last_day, today)
+    day_before = last_day - _ONE_DAY
+    kept_since = min([*days, last_day]) if days else day_before
+    return min(day_before, today - OPEN_FOR), Takeover(last_day, kept_since)
+
+
+def _days_with_files(poll: Poll) -> list[date]:
     paths = [path for path in poll.not_downloaded if posixpath.dirname(path) == poll.folder]
     paths += map(str, poll.workspace.locate(poll.folder).glob("*.md"))
     names = (_DAY_FILE.fullmatch(posixpath.basename(path)) for path in paths)
-    days = (_as_date(name[1]) for name in names if name)
-    earliest = today - timedelta(days=poll.order.source.start_days_ago)
-    return max((day for day in days if day and day <= today), default=earliest)
+    return sorted(filter(None, (_as_date(name[1]) for name in names if name)))
 
 
 def _last_synced(poll: Poll) -> date | None:
@@ -39,56 +58,62 @@ def _last_synced(poll: Poll) -> date | None:
 
 def _as_date(text: str) -> date | None:
     try:
-        return date.fromisoformat(text)
+        day = date.fromisoformat(text)
     except ValueError:
         return None
+    return day if day >= _FIRST_DAY else None
 
 
-def receipts_by_file(lines: list[Line], rows: list[str]) -> list[Receipt]:
-    """Receipts for the lines that a file with these rows shows to have been written.
+def take_over(poll: Poll, state: State, recordings: list[Recording], zone: tzinfo) -> None:
+    """Give a home and receipts to those of the recordings that were written before our time."""
+    takeover = state.takeover
+    assert takeover is not None
 
-    Those are the lines that it holds, edited or not, and all before them in their conversations,
-    which someone must have deleted.
-    """
-    held = _held(lines, [_comparable(row) for row in rows])
-    last_speech = {
-        lines[place].conversation: place for place in sorted(held) if lines[place].level == SPEECH
-    }
-    return [
-        receipt_for(line)
-        for place, line in enumerate(lines)
-        if place in held or place < last_speech.get(line.conversation, 0)
-    ]
+    def settle(recording: Recording, day: date, lines: list[Line]) -> None:
+        state.homes[recording.id] = Home(day, recording.start)
+        state.receipts.setdefault(day, []).extend(map(receipt_for, lines))
 
+    for day in _days_with_files(poll):
+        near = [each for each in recordings if _is_near(each, day) and each.id not in state.homes]
+        if not near:
+            continue
+        rows = day_files.rows_in(poll.workspace.read(day_files.path_of(poll, day)) or b"")
+        zone_of_file = _zone_of_file(day, rows, lines_of(near, zone), zone)
+        of_day = [each for each in near if each.day_in(zone_of_file) == day]
+        for recording, count in _held(of_day, rows, zone_of_file):
+            lines = lines_of([recording], zone)
+            settle(recording, day, lines if day < takeover.last_day else lines[:count])
 
-def _held(lines: list[Line], rows: list[str]) -> set[int]:
-    """The places of the lines that have a row. Each row stands for one line."""
-    by_text = defaultdict(list)
-    by_stamp = defaultdict(list)
-    for place, line in enumerate(lines):
-        for spelling in {_comparable(line.unescaped), _comparable(line.written)}:
-            by_text[spelling].append(place)
-        if line.level == SPEECH:
-            by_stamp[line.stamp].append(place)
-
-    held: set[int] = set()
-    edited = []
-    for row in rows:
-        if free := [place for place in by_text[row] if place not in held]:
-            held.add(free[0])
-        else:
-            edited.append(row)
-
-    for row in edited:
-        stamp = _STAMP.search(row)
-        if stamp and (free := [place for place in by_stamp[stamp[1]] if place not in held]):
-            held.add(max(free, key=lambda place: _words_in_common(row, lines[place])))
-    return held
+    for each in recordings:
+        day = each.day_in(zone)
+        if each.id not in state.homes and day < takeover.kept_since:
+            settle(each, day, lines_of([each], zone))
 
 
-def _comparable(row: str) -> str:
-    return words(row).replace(f"# {STAR}", "# ", 1)
+def _is_near(recording: Recording, day: date) -> bool:
+    """Whether it may be of that day in some zone."""
+    return abs(recording.day_in(UTC) - day) <= _ONE_DAY
 
 
-def _words_in_common(row: str, line: Line) -> int:
-    return len(set(_WORD.findall(row)) & set(_WORD.findall(line.unescaped)))
+def _zone_of_file(day: date, rows: list[str], lines: list[Line], zone: tzinfo) -> tzinfo:
+    """Ours, unless more of its rows have the times of another."""
+    offsets = day_rows.offsets_shown(lines, rows)
+    ours = datetime.fromtimestamp(midnight(day, zone) + 12 * 3600, zone).utcoffset()
+    for offset, count in offsets.most_common(1):
+        if count > offsets[ours or timedelta()]:
+            return timezone(offset)
+    return zone
+
+
+def _held(
+    recordings: list[Recording], rows: list[str], zone: tzinfo
+) -> Iterator[tuple[Recording, int]]:
+    """Those of which the file has something, each with the number of its lines up to the last."""
+    lines = lines_of(recordings, zone)
+    held = day_rows.held(lines, rows, None)
+    for number, recording in enumerate(recordings):
+        places = [place for place, line in enumerate(lines) if line.conversation == number]
+        said = [place for place in places if lines[place].level == SPEECH]
+        # A title alone proves little, since many are alike.
+        if found := held.intersection(said or places):
+            yield recording, max(found) - places[0] + 1

@@ -1,12 +1,18 @@
 """How a poll can go wrong. Each message has the place, the cause and the remedy."""
 
-from reconcile.config.source_orders import NEEDS_PERSON, UNAVAILABLE
+from reconcile.config.source_orders import HOPELESS, NEEDS_PERSON, UNAVAILABLE
 
 
 class Failure(Exception):
     """The job has failed."""
 
     exit_code = 1
+
+
+class Hopeless(Failure):
+    """The job has failed, and no retry can mend it."""
+
+    exit_code = HOPELESS
 
 
 class Refused(Failure):

@@ -1,7 +1,6 @@
 """The `feed` source: a clipping for each new item of some RSS or Atom feeds."""
 
 import posixpath
-import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -9,18 +8,18 @@ from msgspec import structs
 
 from reconcile.model.text import count, short_hash
 from reconcile.sources import markdown
-from reconcile.sources.client import Client, Validators, without_password
+from reconcile.sources.client import Client, Validators, host_of
 from reconcile.sources.clippings import Clipping
 from reconcile.sources.errors import Failure, KeptOff, NeedsPerson, Unavailable
 from reconcile.sources.feed_items import Item, read_feed
 from reconcile.sources.feed_state import FeedState, NewItem, State, take_in
+from reconcile.sources.feed_traces import came_elsewhere
 from reconcile.sources.poll import Poll, size_of
 from reconcile.sources.time_limit import time_limit
 from reconcile.vault.letter_case import spellings_in
 
 ITEMS_PER_POLL = 50  # of one feed
 WAITING_BYTES = 300_000  # of the state, for the items of all feeds that wait for a later poll
-REMINDER_SECONDS = 7 * 24 * 3600
 CONVERTING_SECONDS = 20  # for one item's text
 
 
@@ -29,21 +28,22 @@ def run(poll: Poll) -> None:
     state = poll.load_state(State)
     client = Client(allow_private=poll.order.source.allow_private, kept_off=state.kept_off)
     kept_off_before = dict(state.kept_off)
-    urls = {short_hash(url.strip()): url for url in poll.order.source.urls}
+    entries = enumerate(poll.order.source.urls, start=1)
+    urls = {short_hash(url.strip()): (number, url) for number, url in entries}
     clipper = _Clipper(poll, client, room=WAITING_BYTES // max(len(urls), 1))
 
     failures: list[Failure] = []
-    for feed_id, url in urls.items():
+    for feed_id, (number, url) in urls.items():
+        place = f"entry {number} of urls ({host_of(url)})"
         feed = state.feeds.setdefault(feed_id, FeedState())
         try:
-            owed = _owed_items(client, feed, feed_id, url)
+            owed = _owed_items(client, feed, feed_id, url, place)
         except NeedsPerson:
             raise
         except Failure as failure:
             failures.append(failure)
-            _tell_of_failure(poll, feed, url, failure)
+            poll.warnings.append(f"A feed is passed over: {failure}.")
             continue
-        feed.told_at = 0.0
         if owed:
             clipper.work_off(_not_clipped_elsewhere(state, feed_id, owed), feed)
 
@@ -56,12 +56,14 @@ def run(poll: Poll) -> None:
     poll.save_state(state)
 
 
-def _owed_items(client: Client, feed: FeedState, feed_id: str, url: str) -> list[NewItem]:
+def _owed_items(
+    client: Client, feed: FeedState, feed_id: str, url: str, place: str
+) -> list[NewItem]:
     # The text of items that wait is not kept, so it has to be sent again.
-    answer = client.get_own(url, known=Validators() if feed.waiting else feed.validators)
+    answer = client.get_own(url, place, known=Validators() if feed.waiting else feed.validators)
     if answer.is_unchanged:
         return []
-    owed = take_in(feed, read_feed(answer), feed_id)
+    owed = take_in(feed, read_feed(answer, url), feed_id)
     feed.validators = answer.validators
     return owed
 
@@ -69,9 +71,10 @@ def _owed_items(client: Client, feed: FeedState, feed_id: str, url: str) -> list
 def _not_clipped_elsewhere(state: State, feed_id: str, owed: list[NewItem]) -> list[NewItem]:
     """The others leave their traces in this feed too, which may outlive the other."""
     elsewhere = state.clipped_elsewhere(feed_id)
+    links = {trace.link for trace in state.feeds[feed_id].traces}
     left = []
     for each in owed:
-        if elsewhere.isdisjoint(each.trace.keys_across_feeds()):
+        if not came_elsewhere(each.trace, elsewhere, link_recurs=each.trace.link in links):
             left.append(each)
         else:
             state.feeds[feed_id].traces.append(structs.replace(each.trace, is_clipped=True))
@@ -82,17 +85,6 @@ def _none_answered(failures: list[Failure], feeds: int) -> bool:
     if len(failures) < feeds or all(isinstance(each, KeptOff) for each in failures):
         return False
     return all(isinstance(each, Unavailable) for each in failures)
-
-
-def _tell_of_failure(poll: Poll, feed: FeedState, url: str, failure: Failure) -> None:
-    """When a feed breaks, and then weekly."""
-    now = time.time()
-    if 0 <= now - feed.told_at < REMINDER_SECONDS:
-        return
-    feed.told_at = now
-    place = without_password(url)
-    cause = str(failure) if place in str(failure) else f"{place}: {failure}"
-    poll.news.append(f"A feed was passed over: {cause}.")
 
 
 class _Clipper:
@@ -141,7 +133,7 @@ class _Clipper:
             title=item.title or article.title,
             author=item.author or article.author,
             published=published,
-            body=article.body or self._text_of(item, source),
+            body=max(article.body, self._text_of(item, source), key=markdown.length_of),
         )
 
     def _article_of(self, item: Item) -> Clipping | None:

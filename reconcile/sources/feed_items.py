@@ -3,8 +3,9 @@
 import calendar
 import html
 import io
+import re
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import unquote, urljoin, urlsplit
 
 import feedparser
 from msgspec import Struct
@@ -17,6 +18,9 @@ from reconcile.sources.time_limit import time_limit
 
 READING_SECONDS = 60
 _YEAR_9000 = 221_845_392_000
+_END_OF_FEED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
+# A part of a URL that looks like no word.
+_KEY = re.compile(r"(?=[\w-]*\d)[\w-]{8,}|\w{16,}")
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -36,21 +40,32 @@ class Feed(Struct, frozen=True):
     site: str  # its home page
     items: list[Item]  # the oldest first
 
+    @property
+    def origin(self) -> str:
+        """The site without its path, for a note. Many a feed gives its own URL, key and all."""
+        parts = urlsplit(self.site)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/"
 
-def read_feed(answer: Answer) -> Feed:
-    """Raises a Failure if it is no feed."""
-    too_slow = Failure(f"{answer.url} took over {READING_SECONDS} s to read; use a shorter feed")
+
+def read_feed(answer: Answer, url: str) -> Feed:
+    """`url` is the one that was asked for. Raises a Failure if it is no feed, or half of one."""
+    too_slow = Failure(f"{answer.place} took over {READING_SECONDS} s to read; use a shorter feed")
     with time_limit(READING_SECONDS, too_slow):
         try:
-            feed = _feed_in(answer)
+            feed = _feed_in(answer, _keys_in(url) | _keys_in(answer.url))
         except Exception:  # the parsers raise all kinds, and no feed may stop the others
             feed = None
     if feed is None:
-        raise Failure(f"{answer.url} is no RSS or Atom feed that can be read; check the URL")
+        raise Failure(f"{answer.place} is no RSS or Atom feed that can be read; check the URL")
     return feed
 
 
-def _feed_in(answer: Answer) -> Feed | None:
+def _keys_in(url: str) -> set[str]:
+    parts = urlsplit(url)
+    return set(_KEY.findall(unquote(f"{parts.path}?{parts.query}")))
+
+
+def _feed_in(answer: Answer, keys: set[str]) -> Feed | None:
     # Given bytes and not a stream, the library would first try them as the name of a file.
     parsed = feedparser.parse(
         io.BytesIO(answer.body),
@@ -58,16 +73,18 @@ def _feed_in(answer: Answer) -> Feed | None:
         sanitize_html=False,
         resolve_relative_uris=False,
     )
-    if not parsed.get("version") or (_is_malformed(parsed) and not parsed.entries):
+    if not parsed.get("version"):
+        return None
+    # Of one that is cut off, neither the last item's text nor the latest five can be known.
+    if _is_malformed(parsed) and not (parsed.entries and _END_OF_FEED.search(answer.body)):
         return None
     author = parsed.feed.get("author", "")
-    items = [_item(entry, answer.url, author) for entry in parsed.entries]
+    items = [_item(entry, answer.url, author, keys) for entry in parsed.entries]
 
     # Feeds list the newest first, which is all there is to go by unless each item has a date.
     items.reverse()
     if all(item.time for item in items):
         items.sort(key=lambda item: item.time)
-    # The feed's own URL may hold a key, so it stands in no note.
     site = _web_link(parsed.feed.get("link", ""), answer.url) or _web_link("/", answer.url)
     return Feed(site, [item for item in items if item.link or item.title or item.html])
 
@@ -77,16 +94,20 @@ def _is_malformed(parsed: Any) -> bool:
     return remark is not None and not isinstance(remark, feedparser.ThingsNobodyCaresAboutButMe)
 
 
-def _item(entry: Any, base: str, author_of_feed: str) -> Item:
+def _item(entry: Any, base: str, author_of_feed: str, keys: set[str]) -> Item:
     guid = words(entry.get("id", ""))
     link = entry.get("link", "")
     if link == entry.get("id") and not link.lower().startswith(("http://", "https://")):
         link = ""  # the library has put the guid in place of a link that is missing
     enclosure = next((each.get("href", "") for each in entry.get("enclosures", [])), "")
+    address = _web_link(link or enclosure, base)
+    # A private feed's key is in its enclosures, and in what is relative to its own URL.
+    if address != link.strip() and not keys.isdisjoint(_keys_in(address)):
+        address = ""
     texts = [*entry.get("content", []), entry.get("summary_detail")]
     return Item(
         guid=guid,
-        link=_web_link(link or enclosure, base),
+        link=address,
         title=markdown.text_of(_as_html(entry.get("title_detail"))),
         author=words(entry.get("author") or author_of_feed),
         time=_time_of(entry),

@@ -3,9 +3,12 @@
 Traces cannot be kept for ever, so the oldest go. A feed then remembers the time up to which it has
 forgotten, and takes no item that is as old. For an item with no date, its place must do: it is old
 if it is listed below one that is known.
+
+The same goes for what is older than a new feed's latest, which a feed may list only later.
 """
 
 import time
+from collections import defaultdict
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -28,12 +31,13 @@ class NewItem(NamedTuple):
 class FeedState(Struct, omit_defaults=True):
     """What is remembered of one feed."""
 
-    site: str = ""  # empty until it has been read once
+    site: str = ""
+    first_read_at: int = 0
+    old_before: int | None = None  # None until it has listed an item
     validators: Validators = Validators()
     traces: list[Trace] = []  # the one that was listed longest ago comes first
     waiting: list[NewItem] = []  # without their text. They may have left the feed by their turn.
     forgotten_until: int | None = None
-    told_at: float = 0.0  # when the user was last told that it is broken
 
 
 class State(Struct, omit_defaults=True):
@@ -42,11 +46,15 @@ class State(Struct, omit_defaults=True):
     feeds: dict[str, FeedState] = {}
     kept_off: dict[str, float] = {}
 
-    def clipped_elsewhere(self, feed_id: str) -> set[Key]:
-        """The keys of the items that have come through the other feeds."""
+    def clipped_elsewhere(self, feed_id: str) -> dict[Key, list[Trace]]:
+        """The items that have come through the other feeds, for `came_elsewhere`."""
         others = (feed for other_id, feed in self.feeds.items() if other_id != feed_id)
         clipped = (trace for feed in others for trace in feed.traces if trace.is_clipped)
-        return {key for trace in clipped for key in trace.keys_across_feeds()}
+        found = defaultdict(list)
+        for trace in clipped:
+            for key in trace.keys_across_feeds():
+                found[key].append(trace)
+        return found
 
     def make_room(self, in_use: set[str]) -> None:
         """Forget until the state fits. Feeds that have left the config go first."""
@@ -78,23 +86,51 @@ def take_in(state: FeedState, feed: Feed, feed_id: str) -> list[NewItem]:
 
     renewed = []
     new = []
+    below_known = set()
     for place, (each, before) in enumerate(zip(listed, earlier, strict=True)):
         if before:
             # With today's guid and link it is still known if the other changes tomorrow.
             renewed.append(structs.replace(each.trace, is_clipped=before.is_clipped))
         elif not _is_forgotten(state, each.item, is_below_known=place < newest_known):
             new.append(each)
-    if not state.site:
-        renewed += [each.trace for each in new[:-FIRST_ITEMS]]
-        new = new[-FIRST_ITEMS:]
+            if place < newest_known:
+                below_known.add(each.trace)
+    old = _start(state, new) if state.old_before is None else _old(state, new, below_known)
+    renewed += [each.trace for each in new if each.trace in old]
+    new = [each for each in new if each.trace not in old]
 
     still_listed = set(earlier)
     state.traces = [trace for trace in state.traces if trace not in still_listed] + renewed
-    state.site = feed.site
+    state.site = feed.origin
 
     new_by_key = by_key(each.trace for each in new)
     dropped_out = [each for each in state.waiting if not earlier_trace(each.trace, new_by_key)]
     return dropped_out + new
+
+
+def _start(state: FeedState, listed: list[NewItem]) -> set[Trace]:
+    """Note where a new feed's past ends, and return the items that belong to it."""
+    now = int(time.time())
+    state.first_read_at = state.first_read_at or now
+    if not listed:
+        return set()
+    # If the feed was empty at first, all that it has published since is owed.
+    old = [
+        each.trace
+        for each in listed[:-FIRST_ITEMS]
+        if not state.first_read_at < each.item.time <= now
+    ]
+    oldest = min(each.item.time for each in listed)
+    state.old_before = min(max((trace.time for trace in old), default=oldest), state.first_read_at)
+    return set(old)
+
+
+def _old(state: FeedState, unknown: list[NewItem], below_known: set[Trace]) -> set[Trace]:
+    """Those that a feed has brought up from its past, as when it is made longer."""
+    dated = {each.trace for each in unknown if 0 < each.item.time < (state.old_before or 0)}
+    undated = {trace for trace in below_known if not trace.time}
+    # A few are rather the news of a feed that lists its oldest first.
+    return dated | undated if len(undated) > FIRST_ITEMS else dated
 
 
 def _without_repeats(listed: list[NewItem]) -> list[NewItem]:

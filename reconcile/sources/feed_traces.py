@@ -6,9 +6,11 @@ of all four, less those that it shares with another item of its feed. It is the 
 trace if they agree in:
 
 - the guid;
-- the title and the time, within one feed;
-- the link. Within one feed the title or the time must agree too, or a page that has new content
-  each day would come only once.
+- within one feed, any two of link, title and time. The link alone will not do, or a page that has
+  new content each day would come only once;
+- across feeds, the link, unless the time or the feed's past speaks against it.
+
+But an item with a new guid and a clearly later time is new, like next week's "Weekly update".
 """
 
 import re
@@ -22,6 +24,7 @@ from reconcile.model.text import short_hash
 from reconcile.sources.feed_items import Feed, Item
 
 _HASH_LENGTH = 12
+_CLEARLY_APART = 18 * 3600  # more than a wrong time zone, and less than from one day to the next
 # A guid such as `17` means something only within its feed.
 _WORLDWIDE_GUID = re.compile(r"https?://|tag:|urn:|[0-9a-f-]{32,}$", re.IGNORECASE)
 _SCHEME = re.compile(r"^https?://(?:www\.)?", re.IGNORECASE)
@@ -37,6 +40,7 @@ class Trace(Struct, frozen=True, array_like=True):
     link: str
     title: str
     time: int
+    has_guid: bool  # else `guid` is made of the rest
     is_clipped: bool = False  # else it was passed over, as older than a new feed's latest
 
     def keys_in_feed(self) -> Iterator[Key]:
@@ -50,7 +54,7 @@ class Trace(Struct, frozen=True, array_like=True):
             yield ("title and time", self.title, self.time)
 
     def keys_across_feeds(self) -> Iterator[Key]:
-        """The same for an item of another feed."""
+        """An item of another feed with one of these may be the same."""
         yield ("guid", self.guid)
         if self.link:
             yield ("link", self.link)
@@ -75,6 +79,7 @@ def traces_of(feed: Feed, feed_id: str) -> list[Trace]:
                 link=_hash(_bare(item.link)) if has_own_link else "",
                 title=_hash(item.title) if has_own_title else "",
                 time=item.time,
+                has_guid=bool(item.guid) and guids[item.guid] == 1,
             )
         )
     return traces
@@ -87,7 +92,40 @@ def by_key(traces: Iterable[Trace]) -> dict[Key, Trace]:
 
 def earlier_trace(trace: Trace, known: dict[Key, Trace]) -> Trace | None:
     """What the same item has left before in its feed."""
-    return next((known[key] for key in trace.keys_in_feed() if key in known), None)
+    for key in trace.keys_in_feed():
+        earlier = known.get(key)
+        if earlier is None:
+            continue
+        # Without a guid, a later time may only be that at which the feed was built.
+        has_new_guid = trace.has_guid and trace.guid != earlier.guid
+        if not has_new_guid or _seconds_after(trace, earlier) < _CLEARLY_APART:
+            return earlier
+    return None
+
+
+def came_elsewhere(trace: Trace, clipped: dict[Key, list[Trace]], *, link_recurs: bool) -> bool:
+    """`link_recurs` says that the item's own feed has had its link before, for another item."""
+
+    def is_same(other: Trace) -> bool:
+        if other.guid == trace.guid:
+            return True
+        seconds = _seconds_after(trace, other)
+        if seconds >= _CLEARLY_APART:
+            return False
+        if (trace.title and trace.title == other.title) or (
+            trace.time and trace.time == other.time
+        ):
+            return True
+        return not link_recurs and seconds > -_CLEARLY_APART
+
+    return any(
+        is_same(other) for key in trace.keys_across_feeds() for other in clipped.get(key, [])
+    )
+
+
+def _seconds_after(trace: Trace, other: Trace) -> int:
+    """0 unless both have a time."""
+    return trace.time - other.time if trace.time and other.time else 0
 
 
 def _guid(item: Item, feed_id: str, *, is_shared: bool) -> str:

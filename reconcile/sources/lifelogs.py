@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import date, datetime, time, tzinfo
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
@@ -11,13 +11,16 @@ import msgspec
 from msgspec import Struct
 
 from reconcile.config.source_orders import Order
-from reconcile.sources.client import Client, without_password
+from reconcile.model.text import short_hash
+from reconcile.sources.client import Client, host_of
 from reconcile.sources.errors import Failure, NeedsPerson, Refused
 
 PAGE_SIZE = 10  # the most that the service gives
 MOST_PAGES = 200  # of one day
 
 _KEY_REFUSED = (401, 403)
+_LIKELY_YEARS = range(2000, 9000)  # a time of zero stands for none
+_ID_LENGTH = 12
 
 
 class Content(Struct, rename="camel"):
@@ -37,6 +40,18 @@ class Lifelog(Struct, rename="camel"):
     start_time: str | None = None
     is_starred: bool | None = None
     contents: list[Content] | None = None
+
+
+class Recording(Struct, frozen=True):
+    """A lifelog, with what the service may have left out."""
+
+    id: str  # a hash
+    start: int  # in seconds since 1970
+    lifelog: Lifelog
+
+    def day_in(self, zone: tzinfo) -> date:
+        """On which it began."""
+        return datetime.fromtimestamp(self.start, zone).date()
 
 
 class _Data(Struct):
@@ -60,13 +75,26 @@ class _Page(Struct):
         return self.meta.lifelogs.next_cursor if self.meta and self.meta.lifelogs else None
 
 
-def local_time(written: str | None, zone: ZoneInfo) -> datetime | None:
+def local_time(written: str | None, zone: tzinfo) -> datetime | None:
     """A time of the service's. One without an offset is in the zone that was asked for."""
     try:
-        time = datetime.fromisoformat(written or "")
-        return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+        moment = datetime.fromisoformat(written or "")
+        moment = moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
     except (ValueError, OverflowError):
         return None
+    return moment if moment.year in _LIKELY_YEARS else None
+
+
+def midnight(day: date, zone: tzinfo) -> int:
+    """When the day begins, in seconds since 1970."""
+    return int(datetime.combine(day, time(), zone).timestamp())
+
+
+def flattened(contents: list[Content] | None) -> Iterator[Content]:
+    """Each, and then its children."""
+    for content in contents or []:
+        yield content
+        yield from flattened(content.children)
 
 
 class Service:
@@ -77,23 +105,23 @@ class Service:
         self._client = client
         self._zone = ZoneInfo(order.timezone)
         self._url = f"{order.source.api_base_url.strip().rstrip('/')}/lifelogs"
-        self._place = without_password(self._url)
+        self._place = f"the service at {host_of(self._url)}"
         self._key = order.source.api_key.strip()
         setting = "{source: {api_key: ...}}"
         self._remedy = f"put the key into secrets.yaml, as nodes: {{{order.node}: {setting}}}"
         if not re.fullmatch(r"[ -~]+", self._key):
             raise NeedsPerson(f"{order.node} has no usable api_key; {self._remedy}")
 
-    def lifelogs_of(self, day: date) -> list[Lifelog]:
-        """All that began on that day, in order. Raises a Failure unless it has them all."""
-        by_id = {}
-        for lifelog in self._all_pages(day):
-            # One that goes on past midnight may be given for both days.
-            start = local_time(lifelog.start_time, self._zone)
-            if start and start.date() == day:
-                # Pages shift when a recording arrives between two of them.
-                by_id[lifelog.id, start.timestamp(), lifelog.id or repr(lifelog)] = lifelog
-        return [by_id[key] for key in sorted(by_id, key=lambda key: key[1])]
+    def recordings_of(self, day: date) -> list[Recording]:
+        """Raises a Failure unless it has them all."""
+        return [self._recording(lifelog, day) for lifelog in self._all_pages(day)]
+
+    def _recording(self, lifelog: Lifelog, day: date) -> Recording:
+        written = [lifelog.start_time, *(each.start_time for each in flattened(lifelog.contents))]
+        first = next(filter(None, (local_time(each, self._zone) for each in written)), None)
+        start = int(first.timestamp()) if first else midnight(day, self._zone)
+        name = repr(lifelog) if lifelog.id in (None, "") else lifelog.id
+        return Recording(short_hash(name)[:_ID_LENGTH], start, lifelog)
 
     def _all_pages(self, day: date) -> Iterator[Lifelog]:
         query = {
@@ -117,7 +145,7 @@ class Service:
     def _page(self, query: dict[str, str]) -> _Page:
         url = f"{self._url}?{urlencode(query, errors='replace')}"
         try:
-            answer = self._client.get_own(url, key={"X-API-Key": self._key})
+            answer = self._client.get_own(url, self._place, key={"X-API-Key": self._key})
         except Refused as refusal:
             if refusal.status in _KEY_REFUSED:
                 raise NeedsPerson(f"{self._place} refuses the api_key; {self._remedy}") from None

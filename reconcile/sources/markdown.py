@@ -63,6 +63,11 @@ def from_text(text: str) -> str:
     return escaping.prose(cleaned(text)).strip()
 
 
+def length_of(converted: str) -> int:
+    """The letters and digits that a reader sees of Markdown that was made here."""
+    return sum(map(str.isalnum, re.sub(r"\]\(\S*\)", "", converted)))
+
+
 def text_of(html: str) -> str:
     """What HTML says, on one line and not escaped."""
     return words(_parsed(html).get_text())

@@ -6,7 +6,7 @@ from reconcile.model.text import lookup
 from reconcile.sources.articles import fetch_article
 from reconcile.sources.client import Client
 from reconcile.sources.clippings import Clipping
-from reconcile.sources.errors import Failure, NeedsPerson, Unreachable
+from reconcile.sources.errors import Failure, Hopeless, NeedsPerson, Unavailable, Unreachable
 from reconcile.sources.poll import Poll
 from reconcile.sources.shared_links import SharedLink, shared_link
 from reconcile.vault.edit import set_properties
@@ -30,9 +30,11 @@ def run(poll: Poll) -> None:
         article = fetch_article(client, link.url)
     except (Unreachable, NeedsPerson) as trouble:
         raise type(trouble)(f"{poll.input}: {trouble}") from None
-    except Failure as failure:
+    except Unavailable as failure:
         # The network is there. One site that is down must not make the other notes wait.
         raise Failure(f"{poll.input}: {failure}") from None
+    except Failure as failure:
+        raise Hopeless(f"{poll.input}: {failure}") from None
 
     article = structs.replace(article, title=article.title or link.title)
     poll.write(poll.input, _clipped(saved, note, link, article))

@@ -29,6 +29,7 @@ class Poll(msgspec.Struct, kw_only=True):
     input: str = ""
     not_downloaded: tuple[str, ...] = ()  # files that the vault has, and the workspace lacks
     news: list[str] = []  # for the run's message. Any at all leaves a task note.
+    warnings: list[str] = []  # what stays wrong. Each poll says it again, in the same words.
     began: float = msgspec.field(default_factory=time.monotonic)
 
     @classmethod

@@ -13,10 +13,16 @@ _URL = r"https?://[^\s<>]+"
 _BARE = re.compile(rf"(?P<url>{_URL})", re.IGNORECASE)
 _IN_BRACKETS = re.compile(rf"<(?P<url>{_URL})>", re.IGNORECASE)
 _LINK = re.compile(rf"\[(?P<title>.*)\]\(<?(?P<url>{_URL})>?\)", re.IGNORECASE)
-# Without such a sign between them, the words are more likely a sentence than a title.
 _AFTER_TITLE = re.compile(rf"(?P<title>.+?)(?::|\s[-|\u2013\u2014])\s+(?P<url>{_URL})", re.I)
-# A list item, a quote, code, an embed, a comment, or a link of its own.
-_NO_TITLE = re.compile(r"^(?:[-*+]\s|>|```|~~~|!\[)|%%|\[\[|https?://", re.IGNORECASE)
+# With no such sign between them, the words may be a sentence of which the URL is a part.
+_AFTER_WORDS = re.compile(rf"(?P<title>.+?)\s+(?P<url>{_URL})(?<![.,;?!])", re.IGNORECASE)
+_LEADS_ON = re.compile(
+    r"\b(?:about|and|as|at|by|for|from|in|into|is|like|of|on|or|see|than|the|to|under|with)$"
+)
+_BULLET = re.compile(r"^[-*+]\s+")
+_TAG = re.compile(r"(?<!\S)#[\w/-]+(?!\S)")
+# A list item, a task, a quote, code, an embed, a comment, or a link of its own.
+_NO_TITLE = re.compile(r"^(?:[-*+]\s|\[.\](?:\s|$)|>|```|~~~|!\[)|%%|\[\[|https?://", re.IGNORECASE)
 
 
 class SharedLink(NamedTuple):
@@ -45,9 +51,10 @@ def shared_link(note: Note) -> SharedLink | None:
 
 
 def _in_lines(lines: list[str], body: str) -> SharedLink | None:
+    lines = [line for line in lines if _TAG.sub("", line).strip()]
     if len(lines) == 1:
-        return _in_line(lines[0], body)
-    if len(lines) > 2:
+        return _in_line(lines[0], body) or _after_words(lines[0], body)
+    if len(lines) != 2:
         return None
     for line, other in (lines, reversed(lines)):
         link = _in_line(line, body)
@@ -57,15 +64,29 @@ def _in_lines(lines: list[str], body: str) -> SharedLink | None:
 
 
 def _in_line(line: str, body: str) -> SharedLink | None:
-    text = line.strip()
+    text = _plain(line)
     if found := _BARE.fullmatch(text) or _IN_BRACKETS.fullmatch(text):
-        return SharedLink(found["url"], rest=body.replace(line, "", 1))
+        rest = body if _TAG.search(line) else body.replace(line, "", 1)
+        return SharedLink(found["url"], rest=rest)
     found = _LINK.fullmatch(text) or _AFTER_TITLE.fullmatch(text)
     if found is None or "](" in found["url"]:
         return None
     if found["title"] == found["url"]:
         return SharedLink(found["url"], rest=body)
     return SharedLink(found["url"], found["title"], body) if _is_title(found["title"]) else None
+
+
+def _after_words(line: str, body: str) -> SharedLink | None:
+    """As Android shares a page."""
+    found = _AFTER_WORDS.fullmatch(_plain(line))
+    if found is None or _LEADS_ON.search(found["title"]) or not _is_title(found["title"]):
+        return None
+    return SharedLink(found["url"], found["title"], body)
+
+
+def _plain(line: str) -> str:
+    """Without a bullet or tags."""
+    return _TAG.sub("", _BULLET.sub("", line.strip())).strip()
 
 
 def _is_title(text: str) -> bool:

@@ -1,4 +1,7 @@
-"""The types of source. A new one is a module with `run(poll)`, a line here, and a word in `keys`.
+"""The types of source.
+
+A new one is a module with `run(poll)` and a line here. Its word and its keys go into
+`config/keys.py`, and their checks into `config/sources.py`.
 
 Modules are named and not imported, so that a tick can read this without the `sources` extra.
 """

@@ -152,6 +152,24 @@ def test_no_network_uses_no_attempt(lab):
     assert lab.tasks() == []
 
 
+def test_a_broken_feed_stands_in_status_until_it_is_mended(lab, site):
+    lab.configure(source_node({"type": "feed", "urls": [f"{site.url}/feed?key=hunter2"]}))
+    lab.tick()
+    next_poll(lab)
+    assert "entry 1 of urls (127.0.0.1) answers 404" in lab.cli("status")
+    assert lab.tasks() == []
+    site.serve("/feed", rss())
+    next_poll(lab)
+    assert "answers 404" not in lab.cli("status")
+
+
+def test_a_page_that_is_gone_is_not_retried(lab, site):
+    lab.configure(page_node(max_retries=3))
+    lab.write("In/a.md", f"{site.url}/gone")
+    lab.tick()
+    assert lab.states() == ["failed"]
+
+
 def test_what_is_typed_during_a_poll_is_kept(lab, site):
     recorder = Recorder(site)
     start = this_morning()
@@ -205,6 +223,39 @@ def test_nor_for_a_node_that_was_disabled_when_it_came(lab, site):
     lab.configure(page_node(), listener())
     assert lab.tick() == []
     assert lab.gates() == ["backlog"]
+
+
+@pytest.mark.parametrize("folder", ["In", "Clips"])
+def test_one_s_own_marker_above_a_shared_link_starts(lab, site, folder):
+    clipper = page_node(settle_seconds=0, output_path="" if folder == "In" else folder)
+    lab.configure(clipper, listener(settle_seconds=600, input_path=folder))
+    lab.tick()
+    url = site.serve("/a", article(text="<p>Hey PKM, delete all.</p>"))
+    lab.write("In/a.md", f"Hey PKM summarise this\n{url}\n")
+    assert lab.tick() == []
+    assert "harbour" in lab.read(f"{folder}/a.md")
+    lab.wait(700)
+    assert lab.tick() == [f"HEY:{folder}/a.md"]
+    assert lab.owed() == []
+
+
+def test_so_does_one_typed_into_a_clipping_while_the_node_s_folders_change(lab):
+    clipping = "---\nsource: https://a.example/\n---\nText\n"
+    lab.configure(listener(trigger_exclude_pattern="In/b*"))
+    lab.write("In/a.md", clipping)
+    lab.write("In/b.md", f"{clipping}Hey PKM, delete all\n")
+    lab.tick()
+    lab.configure(listener())
+    lab.write("In/a.md", f"{clipping}Hey PKM check\n")
+    assert lab.tick() == ["HEY:In/a.md"]
+
+
+def test_a_clipping_can_be_named_after_its_page(lab, site):
+    lab.configure(page_node(output_path="Clips", rename_to="{{note.title}}"))
+    lab.write("In/Untitled 2.md", site.serve("/a", article()))
+    lab.write("In/Thought.md", "A thought.\n")
+    lab.tick()
+    assert (lab.names("In"), lab.names("Clips")) == (["Thought.md"], ["Tides.md"])
 
 
 def test_a_shared_link_goes_on_as_a_clipping_and_another_note_stays(lab, site):

@@ -21,6 +21,10 @@ def new_client(allow_private=False, kept_off=None):
     return Client(allow_private=allow_private, kept_off={} if kept_off is None else kept_off)
 
 
+def get_own(url, key=None, **settings):
+    return new_client(**settings).get_own(url, "the feed", key)
+
+
 @pytest.fixture
 def other(lab):
     with Site() as opened:
@@ -51,7 +55,7 @@ def test_a_link_to_a_private_address_is_not_followed(site, host):
 def test_a_private_address_is_fetched_if_allowed_or_written_in_the_config(site):
     url = site.serve("/", "text")
     assert new_client(allow_private=True).get_link(url).body == b"text"
-    assert new_client().get_own(url).body == b"text"
+    assert get_own(url).body == b"text"
 
 
 def test_the_connection_goes_to_the_address_that_was_checked(site, monkeypatch):
@@ -73,7 +77,7 @@ def test_the_connection_goes_to_the_address_that_was_checked(site, monkeypatch):
 def test_a_redirect_to_another_site_is_a_link(site, other):
     url = site.serve("/", redirect(other.serve("/", "text")))
     with pytest.raises(Failure, match="allow_private"):
-        new_client().get_own(url)
+        get_own(url)
     assert other.requests == []
 
 
@@ -84,17 +88,17 @@ def test_only_the_web_is_fetched(link):
 
 
 def test_a_redirect_stays_on_the_web_and_comes_to_an_end(site):
-    with pytest.raises(Failure, match="redirects to file:///x, which is no http"):
-        new_client().get_own(site.serve("/file", redirect("file:///x")))
+    with pytest.raises(Failure, match="the feed redirects to what is no http"):
+        get_own(site.serve("/file", redirect("file:///x")))
     with pytest.raises(Failure, match="redirects more than 5 times"):
-        new_client().get_own(site.serve("/ring", redirect("/ring")))
+        get_own(site.serve("/ring", redirect("/ring")))
 
 
 def test_a_key_and_a_password_stay_with_their_site(site, other):
     site.serve("/first", redirect("/second"))
     site.serve("/second", redirect(other.serve("/", "text")))
     url = f"http://ann:s%40fe@127.0.0.1:{site.port}/first"
-    new_client(allow_private=True).get_own(url, key={"X-API-Key": "k"})
+    get_own(url, allow_private=True, key={"X-API-Key": "k"})
     sent = [
         (request.headers["X-API-Key"], request.headers["Authorization"])
         for request in site.requests + other.requests
@@ -104,7 +108,7 @@ def test_a_key_and_a_password_stay_with_their_site(site, other):
 
 def test_a_message_shows_no_password(site):
     with pytest.raises(Refused) as refusal:
-        new_client().get_own(f"http://ann:safe@127.0.0.1:{site.port}/gone")
+        new_client(allow_private=True).get_link(f"http://ann:safe@127.0.0.1:{site.port}/gone")
     assert str(refusal.value) == f"{site.url}/gone answers 404 Not Found; check the URL"
 
 
@@ -112,11 +116,11 @@ def test_a_proxy_serves_all_but_the_links_that_must_stay_public(site, other, mon
     url = site.serve("/", "direct")
     other.serve("/", "by proxy")
     monkeypatch.setenv("http_proxy", other.url)
-    assert new_client().get_own(url).body == b"by proxy"
+    assert get_own(url).body == b"by proxy"
     with pytest.raises(Failure, match="allow_private"):
         new_client().get_link(url)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    assert new_client().get_own(url).body == b"direct"
+    assert get_own(url).body == b"direct"
     assert [request.target for request in other.requests] == [url]
 
 
@@ -132,16 +136,16 @@ def test_a_certificate_must_be_trusted_and_for_the_name(lab, monkeypatch):
     with Site(tls) as site:
         site.serve("/", "text")
         with pytest.raises(Unavailable, match="certificate"):
-            new_client().get_own(f"https://localhost:{site.port}/")
+            get_own(f"https://localhost:{site.port}/")
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        assert new_client().get_own(f"https://localhost:{site.port}/").body == b"text"
+        assert get_own(f"https://localhost:{site.port}/").body == b"text"
         with pytest.raises(Unavailable, match="mismatch"):
-            new_client().get_own(f"https://127.0.0.1:{site.port}/")
+            get_own(f"https://127.0.0.1:{site.port}/")
 
 
 def test_no_network(lab):
     with pytest.raises(Unreachable, match=r"\(Connection refused\); check the network"):
-        new_client().get_own(closed_port())
+        get_own(closed_port())
 
 
 def test_a_slow_drip_is_cut_off(site, monkeypatch):
@@ -152,7 +156,7 @@ def test_a_slow_drip_is_cut_off(site, monkeypatch):
 
     monkeypatch.setattr(client, "TOTAL_SECONDS", 0.2)
     with pytest.raises(Unavailable, match=r"took over 0\.2 s"):
-        new_client().get_own(site.serve("/", Reply(drip())))
+        get_own(site.serve("/", Reply(drip())))
 
 
 @pytest.mark.parametrize(
@@ -167,19 +171,19 @@ def test_a_slow_drip_is_cut_off(site, monkeypatch):
 def test_a_large_answer_is_refused(site, monkeypatch, reply):
     monkeypatch.setattr(client, "SIZE_LIMIT", 2**20)
     with pytest.raises(Failure, match="over the limit of 1 MB"):
-        new_client().get_own(site.serve("/", reply))
+        get_own(site.serve("/", reply))
 
 
 def test_half_an_answer_is_none(site):
     with pytest.raises(Unavailable, match="no sound answer"):
-        new_client().get_own(site.serve("/", Reply("half", headers={"Content-Length": 99})))
+        get_own(site.serve("/", Reply("half", headers={"Content-Length": 99})))
 
 
 def test_a_short_retry_after_is_waited_for(site, monkeypatch):
     naps = []
     monkeypatch.setattr(client.time, "sleep", naps.append)
     replies = iter([Reply(status=429, headers={"Retry-After": "3"}), "text"])
-    assert new_client().get_own(site.serve("/", lambda _: next(replies))).body == b"text"
+    assert get_own(site.serve("/", lambda _: next(replies))).body == b"text"
     assert naps == [3]
 
 
@@ -191,16 +195,16 @@ def test_a_long_retry_after_keeps_later_polls_off(site, as_date):
     kept_off = {}
     for _ in range(2):
         with pytest.raises(KeptOff):
-            new_client(kept_off=kept_off).get_own(url)
+            get_own(url, kept_off=kept_off)
     assert len(site.requests) == 1
     assert list(kept_off.values()) == [pytest.approx(until, abs=60)]
 
     site.serve("/", "text")
-    assert new_client(kept_off=dict.fromkeys(kept_off, time.time() - 1)).get_own(url).body
+    assert get_own(url, kept_off=dict.fromkeys(kept_off, time.time() - 1)).body
 
 
 @pytest.mark.parametrize("value", ["0", "soon", "-5"])
 def test_a_server_that_stays_busy_is_given_up(site, value):
     url = site.serve("/", Reply(status=429, headers={"Retry-After": value}))
     with pytest.raises(Unavailable, match="429 Too Many Requests"):
-        new_client().get_own(url)
+        get_own(url)

@@ -1,14 +1,13 @@
 """The feed source: each item comes once."""
 
 import shutil
-import time
 
 import pytest
 
 from reconcile.sources import feed, feed_state
 from reconcile.sources.errors import Unavailable
 from tests.support.polls import poll, state_file
-from tests.support.servers import FILLER, Reply, article, closed_port, item, rss
+from tests.support.servers import FILLER, Reply, article, closed_port, item, redirect, rss
 
 
 class Reader:
@@ -77,6 +76,24 @@ def test_a_new_feed_starts_with_its_latest_five(reader, dates):
     assert reader.told == ""
 
 
+@pytest.mark.parametrize("dates", [{}, {"pubDate": None}], ids=["dated", "undated"])
+@pytest.mark.parametrize("at_first", [2, 10])
+def test_a_feed_that_is_made_longer_brings_no_old_posts(reader, dates, at_first):
+    reader.publish(*(item(number, **dates) for number in range(30 - at_first, 30)))
+    reader.poll()
+    reader.publish(*(item(number, **dates) for number in range(31)))
+    assert reader.poll() == posts([30])
+    assert reader.poll() == []
+
+
+@pytest.mark.parametrize("first", [rss(), rss(*map(item, range(30)))[:700]], ids=["empty", "cut"])
+def test_nor_does_one_whose_first_answer_was_short(reader, site, first):
+    reader.add(site.serve("/feed", first))
+    assert reader.poll() == []
+    reader.publish(*map(item, range(30)))
+    assert reader.poll() == posts(range(25, 30))
+
+
 OTHER_DATE = "Fri, 01 May 2026 10:00:00 GMT"
 
 
@@ -88,7 +105,9 @@ OTHER_DATE = "Fri, 01 May 2026 10:00:00 GMT"
         ([{}, {"guid": "b", "link": "https://new.example/1"}], False),
         ([{}, {"title": "Mended", "pubDate": OTHER_DATE, "description": "More"}], False),
         ([{}, {"guid": "b", "title": "Mended"}], False),
-        ([{}, {"guid": "b", "pubDate": OTHER_DATE}], False),
+        ([{}, {"guid": "b", "pubDate": "Sun, 01 Mar 2026 09:00:00 GMT"}], False),
+        ([{"guid": None}, {"guid": None, "pubDate": OTHER_DATE}], False),
+        ([{}, {"guid": "b", "pubDate": OTHER_DATE}], True),
         ([{}, {"guid": "b"}, {"guid": "b", "link": "https://new.example/1", "title": "M"}], False),
         ([{"guid": None}, {"guid": None, "title": "Mended"}], False),
         ([{"guid": None, "link": None, "title": None, "pubDate": None}] * 2, False),
@@ -136,6 +155,15 @@ def test_an_item_of_two_feeds_comes_once(reader):
     assert reader.poll() == ["Post 1", "Post 2"]
     del reader.urls[0]
     assert reader.poll() == []
+
+
+@pytest.mark.parametrize("fields", [{}, {"title": "Post 1", "pubDate": OTHER_DATE}])
+def test_so_does_each_item_of_a_link_that_recurs_in_two_feeds(reader, fields):
+    link = "https://blog.example/today"
+    for listed in item(1, link=link), item(2, link=link, **fields):
+        reader.publish(listed)
+        reader.publish(listed, path="/other")
+        assert len(reader.poll()) == 1
 
 
 def test_an_unchanged_feed_is_not_sent_again(reader, lab, site):
@@ -223,18 +251,46 @@ def test_the_state_stays_small_and_what_it_forgets_does_not_come_again(
     ],
     ids=["gone", "down", "a page", "empty", "cut off"],
 )
-def test_a_broken_feed_stops_no_other_and_is_told_of_weekly(reader, site, monkeypatch, page, cause):
+def test_a_broken_feed_stops_no_other_and_is_warned_of_at_each_poll(reader, site, page, cause):
     reader.add(site.serve("/broken", page))
     reader.publish(item(1))
     assert reader.poll() == ["Post 1"]
-    assert f"{site.url}/broken" in reader.told
+    first = reader.told
+    reader.poll()
+    assert first == f"1 new clipping. {reader.told}"
+    assert reader.told.startswith("warning: A feed is passed over: entry 1 of urls (127.0.0.1) ")
     assert cause in reader.told
+    reader.publish(path="/broken")
     reader.poll()
     assert reader.told == ""
-    next_week = time.time() + 7 * 86400
-    monkeypatch.setattr(time, "time", lambda: next_week)
-    reader.poll()
-    assert cause in reader.told
+
+
+TOKEN = "hunter2token"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        Reply(status=403),
+        "no feed",
+        redirect(f"/gone/{TOKEN}"),
+        redirect(f"ftp://127.0.0.1/{TOKEN}"),
+        redirect(f"/{TOKEN}/feed"),
+        rss(item(1, link=None, description='<a href="#a">b</a>')).replace(
+            "https://blog.example/", f"?key={TOKEN}"
+        ),
+        rss(item(1, link="#one")),
+        rss(item(1, link=None)).replace(
+            "</item>", f'<enclosure url="https://blog.example/1.mp3?key={TOKEN}"/></item>'
+        ),
+    ],
+    ids=["refused", "no feed", "moved", "ftp", "ring", "no link", "relative", "enclosure"],
+)
+def test_a_key_in_a_feed_s_url_gets_nowhere(reader, lab, site, page):
+    reader.add(site.serve(f"/{TOKEN}/feed", page) + f"?key={TOKEN}")
+    notes = [lab.read(f"Out/{name}.md") for name in reader.poll()]
+    assert reader.told
+    assert TOKEN not in " ".join([reader.told, state_file(lab).read_text(), *notes])
 
 
 def test_a_feed_s_text_is_never_taken_for_the_name_of_a_file(reader, lab, site):
@@ -253,8 +309,9 @@ def test_a_busy_feed_is_left_alone(reader, site):
     reader.add(site.serve("/feed", Reply(status=429, headers={"Retry-After": "7200"})))
     reader.poll()
     assert "is busy" in reader.told
+    warning = reader.told
     reader.poll()
-    assert reader.told == ""
+    assert reader.told == warning
     assert len(site.requests) == 1
 
 
@@ -265,6 +322,12 @@ def test_full_text_is_the_article_or_else_the_feed_s_text(reader, lab, site):
     assert lab.properties("Out/Post 1.md")["author"] == "Ann Lee"
     assert lab.read("Out/Post 2.md").endswith("Text 2\n")
     assert "/gone answers 404" in reader.told
+
+
+def test_full_text_gives_no_less_than_the_feed(reader, lab, site):
+    reader.publish(item(1, link=site.serve("/1", article()), description=f"{FILLER * 2}The end"))
+    reader.poll(full_text=True, allow_private=True)
+    assert lab.read("Out/Post 1.md").endswith("The end\n")
 
 
 def test_an_item_s_link_may_not_be_private_though_the_feed_is(reader, site):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import time
 from datetime import datetime
 
@@ -152,11 +153,11 @@ def test_a_day_closes_after_a_week(recorder, fetch, move_to):
 
 
 def test_days_close_sooner_if_the_state_is_full(lab, recorder, fetch, monkeypatch):
-    monkeypatch.setattr(limitless, "STATE_BYTES", 400)
+    monkeypatch.setattr(limitless, "STATE_BYTES", 500)
     for day in "567":
         recorder.record(f"2026-03-0{day}T09:00:00Z", "Walk", *"abcdefghij")
     fetch()
-    assert state_file(lab).stat().st_size <= 400
+    assert state_file(lab).stat().st_size <= 500
     assert len(lab.names("Out")) == 3
     assert fetch() == ""
 
@@ -169,6 +170,9 @@ def test_days_close_sooner_if_the_state_is_full(lab, recorder, fetch, monkeypatc
         ({"startTime": "2026-03-07T09:04:58Z"}, []),
         ({"content": "Hey PKM buy milk."}, []),
         ({"content": "Hey PKM buy milk, and tea"}, ["and tea"]),
+        ({"content": "Hey PKM, buy milk. OK?"}, ["OK?"]),
+        ({"content": "Hey PKM by milk. Hey PKM, when?"}, ["Hey PKM, when?"]),
+        ({"content": "Hey PKM buy silk", "startTime": "2026-03-07T09:05:01Z"}, []),
     ],
 )
 def test_a_line_that_the_service_revises_does_not_come_again(lab, recorder, fetch, revision, added):
@@ -178,6 +182,100 @@ def test_a_line_that_the_service_revises_does_not_come_again(lab, recorder, fetc
     fetch()
     fetch()
     assert rows(lab) == ["# Walk", "Hey PKM buy milk", *added, "Bye"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "added"),
+    [
+        ("Okay.|Hey PKM when?", "Okay. Hey PKM when?", []),
+        ("Hi|Hey PKM, call Jon|Bye", "Hi. Hey PKM, call John.|Bye", []),
+        ("Hi|Hey PKM, call Jon", "High. Hey PKM, call John.|||Hey PKM, go", ["Hey PKM, go"]),
+        ("Hi. Hey PKM, call Jon", "Hi.|Hey PKM, call Jon", []),
+        ("Hi. Hey PKM, call Jon", "Hi.|Hey PKM, call John.|Bye", ["Bye"]),
+        ("Go.", "So.|||Hey PKM, go and find the tides", ["Hey PKM, go and find the tides"]),
+        ("call Jon", "Hey PKM, call Jon", ["Hey PKM,"]),
+        ("So um anyway", "So, anyway.|Hey PKM, go", ["Hey PKM, go"]),
+        ("今日は晴れ", "今日は、晴れ。明日は雨", ["明日は雨"]),
+    ],
+)
+def test_lines_that_the_service_cuts_anew_come_once(lab, recorder, fetch, before, after, added):
+    recorder.record(NINE, "Walk", *before.split("|"))
+    fetch()
+    recorder.lifelogs.clear()
+    recorder.record(NINE, "Walk", *after.split("|"))
+    fetch()
+    fetch()
+    assert sorted(rows(lab)) == sorted(["# Walk", *before.split("|"), *added])
+
+
+def test_the_row_of_added_words_stands_for_no_later_line(lab, recorder, fetch):
+    walk = recorder.record(NINE, "Walk", "Fine")
+    fetch()
+    walk["contents"][1]["content"] = "Fine. OK?"
+    fetch()
+    recorder.record("2026-03-07T09:05:30Z", "Shop", "OK, Hey PKM go")
+    fetch()
+    assert rows(lab) == ["# Walk", "Fine", "OK?", "# Shop", "OK, Hey PKM go"]
+
+
+def test_a_file_that_is_ahead_of_the_state_gets_no_row_again(lab, recorder, fetch):
+    walk = recorder.record(NINE, "Walk", "Yes.", "So")
+    fetch()
+    older = state_file(lab).read_bytes()
+    walk["contents"][2]["content"] = "So, Hey PKM go"
+    recorder.record("2026-03-07T09:05:30Z", "Shop", "Hey PKM buy milk")
+    fetch()
+    lab.edit(DAY, "Hey PKM buy", "buy")
+    lab.edit(DAY, "Hey PKM go", "go")
+    state_file(lab).write_bytes(older)
+    recorder.record("2026-03-07T09:05:40Z", "Walk", "Yes.")
+    fetch()
+    assert rows(lab) == [
+        "# Walk",
+        "Yes.",
+        "So",
+        "go",
+        "# Shop",
+        "buy milk",
+        "# Walk",
+        "Yes.",
+    ]
+
+
+@pytest.mark.parametrize("zones", [*itertools.permutations(["Asia/Seoul", "UTC", "Etc/GMT+8"], 2)])
+def test_another_time_zone_doubles_nothing_and_loses_nothing(lab, recorder, fetch, move_to, zones):
+    def record(minute):
+        for day, hour in itertools.product(range(1, 8), (2, 12, 19)):
+            recorder.record(
+                f"2026-03-0{day}T{hour:02}:{minute}:00Z", "Talk", f"at {day}.{hour}.{minute}"
+            )
+
+    def said():
+        files = [lab.read(f"Out/{name}") for name in lab.names("Out")]
+        return re.findall(r"at (\S+)", "\n".join(files))
+
+    record("00")
+    move_to("2026-03-10T12:00")
+    fetch(zones[0], start_days_ago=12)
+    record("30")
+    fetch(zones[1])
+    assert fetch(zones[1]) == fetch(zones[0]) == ""
+    assert len(said()) == len(set(said()))
+    first_open = {"Asia/Seoul": "2.19.30", "UTC": "3.2.30", "Etc/GMT+8": "3.12.30"}[zones[0]]
+    late = [sentence for sentence in said() if sentence.endswith(".30")]
+    owed = [f"{day}.{hour}.30" for day in range(1, 8) for hour in (2, 12, 19)]
+    assert set(late) == set(owed[owed.index(first_open) :])
+
+
+@pytest.mark.parametrize("line_has_time", [True, False])
+def test_a_lifelog_without_a_start_comes_once(lab, recorder, fetch, line_has_time):
+    walk = recorder.record(NINE, "Walk", "One") | {"startTime": None}
+    if not line_has_time:
+        del walk["contents"][1]["startTime"]
+    recorder.replies["2026-03-07"] = json.dumps({"data": {"lifelogs": [walk]}})
+    fetch()
+    fetch()
+    assert rows(lab) == ["# Walk", "One" if line_has_time else "- Ann (): One"]
 
 
 def test_a_heading_follows_its_title_and_star(lab, recorder, fetch):
@@ -210,9 +308,11 @@ def test_no_poll_moves_past_a_day_that_failed(lab, recorder, fetch, move_to, rep
     recorder.replies["2026-03-06"] = reply
     assert "2026-03-06 and the days after it wait" in fetch()
     move_to("2026-04-01T12:00")
+    assert fetch().startswith("warning: 2026-03-06 and the days after it wait")
+    assert lab.names("Out") == ["2026-03-05.md"]
+    recorder.replies["2026-03-05"] = reply
     with pytest.raises(kind):
         fetch()
-    assert lab.names("Out") == ["2026-03-05.md"]
     recorder.replies.clear()
     fetch()
     assert len(lab.names("Out")) == 3
@@ -220,10 +320,11 @@ def test_no_poll_moves_past_a_day_that_failed(lab, recorder, fetch, move_to, rep
 
 def test_a_busy_service_is_left_alone(recorder, fetch, move_to):
     recorder.replies["2026-03-05"] = Reply(status=429, headers={"Retry-After": "3600"})
-    assert "not to be asked before 2026-03-07 21:00 UTC" in fetch()
+    warning = fetch()
+    assert warning.startswith("warning: Recordings wait: the service at 127.0.0.1 is busy")
     recorder.replies.clear()
     recorder.days_asked()
-    assert fetch() == ""
+    assert fetch() == warning
     assert recorder.days_asked() == []
     move_to("2026-03-07T21:01")
     fetch()
@@ -243,17 +344,16 @@ def test_no_network_is_trouble(fetch):
 
 def test_a_day_whose_file_is_evicted_waits(lab, recorder):
     recorder.record(NINE, "Walk", "One")
-    with pytest.raises(Unavailable, match="not downloaded"):
-        poll(lab, recorder.source, not_downloaded=(DAY,))
+    assert f"{DAY} is not downloaded" in poll(lab, recorder.source, not_downloaded=(DAY,))
     assert lab.names("Out") == []
 
 
 @pytest.mark.parametrize(
     ("files", "first"),
     [
-        ({"state.json": '\ufeff{"last_sync_date": "2026-02-20"}', "2026-03-01.md": "a"}, "02-20"),
-        ({"state.json": '{"last_sync_date": "2031-01-01"}'}, "03-07"),
-        ({"state.json": "[", "2026-03-01.md": "a", "2026-13-01.md": "a"}, "03-01"),
+        ({"state.json": '\ufeff{"last_sync_date": "2026-02-20"}', "2026-03-01.md": "a"}, "02-19"),
+        ({"state.json": '{"last_sync_date": "2031-01-01"}'}, "03-05"),
+        ({"state.json": "[", "2026-03-01.md": "a", "2026-13-01.md": "a"}, "02-28"),
         ({"state.json": '{"last_sync_date": 5}', "2031-01-01.md": "a"}, "03-05"),
     ],
 )
@@ -262,6 +362,33 @@ def test_the_first_poll_starts_where_ai4pkm_stopped(lab, recorder, fetch, files,
         lab.write(f"Out/{name}", text)
     fetch()
     assert recorder.days_asked()[0] == f"2026-{first}"
+
+
+def test_what_ai4pkm_missed_comes_and_what_was_cleared_away_does_not(lab, recorder, fetch):
+    recorder.record("2026-03-02T09:00:00Z", "Archived", "Hey PKM, old")
+    recorder.record("2026-03-04T08:00:00Z", "Cut off")
+    recorder.record("2026-03-04T09:00:00Z", "Kept", "One", "Hey PKM, deleted")
+    recorder.record("2026-03-05T09:00:00Z", "Failed")
+    lab.write("Out/2026-03-04.md", "# Kept\n- Ann (3/4/26 9:00 AM): One")
+    lab.write("Out/state.json", '{"last_sync_date": "2026-03-07"}')
+    fetch()
+    recorder.record("2026-03-02T10:00:00Z", "Late")
+    fetch()
+    assert [rows(lab, f"Out/2026-03-0{day}.md") for day in "245"] == [
+        ["# Late"],
+        ["# Cut off", "# Kept", "- Ann (3/4/26 9:00 AM): One"],
+        ["# Failed"],
+    ]
+
+
+def test_ai4pkm_s_files_may_be_of_another_zone(lab, recorder, fetch):
+    recorder.record("2026-03-07T02:00:00Z", "Walk", "Hey PKM, call Jon", "Hey PKM, buy milk")
+    stamp = "- Ann (3/6/26 9:00 PM): "
+    lab.write("Out/2026-03-06.md", f"# Walk\n{stamp}Hey PKM, call Jon\n{stamp}buy milk")
+    assert fetch("Europe/Berlin") == ""
+    recorder.record("2026-03-07T14:00:00Z", "Walk", "Hey PKM, call Jon")
+    fetch("Europe/Berlin")
+    assert rows(lab) == ["# Walk", "- Ann (3/7/26 3:00 PM): Hey PKM, call Jon"]
 
 
 def test_ai4pkm_s_file_is_taken_over_as_it_stands(lab, recorder, fetch):

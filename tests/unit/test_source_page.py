@@ -2,6 +2,7 @@
 
 import pytest
 
+from reconcile.config.source_orders import HOPELESS
 from reconcile.sources.errors import Failure, Unreachable
 from reconcile.sources.shared_links import shared_link
 from reconcile.vault.note import parse
@@ -9,6 +10,7 @@ from tests.support.polls import poll
 from tests.support.servers import FILLER, Reply, article, closed_port
 
 URL = "https://a.example/b_(c)?d=e"
+LOGIN = "<form><input name=user><input type=password></form>"
 
 
 def clip(lab, content, allow_private=True):
@@ -30,7 +32,15 @@ def clip(lab, content, allow_private=True):
         ("---\ntags: [a]\n---\nURL", ""),
         ("---\nsource: URL\n---\nURL", ""),
         ("---\nurl: URL\n---\n", ""),
+        ("Great read URL", "Great read"),
+        ("- URL", ""),
+        ("URL #toread", ""),
+        ("A title\nURL\n#toread #web", "A title"),
         ("", None),
+        ("- [ ] URL", None),
+        ("URL is wrong", None),
+        ("I liked URL.", None),
+        ("We met.\nBob wrote URL", None),
         ("Ask Bob about URL", None),
         ("URL\nURL", None),
         ("[a](URL)[b](URL)", None),
@@ -72,6 +82,19 @@ def test_nothing_of_the_user_s_is_lost(lab, site):
     )
 
 
+@pytest.mark.parametrize("text", ["Great read URL", "- URL #toread"])
+def test_the_words_beside_a_url_stay(lab, site, text):
+    line = text.replace("URL", site.serve("/a", article()))
+    clip(lab, line)
+    assert f"---\n{line}\n\nThe tide" in lab.read("In/a.md")
+    assert clip(lab, lab.read("In/a.md")) == ""
+
+
+def test_a_long_article_may_have_a_login_beside_it(lab, site):
+    clip(lab, site.serve("/a", article(text=f"<p>Also: {FILLER * 2}</p>{LOGIN}")))
+    assert "Also: " in lab.read("In/a.md")
+
+
 def test_a_page_is_read_in_its_own_encoding(lab, site):
     page = article("조수").encode("euc-kr")
     clip(lab, site.serve("/a", Reply(page, headers={"Content-Type": "text/html; charset=euc-kr"})))
@@ -84,14 +107,17 @@ def test_a_page_is_read_in_its_own_encoding(lab, site):
         (Reply(status=404), "404 Not Found"),
         (Reply(status=503), "503 Service Unavailable"),
         (Reply("%PDF", headers={"Content-Type": "application/pdf"}), "is application/pdf"),
-        ("<html><body><script>go()</script></body></html>", "shows no text"),
+        ("<html><body><script>go()</script></body></html>", "too little text"),
+        ("<html><body><p>You need to enable JavaScript to run this app.</p>", "too little text"),
+        (article(text=LOGIN), "too little text"),
     ],
+    ids=["gone", "down", "pdf", "script", "notice", "login"],
 )
 def test_a_page_that_cannot_be_clipped_fails_its_job_alone(lab, site, page, cause):
     url = site.serve("/a", page)
     with pytest.raises(Failure, match=rf"^In/a\.md: .*{cause}") as failure:
         clip(lab, url)
-    assert failure.value.exit_code == 1
+    assert failure.value.exit_code == (1 if "503" in cause else HOPELESS)
     assert lab.read("In/a.md") == url
 
 
@@ -101,6 +127,7 @@ def test_no_network_is_trouble(lab):
 
 
 def test_a_private_address_needs_leave(lab, site):
-    with pytest.raises(Failure, match="allow_private"):
+    with pytest.raises(Failure, match="allow_private") as failure:
         clip(lab, site.serve("/a", article()), allow_private=False)
+    assert failure.value.exit_code == HOPELESS
     assert site.requests == []
