@@ -16,7 +16,15 @@ from reconcile.model import subjects
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.jobs import QUIET, Job
 from reconcile.model.ledger import Ledger
-from reconcile.model.records import MarkerOrigin, Provenance, Record, RunEdit, Started, Write
+from reconcile.model.records import (
+    MARKERS_KEPT,
+    MarkerOrigin,
+    Provenance,
+    Record,
+    RunEdit,
+    Started,
+    Write,
+)
 from reconcile.model.snapshot import as_known
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan.job_state import state_of
@@ -30,7 +38,6 @@ from reconcile.vault.names import nfc
 
 # For each path. A log that every run adds to must not make its record grow without end.
 EDITS_KEPT = 30
-MARKERS_KEPT = 200
 
 # In place of a digest. It is not empty, so the file does not pass for one that a run made.
 _UNKNOWN_DIGEST = "?"

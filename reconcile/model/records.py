@@ -178,6 +178,9 @@ class MarkerOrigin(Struct, frozen=True, array_like=True):
     chain: Chain
 
 
+MARKERS_KEPT = 200  # in the provenance of each path
+
+
 class Provenance(_Record, frozen=True, tag="wrote"):
     """What runs have done to the file at a path since anyone else touched it.
 

@@ -7,7 +7,7 @@ What a node finds in one that it reads for the first time is held like backlog.
 
 from reconcile.config.types import Config, Node
 from reconcile.model.jobs import Chain, Job
-from reconcile.model.records import Backlog, FileSeen
+from reconcile.model.records import MARKERS_KEPT, Backlog, FileSeen
 from reconcile.model.selector import matcher
 from reconcile.model.snapshot import Marker
 from reconcile.plan.builder import PlanBuilder
@@ -15,8 +15,6 @@ from reconcile.plan.triggers.base import was_moved_in_by_a_run, watches
 
 # How a heading starts in a day file, and a link to one in its `starred_list`.
 _TITLE_STARTS = ("#", '- "[[#')
-# Of a run that has written more, the provenance may not list every marker.
-_SURELY_LISTED = 100
 
 
 def ends_with_clipper(config: Config, chain: Chain) -> bool:
@@ -77,7 +75,8 @@ def _stood_beside_link(builder: PlanBuilder, job: Job, earlier: FileSeen) -> boo
         return False
     fetched = provenance.markers or {}
     was_known_to_run = job.marker_key in (earlier.markers or {})
-    return was_known_to_run and job.marker_key not in fetched and len(fetched) < _SURELY_LISTED
+    are_all_listed = len(fetched) < MARKERS_KEPT
+    return was_known_to_run and are_all_listed and job.marker_key not in fetched
 
 
 def _looks_anew(builder: PlanBuilder, node: Node, path: str) -> bool:
