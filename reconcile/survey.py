@@ -61,13 +61,9 @@ class Survey(Struct, frozen=True, kw_only=True):
 
     @property
     def warnings(self) -> list[Problem]:
-        """Those of the config, and all others."""
-        return [*self.config.warnings, *self.warnings_for_dashboard]
-
-    @property
-    def warnings_for_dashboard(self) -> list[Problem]:
-        """Those of the scan and of the sources."""
-        return [*self.snapshot.warnings, *source_warnings.standing(self.config, self.plan.ledger)]
+        """Those of the config, of the scan and of the sources."""
+        of_sources = source_warnings.standing(self.config, self.plan.ledger)
+        return [*self.config.warnings, *self.snapshot.warnings, *of_sources]
 
 
 class Surveyor:

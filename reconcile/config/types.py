@@ -92,6 +92,11 @@ class Node(NodeKeys, kw_only=True):
         return bool(self.command) or self.source is not None
 
     @property
+    def clips_links(self) -> bool:
+        """Whether it is a page source."""
+        return self.source is not None and self.source.type == "page"
+
+    @property
     def file_trigger(self) -> str:
         """The kind of its selector, or the empty text if it watches no files."""
         return self.selector.kind if self.selector else ""

@@ -82,6 +82,7 @@ class File(Struct, array_like=True, gc=False):
     task: TaskNote | None = None
     tags: tuple[str, ...] = ()  # those of some node's `tagged` that it has, itself or nested
     own_id: str = ""  # the value of its `id_property`
+    is_shared_link: bool = False  # known only in a vault with a page source
 
     @property
     def is_empty(self) -> bool:

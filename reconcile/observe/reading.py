@@ -22,6 +22,7 @@ from reconcile.vault.files import file_digest
 from reconcile.vault.note import content_digest, digest, parse, skim
 from reconcile.vault.overlooked import may_have_been_hidden
 from reconcile.vault.prose import TIME_LIMIT
+from reconcile.vault.shared_links import may_be_shared_link, shared_link
 
 NOT_DOWNLOADED = f'{CAUSE}; if no tick gets it, choose "Download Now" in Finder'
 
@@ -42,6 +43,7 @@ class Reading:
         self.marker_patterns = _marker_patterns(config)
         self._queued_statuses = config.settings.queued_statuses
         self._id_property = config.settings.id_property
+        self._looks_for_links = any(node.clips_links for node in config.nodes.values())
         self.fingerprint = short_hash(
             sorted(self._ignored),
             sorted(self._wanted_keys),
@@ -49,6 +51,7 @@ class Reading:
             self.marker_patterns,
             self._queued_statuses,
             self._id_property,
+            self._looks_for_links,
         )
 
     def fill(self, file: File, path: str, location: str, status: os.stat_result) -> str:
@@ -107,6 +110,8 @@ class Reading:
             file.source = source
         if self._id_property:
             file.own_id = as_text(lookup(properties, self._id_property)).strip()
+        if self._looks_for_links and is_note(path) and may_be_shared_link(body):
+            file.is_shared_link = shared_link(parse(text)) is not None
         if self._wanted_keys:
             file.properties = self._wanted_of(properties) or None
         if self._wanted_tags and is_note(path):

@@ -11,6 +11,7 @@ from reconcile.model.ledger import JobHistory, Ledger
 from reconcile.model.plan import Plan, PlannedJob
 from reconcile.model.records import Held, Started
 from reconcile.model.text import count, one_line
+from reconcile.report import source_warnings
 
 _LONGEST_REASON = 400
 
@@ -34,9 +35,10 @@ class _Group(Struct, frozen=True):
 
 
 def gather(config: Config, plan: Plan, warnings: list[Problem], now: float) -> list[Item]:
-    """Faulty nodes, scan warnings, executors in trouble, and jobs held, failed or over budget."""
+    """Faulty nodes, warnings, executors in trouble, and jobs held, failed or over budget."""
     items = [_of_config_error(error) for error in config.errors]
     items += [_of_warning(warning) for warning in warnings]
+    items += _of_sources(config, plan.ledger)
     for executor, backoff in plan.backoffs.items():
         key = (executor, _first_run_in_trouble(plan.ledger, executor))
         items.append(Item(key, f"{executor} is resting: {backoff.reason}"))
@@ -62,6 +64,16 @@ def _of_config_error(error: Problem) -> Item:
 def _of_warning(warning: Problem) -> Item:
     note = warning.file if warning.file.endswith(".md") else ""
     return Item(key=(warning.file, warning.cause), text=str(warning), note=note)
+
+
+def _of_sources(config: Config, ledger: Ledger) -> list[Item]:
+    """One outage may be a 502 now and a 504 in an hour. Only a further warning is news."""
+    items = []
+    so_far = Counter[str | None]()
+    for warning in source_warnings.standing(config, ledger):
+        so_far[warning.node] += 1
+        items.append(Item(key=("source", warning.node, so_far[warning.node]), text=str(warning)))
+    return items
 
 
 def _first_run_in_trouble(ledger: Ledger, executor: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 import feedparser
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from reconcile.sources import markdown
 from reconcile.sources.client import Answer
@@ -19,8 +19,9 @@ from reconcile.sources.time_limit import time_limit
 READING_SECONDS = 60
 _YEAR_9000 = 221_845_392_000
 _END_OF_FEED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
-# A part of a URL that looks like no word.
-_KEY = re.compile(r"(?=[\w-]*\d)[\w-]{8,}|\w{16,}")
+# A part of a URL that looks like no word. In a path, a shorter one is rather a name: `pycon2026`.
+_KEY_IN_QUERY = re.compile(r"(?=[\w-]*\d)[\w-]{8,}|\w{16,}")
+_KEY_IN_PATH = re.compile(r"(?=[\w-]*\d)[\w-]{12,}|\w{16,}")
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -32,6 +33,7 @@ class Item(Struct, frozen=True, omit_defaults=True):
     author: str = ""
     time: int = 0  # when it was published; 0 if the feed does not say
     html: str = ""
+    place: int = 0  # in the feed, from the top
 
 
 class Feed(Struct, frozen=True):
@@ -62,7 +64,8 @@ def read_feed(answer: Answer, url: str) -> Feed:
 
 def _keys_in(url: str) -> set[str]:
     parts = urlsplit(url)
-    return set(_KEY.findall(unquote(f"{parts.path}?{parts.query}")))
+    in_path = _KEY_IN_PATH.findall(unquote(parts.path))
+    return {*in_path, *_KEY_IN_QUERY.findall(unquote(parts.query))}
 
 
 def _feed_in(answer: Answer, keys: set[str]) -> Feed | None:
@@ -79,7 +82,10 @@ def _feed_in(answer: Answer, keys: set[str]) -> Feed | None:
     if _is_malformed(parsed) and not (parsed.entries and _END_OF_FEED.search(answer.body)):
         return None
     author = parsed.feed.get("author", "")
-    items = [_item(entry, answer.url, author, keys) for entry in parsed.entries]
+    items = [
+        structs.replace(_item(entry, answer.url, author, keys), place=place)
+        for place, entry in enumerate(parsed.entries)
+    ]
 
     # Feeds list the newest first, which is all there is to go by unless each item has a date.
     items.reverse()

@@ -86,16 +86,14 @@ def take_in(state: FeedState, feed: Feed, feed_id: str) -> list[NewItem]:
 
     renewed = []
     new = []
-    below_known = set()
     for place, (each, before) in enumerate(zip(listed, earlier, strict=True)):
         if before:
             # With today's guid and link it is still known if the other changes tomorrow.
             renewed.append(structs.replace(each.trace, is_clipped=before.is_clipped))
         elif not _is_forgotten(state, each.item, is_below_known=place < newest_known):
             new.append(each)
-            if place < newest_known:
-                below_known.add(each.trace)
-    old = _start(state, new) if state.old_before is None else _old(state, new, below_known)
+    known_places = [each.item.place for each, before in zip(listed, earlier, strict=True) if before]
+    old = _start(state, new) if state.old_before is None else _old(state, new, known_places)
     renewed += [each.trace for each in new if each.trace in old]
     new = [each for each in new if each.trace not in old]
 
@@ -125,10 +123,12 @@ def _start(state: FeedState, listed: list[NewItem]) -> set[Trace]:
     return set(old)
 
 
-def _old(state: FeedState, unknown: list[NewItem], below_known: set[Trace]) -> set[Trace]:
+def _old(state: FeedState, unknown: list[NewItem], known_places: list[int]) -> set[Trace]:
     """Those that a feed has brought up from its past, as when it is made longer."""
-    dated = {each.trace for each in unknown if 0 < each.item.time < (state.old_before or 0)}
-    undated = {trace for trace in below_known if not trace.time}
+    # At the top, an old date is rather a bookmark's or a draft's. A pinned item stands above news.
+    below_all = [each for each in unknown if each.item.place > max(known_places, default=-1)]
+    dated = {each.trace for each in below_all if 0 < each.item.time < (state.old_before or 0)}
+    undated = {each.trace for each in below_all if known_places and not each.item.time}
     # A few are rather the news of a feed that lists its oldest first.
     return dated | undated if len(undated) > FIRST_ITEMS else dated
 

@@ -110,7 +110,7 @@ def came_elsewhere(trace: Trace, clipped: dict[Key, list[Trace]], *, link_recurs
         if other.guid == trace.guid:
             return True
         seconds = _seconds_after(trace, other)
-        if seconds >= _CLEARLY_APART:
+        if link_recurs and seconds >= _CLEARLY_APART:
             return False
         if (trace.title and trace.title == other.title) or (
             trace.time and trace.time == other.time

@@ -64,8 +64,12 @@ def from_text(text: str) -> str:
 
 
 def length_of(converted: str) -> int:
-    """The letters and digits that a reader sees of Markdown that was made here."""
-    return sum(map(str.isalnum, re.sub(r"\]\(\S*\)", "", converted)))
+    """The letters and digits that a reader sees of Markdown that was made here.
+
+    They are counted in bytes, since a Chinese character says as much as several letters.
+    """
+    seen = re.sub(r"\]\(\S*\)", "", converted)
+    return len("".join(filter(str.isalnum, seen)).encode())
 
 
 def text_of(html: str) -> str:

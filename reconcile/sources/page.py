@@ -8,11 +8,11 @@ from reconcile.sources.client import Client
 from reconcile.sources.clippings import Clipping
 from reconcile.sources.errors import Failure, Hopeless, NeedsPerson, Unavailable, Unreachable
 from reconcile.sources.poll import Poll
-from reconcile.sources.shared_links import SharedLink, shared_link
 from reconcile.vault.edit import set_properties
 from reconcile.vault.encoding import Text, decode, is_note
 from reconcile.vault.header import parse_for_editing
 from reconcile.vault.note import Note
+from reconcile.vault.shared_links import SharedLink, shared_link
 
 
 def run(poll: Poll) -> None:

@@ -27,7 +27,7 @@ def clear_leftovers(journal: Journal, runner: Runner) -> None:
 def publish(survey: Survey, journal: Journal) -> list[Problem]:
     """Tell people what needs them, on the dashboard and by notification. Returns any warnings."""
     items = attention.gather(
-        survey.config, survey.plan, survey.warnings_for_dashboard, survey.moment.now
+        survey.config, survey.plan, survey.snapshot.warnings, survey.moment.now
     )
     problems = [_write_dashboard(survey, journal, items), notify_of_news(survey, journal, items)]
     return [problem for problem in problems if problem]

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.faults import faulty_tick
 from tests.support.lab import Lab, copier, git, opened_lab
-from tests.support.servers import KEY, Recorder, article, closed_port, item, rss
+from tests.support.servers import KEY, Recorder, Reply, article, closed_port, item, rss
 
 HOUR = 3600
 HEY = r"\bhey,? pkm\b"
@@ -278,3 +278,27 @@ def test_a_dead_link_holds_up_no_other_and_then_fails(lab, site):
     next_poll(lab)
     assert lab.names("Clips") == ["good.md"]
     assert lab.states() == ["failed"]
+
+
+def test_a_node_on_the_same_folder_gets_the_clipping_and_waits_for_links_only(lab, site):
+    lab.configure(copier(), page_node())
+    lab.write("In/good.md", site.serve("/a", article()))
+    lab.tick()
+    assert lab.properties("Out/good - A.md")["title"] == "Tides"
+
+    lab.write("In/dead.md", closed_port())
+    lab.write("In/thought.md", "A thought.\n")
+    assert lab.tick() == ["A:In/thought.md"]
+
+
+def test_one_outage_of_a_feed_is_notified_once(lab, site, monkeypatch):
+    sent = []
+    monkeypatch.setattr("reconcile.report.notify.send", lambda *arguments: sent.append(arguments))
+    urls = [site.serve("/good", rss()), f"{site.url}/bad"]
+    lab.configure(source_node({"type": "feed", "urls": urls}), notify=["none://"])
+    lab.tick()
+    for status in (502, 504):
+        site.serve("/bad", Reply(status=status))
+        next_poll(lab)
+        assert str(status) in lab.read("_Settings_/Reconcile.md")
+    assert len(sent) == 1

@@ -308,9 +308,11 @@ def a_failure_unless_the_input_changes():
 
 
 @stops(Gate.CLIP_FIRST, "waiting")
-def a_note_that_a_page_source_has_yet_to_look_at():
+def a_shared_link_that_is_yet_to_be_clipped_but_no_other_note():
     page = {"name": "P", "source": {"type": "page"}, "input_path": "In", "move_to": "Clips"}
     sketch = with_one_file(watcher("A"), page | {"settle_seconds": 0})
+    assert sketch.planned("A").state == "ready"
+    sketch.put("In/a.md", "a link", is_shared_link=True)
     assert sketch.planned("P").state == "ready"
     yield sketch.planned("A")
     sketch.complete(sketch.job("P"))

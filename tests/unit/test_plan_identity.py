@@ -92,6 +92,15 @@ def test_a_note_that_is_renamed_and_edited_is_known_by_its_id(own_ids, is_seen_g
     assert place_of(sketch.tick(), file_id) == place
 
 
+def test_an_id_that_another_note_has_too_tells_nothing():
+    sketch, file_id = with_processed_file(own_id="7")
+    sketch.put("In/other.md", own_id="7")
+    sketch.tick()
+    sketch.remove("In/a.md")
+    sketch.put("In/new.md", own_id="7")
+    assert place_of(sketch.tick(), file_id) is None
+
+
 def test_a_note_that_a_run_made_from_a_clipping_is_not_that_clipping():
     sketch, file_id = with_processed_file(source=URL)
     sketch.remove("In/a.md")

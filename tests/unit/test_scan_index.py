@@ -32,7 +32,7 @@ def test_the_format_number_goes_with_the_stored_fields():
     assert " ".join(Marker.__struct_fields__) == "text key since surroundings was_overlooked"
     assert " ".join(File.__struct_fields__) == (
         "signature mtime since digest not_ready source properties markers flaw over_limit task tags"
-        " own_id"
+        " own_id is_shared_link"
     )
     assert " ".join(TaskNote.__struct_fields__) == (
         "status status_text node has_task_type run input digest slot marker completed question"

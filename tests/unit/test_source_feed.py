@@ -148,6 +148,36 @@ def test_an_item_that_is_listed_twice_or_comes_back_comes_once(reader):
     assert reader.poll() == []
 
 
+def test_an_item_with_an_old_date_comes_if_it_is_put_at_the_top(reader):
+    first = [item(number) for number in range(1, 11)]
+    reader.publish(*first)
+    reader.poll()
+    reader.publish(*first, item(99, pubDate="Fri, 27 Feb 2026 10:00:00 GMT"))
+    assert reader.poll() == ["Post 99"]
+
+
+def test_undated_items_come_from_below_a_pinned_one(reader):
+    pinned, *posts = (item(number, pubDate=None) for number in range(9))
+    reader.publish(*posts[:2], pinned)
+    reader.poll()
+    reader.publish(*posts, pinned)
+    assert len(reader.poll()) == 6
+
+
+def test_a_post_that_an_aggregator_lists_a_day_later_does_not_come_again(reader):
+    reader.publish(item(1))
+    reader.publish(path="/links")
+    reader.poll()
+    reader.publish(item(1, guid="7", pubDate="Mon, 02 Mar 2026 10:00:00 GMT"), path="/links")
+    assert reader.poll() == []
+
+
+def test_a_name_with_a_year_in_a_feed_s_url_is_no_key(reader, lab):
+    reader.publish(item(1, link="/pycon2026/talk"), path="/pycon2026/feed.xml")
+    reader.poll()
+    assert lab.properties("Out/Post 1.md")["source"].endswith("/pycon2026/talk")
+
+
 def test_an_item_of_two_feeds_comes_once(reader):
     reader.publish(item(1))
     tracked = "http://www.blog.example/1/?utm_source=news"

@@ -3,9 +3,11 @@
 import pytest
 
 from reconcile.config.source_orders import HOPELESS
+from reconcile.sources.articles import LEAST_LETTERS
 from reconcile.sources.errors import Failure, Unreachable
-from reconcile.sources.shared_links import shared_link
+from reconcile.sources.markdown import length_of
 from reconcile.vault.note import parse
+from reconcile.vault.shared_links import shared_link
 from tests.support.polls import poll
 from tests.support.servers import FILLER, Reply, article, closed_port
 
@@ -131,3 +133,14 @@ def test_a_private_address_needs_leave(lab, site):
         clip(lab, site.serve("/a", article()), allow_private=False)
     assert failure.value.exit_code == HOPELESS
     assert site.requests == []
+
+
+@pytest.mark.parametrize(
+    "text", ["- [ ] [Kettle](URL)", "# Shopping\n- [x] [Kettle](URL)", "Dentist, join here URL"]
+)
+def test_a_task_or_a_memo_is_no_shared_link(text):
+    assert shared_link(parse(text.replace("URL", URL))) is None
+
+
+def test_a_short_article_in_chinese_is_no_mere_notice():
+    assert length_of("今天下午停课" * 8) >= LEAST_LETTERS > length_of("Please enable JavaScript.")

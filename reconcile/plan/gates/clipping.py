@@ -5,7 +5,6 @@ in vain, and the article would never get one.
 """
 
 from reconcile.config.graph import upstream_of
-from reconcile.config.types import Node
 from reconcile.model.gates import Gate
 from reconcile.model.plan import PlannedJob
 from reconcile.model.subjects import SubjectKind
@@ -14,9 +13,9 @@ from reconcile.plan.gates.fan_in import is_busy
 
 
 def clip_first(context: GateContext, jobs: list[PlannedJob]) -> None:
-    """Stop the jobs on each file that a page source is about to look at."""
+    """Stop the jobs on each shared link that a page source is about to clip."""
     config = context.builder.config
-    page_nodes = {node.id: node for node in config.nodes.values() if _is_page(node)}
+    page_nodes = {node.id: node for node in config.nodes.values() if node.clips_links}
     if not page_nodes:
         return
     clippers = {
@@ -30,12 +29,11 @@ def clip_first(context: GateContext, jobs: list[PlannedJob]) -> None:
         clipper = clippers.get(job.file_id)
         if clipper is None or job.node in page_nodes or job.kind is not SubjectKind.FILE:
             continue
+        file = context.builder.snapshot.files.get(job.path)
+        if file is None or not file.is_shared_link:
+            continue
         if job.node in upstream_of(config, clipper):
             continue  # each would wait for the other
         if planned.has_its_turn and planned.role == "work":
-            reason = f"it may be a shared link, so {clipper.id} goes first"
+            reason = f"it is a shared link, so {clipper.id} goes first"
             stop_at(Gate.CLIP_FIRST, planned, Stop("waiting", reason))
-
-
-def _is_page(node: Node) -> bool:
-    return node.source is not None and node.source.type == "page"

@@ -15,7 +15,7 @@ is silently missed.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from posixpath import basename
@@ -144,8 +144,12 @@ class Pairing:
         for seen in self.unpaired_files.values():
             if seen.own_id in arrivals and not seen.gone:
                 origins[seen.own_id].append(seen)
+        if not origins:
+            return
+        # A template may have given many notes one id, which then tells nothing.
+        holders = Counter(file.own_id for file in self._builder.snapshot.files.values())
         for own_id, vanished in origins.items():
-            if len(vanished) == 1 and len(arrivals[own_id]) == 1:
+            if len(vanished) == 1 and holders[own_id] == 1:
                 self.pair(arrivals[own_id][0], vanished[0])
 
     def watchers_of(self, path: str) -> list[Selector]:

@@ -17,8 +17,9 @@ _AFTER_TITLE = re.compile(rf"(?P<title>.+?)(?::|\s[-|\u2013\u2014])\s+(?P<url>{_
 # With no such sign between them, the words may be a sentence of which the URL is a part.
 _AFTER_WORDS = re.compile(rf"(?P<title>.+?)\s+(?P<url>{_URL})(?<![.,;?!])", re.IGNORECASE)
 _LEADS_ON = re.compile(
-    r"\b(?:about|and|as|at|by|for|from|in|into|is|like|of|on|or|see|than|the|to|under|with)$"
+    r"\b(?:about|and|as|at|by|for|from|here|in|into|is|like|of|on|or|see|than|the|this|to|under|with)$"
 )
+_TASK = re.compile(r"\s*[-*+]\s+\[.\](?:\s|$)")
 _BULLET = re.compile(r"^[-*+]\s+")
 _TAG = re.compile(r"(?<!\S)#[\w/-]+(?!\S)")
 # A list item, a task, a quote, code, an embed, a comment, or a link of its own.
@@ -33,9 +34,14 @@ class SharedLink(NamedTuple):
     rest: str = ""  # the body, less a line that holds nothing but the URL
 
 
+def may_be_shared_link(body: str) -> bool:
+    """A quick test, which spares the scan parsing most notes."""
+    return len(body) <= _LONGEST_BODY and (not body.strip() or "://" in body)
+
+
 def shared_link(note: Note) -> SharedLink | None:
     """None if the note holds anything else."""
-    if note.flaw or len(note.body) > _LONGEST_BODY:
+    if note.flaw or not may_be_shared_link(note.body):
         return None
     lines = [line for line in split_lines(note.body) if line.strip()]
     source = as_text(lookup(note.properties, "source"))
@@ -51,6 +57,8 @@ def shared_link(note: Note) -> SharedLink | None:
 
 
 def _in_lines(lines: list[str], body: str) -> SharedLink | None:
+    if any(map(_TASK.match, lines)):
+        return None
     lines = [line for line in lines if _TAG.sub("", line).strip()]
     if len(lines) == 1:
         return _in_line(lines[0], body) or _after_words(lines[0], body)
