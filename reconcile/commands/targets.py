@@ -78,14 +78,14 @@ def _input(survey: Survey, command: Command) -> str:
 
 
 def _input_by_variable(survey: Survey, node: Node, command: Command) -> str:
-    """Raises Refused unless it names one note. A script with a logbook is left to say that."""
+    """Raises Refused unless it names one note, or the node does without."""
     wanted = (command.vars or {}).get(node.input_var, "").strip() if node.input_var else ""
     if not wanted:
         return ""
     paths = find_by_id(survey.config, survey.reader, node.input_path, wanted)
     if len(paths) == 1:
         return paths[0]
-    if node.logbook:
+    if not node.input_var_required:
         return ""
     given = f'{node.input_var}="{one_line(wanted)}"'
     if paths:

@@ -72,7 +72,7 @@ def _reversed_writes(
     """The writes, and the files that the run made and that are gone. Raises Refused."""
     blob = partial(journal.store.blob, run)
     try:
-        reverse = _reverse(survey, journal.store.load(run, APPLIED))
+        reverse = _reverse(survey, job, journal.store.load(run, APPLIED))
         relinked = [change for change in reverse if change.links_only]
         own = ChangeSet(tuple(change for change in reverse if not change.links_only))
         # Only a set of format 1 lacks ids.
@@ -94,10 +94,11 @@ def _reversed_writes(
         raise Refused(f"Nothing was undone, as it overlaps with a later edit: {overlap}.") from None
 
 
-def _reverse(survey: Survey, applied: ChangeSet) -> list[Change]:
+def _reverse(survey: Survey, job: Job, applied: ChangeSet) -> list[Change]:
+    node = survey.config.nodes.get(job.node)
     changes: list[Change] = []
     for change in applied.changes:
-        if survey.config.is_in_a_logbook(change.path):
+        if node and node.is_in_logbook(change.path):
             continue
         # A request that the run wrote has become another job's task note.
         if change.links_only or not inside(change.path, survey.config.settings.tasks_dir):

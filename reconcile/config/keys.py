@@ -137,8 +137,7 @@ class Worker(Keys, kw_only=True):
 class Links(Keys, kw_only=True):
     """A node's `wait_for_links`."""
 
-    property: Annotated[str, doc("The input's property that holds ids or links.")] = ""
-    properties: Annotated[Texts, doc("Several such properties.")] = ()
+    property: Annotated[Texts | str, doc("The input's properties that hold ids or links.")] = ""
     until: Annotated[dict[str, Any], doc("What each linked note must match, as in `when`.")] = {}
     within: Annotated[Texts, doc("The folders of those notes. Default: `input_path`.")] = ()
 
@@ -200,6 +199,10 @@ class NodeKeys(Keys, kw_only=True):
     wait_timeout_minutes: Annotated[Amount, doc("How long to wait for them.")] = 120
     wait_for_links: Annotated[Links | None, doc("Wait until linked notes match.")] = None
     input_var: Annotated[str, doc("The variable by which `run` names an input's `id`.")] = ""
+    input_var_required: Annotated[
+        bool, doc("With `false`, a value that names no one note gives a run without input.")
+    ] = True
+    batch_new: Annotated[bool, doc("One run takes all files that are new to the node.")] = False
     keywords: Annotated[Texts, doc("Whole words that route a request here.")] = ()
 
     # Waits and limits.

@@ -104,7 +104,7 @@ class NodeBuilder:
         outputs.resolve(node, section, reader, config)
         checks.resolve(node, section)
         triggers.resolve(node, section, reader, config)
-        node_places.resolve(node, section, reader)
+        node_places.resolve(node, section, reader, config)
         placeholders.check(node, section, reader, config.warnings)
         node.mcp = mcp_servers.load_servers(reader, section, node.mcp_servers)
         node.reads = gitignore_lines.tidy(section, "reads", node.reads)

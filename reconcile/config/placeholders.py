@@ -15,6 +15,7 @@ from reconcile.config.reader import Reader
 from reconcile.config.section import Section
 from reconcile.config.types import Node
 from reconcile.model.errors import Problem, nearest
+from reconcile.model.own_placeholders import RunFacts, split_form
 from reconcile.model.placeholders import (
     FURTHEST_YEARS,
     fill_with,
@@ -32,9 +33,6 @@ _AFTER_SUCCESS = (*_WITH_A_JOB, "session", "answer")
 _AFTER_FAILURE = (*_WITH_A_JOB, "session", "error")
 _TEXT_AFTER_SUCCESS = (*_AFTER_SUCCESS, "link")
 _TEXT_AFTER_FAILURE = (*_AFTER_FAILURE, "link")
-# Only in the values of a node's own `placeholders`. `lifecycle/context.py` gives them.
-_FACTS_OF_A_RUN = ("cli", "model", "repository", "branch", "workspace", "vault_name")
-_SLUG = re.compile(r"\{\{ *slug:")
 
 _WHERE_IT_HAS_A_VALUE = {
     "answer": "It has one in the finishing edits of a run that has succeeded.",
@@ -98,8 +96,8 @@ def templates_of(node: Node) -> list[Template]:
 
 def _own_placeholders(node: Node) -> Template:
     """It is none of `templates_of`, since a variable may be unset there without holding the job."""
-    text = _SLUG.sub("{{", _texts_in(node.placeholders))
-    return Template("placeholders", text, (*_WITH_A_JOB, *_FACTS_OF_A_RUN), "text")
+    text = fill_with(_texts_in(node.placeholders), lambda name: _in_braces(split_form(name)[1]))
+    return Template("placeholders", text, (*_WITH_A_JOB, *RunFacts.__struct_fields__), "text")
 
 
 def _texts_in(value: object) -> str:

@@ -49,8 +49,8 @@ def _found_by_name(node: Node) -> list[str]:
     names = [node.vars_from, *node.modules]
     lines = [gitignore_lines.for_name(name) for name in names if name]
     if node.workflow:
-        # With any beginning, for the notes that a workflow note extends.
-        lines.append(f"*{gitignore_lines.for_name(node.workflow.note)}")
+        name = gitignore_lines.for_name(node.workflow.note)
+        lines += [name, f"_*{name}"]  # the second is for the notes that it extends
     if node.modules or node.workflow:
         lines.append(f"{MODULES}/")
     return lines

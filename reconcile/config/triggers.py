@@ -53,6 +53,10 @@ def resolve(node: Node, section: Section, reader: Reader, config: Config) -> Non
     node.input_path = _watched_folders(reader, section, "input_path", node.input_path)
     if kind:
         node.selector = _selector(kind, templates, node, section, reader, config)
+    if len(node.awaited_properties) == 1 and node.wait_for_links:
+        # Stored fingerprints, and the JSON of `reconcile config`, have a single one as text.
+        [name] = node.awaited_properties
+        node.wait_for_links = structs.replace(node.wait_for_links, property=name)
     if node.wait_for_links:
         node.link_paths = _link_paths(node.wait_for_links, node, section, reader, config)
 

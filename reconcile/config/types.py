@@ -173,7 +173,9 @@ class Node(NodeKeys, kw_only=True):
     def awaited_properties(self) -> list[str]:
         """Those that name the notes of `wait_for_links`."""
         rule = self.wait_for_links
-        return [name for name in (rule.property, *rule.properties) if name] if rule else []
+        if rule is None or not rule.property:
+            return []
+        return [rule.property] if isinstance(rule.property, str) else list(rule.property)
 
     def is_in_logbook(self, path: str) -> bool:
         """In any letter case, as some file systems ignore it."""

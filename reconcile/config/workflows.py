@@ -1,7 +1,7 @@
 """A node's `workflow`: a note above the input that chooses more modules, the executor and a model.
 
     ---
-    extends: Shared/BASE-WORKFLOW.md
+    extends: Shared/_base-workflow.md
     default_agent: claude
     default_model: {claude: sonnet, gemini: pro}
     steps:
@@ -89,7 +89,7 @@ def _extended(
     if is_writable and target not in gitignore_in_any_case(config.protected):
         assert node.workflow is not None
         cause = f"it extends {base}, which an agent may change"
-        raise FatalError(path, cause, f"Give that note a name that ends in {node.workflow.note}.")
+        raise FatalError(path, cause, f"Give that note a name such as _base-{node.workflow.note}.")
     return _properties(reader, base)
 
 

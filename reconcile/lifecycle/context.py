@@ -20,10 +20,12 @@ from reconcile.model import subjects
 from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
+from reconcile.model.own_placeholders import RunFacts
 from reconcile.model.patterns import inside
 from reconcile.model.text import as_text, caseless
 from reconcile.model.tracking import FormerPlaces
 from reconcile.plan.job_state import JobState
+from reconcile.plan.triggers.new_files import taken_along
 from reconcile.plan.triggers.upstream import new_work
 from reconcile.run.context import RunContext, Upstream, read_context
 from reconcile.survey import Survey
@@ -89,29 +91,25 @@ def context_for_run(
     context.error = _error_of_last_attempt(ledger, state)
     context.executor = arrangements.work_executor.name
     context.included_notes = included_notes(survey, ledger, context)
-    context.changed_by = input_history.editors_of(ledger, job)
-    context.moved_from = input_history.moved_from(ledger, job)
+    context.changed_by = input_history.editors_of(survey.config, ledger, job)
+    context.taken_along = sorted(seen.path for seen in taken_along(ledger, node, arrangements.now))
     if node.placeholders:
         context.run_facts = _run_facts(survey, ledger, context, arrangements.work_executor)
     return context
 
 
-def _run_facts(
-    survey: Survey, ledger: Ledger, context: RunContext, executor: Executor
-) -> dict[str, str]:
+def _run_facts(survey: Survey, ledger: Ledger, context: RunContext, executor: Executor) -> RunFacts:
     builtin = BUILTINS.get(executor.kind)
-    facts = {
-        "cli": builtin.binary if builtin else executor.name,
-        "model": as_text(context.params.get("model")),
-        "workspace": str(context.workspace_root),
-        "vault_name": survey.vault.root.name,
-        "repository": "",
-        "branch": "",
-    }
+    facts = RunFacts(
+        cli=builtin.binary if builtin else executor.name,
+        model=as_text(context.params.get("model")),
+        workspace=str(context.workspace_root),
+        vault_name=survey.vault.root.name,
+    )
     if worktree := worktree_of(context, survey.reader, ledger):
-        facts["repository"] = str(worktree.repository)
+        facts.repository = str(worktree.repository)
         with contextlib.suppress(GitError):  # the run fails for that when it needs its worktree
-            facts["branch"] = worktree.branch
+            facts.branch = worktree.branch
     return facts
 
 

@@ -1,5 +1,6 @@
 """What has happened to a job's input since its node last worked on it, for `RECONCILE_CONTEXT`."""
 
+from reconcile.config.types import Config
 from reconcile.model import subjects
 from reconcile.model.jobs import QUIET, Job
 from reconcile.model.ledger import Ledger
@@ -9,7 +10,7 @@ from reconcile.run.context import Editor
 _A_PERSON = Editor()
 
 
-def editors_of(ledger: Ledger, job: Job) -> list[Editor]:
+def editors_of(config: Config, ledger: Ledger, job: Job) -> list[Editor]:
     """Who has changed it, the oldest first. Undos and rewritten links are left out.
 
     The ledger keeps only the latest row of runs' edits. Any before that count as a person's.
@@ -26,28 +27,21 @@ def editors_of(ledger: Ledger, job: Job) -> list[Editor]:
     editors = [] if known_at else [_A_PERSON]
     for edit in provenance.edits[max(known_at, default=0) :]:
         if edit.chain != QUIET and not edit.links_only:
-            editors.append(_editor_of(ledger, edit))
+            editors.append(_editor_of(config, ledger, edit))
     if digests[-1] != job.digest:
         editors.append(_A_PERSON)
     return editors
 
 
-def _editor_of(ledger: Ledger, edit: RunEdit) -> Editor:
+def _editor_of(config: Config, ledger: Ledger, edit: RunEdit) -> Editor:
     if edit.chain:
-        return Editor(node=edit.chain[-1], run=edit.run, failed=edit.failed)
-    # A rename by a person has ended the chain.
-    run = ledger.runs.get(edit.run)
-    return Editor(node=run.started.node, run=edit.run, failed=edit.failed) if run else _A_PERSON
-
-
-def moved_from(ledger: Ledger, job: Job) -> str:
-    """The path that it has left last; empty if it has not been moved in that time."""
-    seen = ledger.files.get(job.file_id)
-    if seen is None or not seen.departures:
-        return ""
-    _, looked_at = _last_look(ledger, job)
-    last = seen.departures[-1]
-    return last.path if last.at > looked_at else ""
+        node_id = edit.chain[-1]
+    elif run := ledger.runs.get(edit.run):
+        node_id = run.started.node  # a rename by a person has ended the chain
+    else:
+        return _A_PERSON
+    logbook = config.nodes[node_id].logbook if node_id in config.nodes else ""
+    return Editor(node=node_id, run=edit.run, failed=edit.failed, logbook=logbook or None)
 
 
 def _last_look(ledger: Ledger, job: Job) -> tuple[str, float]:

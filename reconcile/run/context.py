@@ -5,12 +5,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config, Node
 from reconcile.config.variables import Composed, compose
 from reconcile.model.jobs import Job
+from reconcile.model.own_placeholders import RunFacts
 from reconcile.model.placeholders import Values
 from reconcile.model.text import as_vars, lookup
 from reconcile.model.twins import KnownMarkers
@@ -34,6 +35,7 @@ class Editor(Struct, frozen=True):
     node: str | None = None  # None for a person, or any program but ours
     run: str | None = None
     failed: bool = False  # the change is that of its `on_failure`
+    logbook: str | None = None  # that of its node
 
 
 class RunContext(Struct, kw_only=True):
@@ -62,16 +64,21 @@ class RunContext(Struct, kw_only=True):
     not_downloaded: list[str] = []  # files that it may read and cannot, the most needed first
     executor: str = ""  # the name of the one that does the work
     included_notes: dict[str, str] = {}  # their texts, by path
-    run_facts: dict[str, str] = {}  # values that only the node's own `placeholders` can use
+    run_facts: RunFacts = field(default_factory=RunFacts)
+    taken_along: list[str] = []  # the paths of `batch_new`
     # What has happened to the input since the node last worked on it.
     changed_by: list[Editor] = []
-    moved_from: str = ""
 
     @property
     def params(self) -> dict[str, Any]:
         """The node's `agent_params`, with the model that a workflow note has chosen."""
-        model = self.composed.choices.models.get(self.executor)
-        return self.node.agent_params | ({"model": model} if model else {})
+        choices = self.composed.choices
+        params = dict(self.node.agent_params)
+        if model := choices.models.get(self.executor):
+            params["model"] = model
+        elif choices.note and self.executor != self.node.executor:
+            params.pop("model", None)  # it is one of another CLI's
+        return params
 
     @property
     def date(self) -> str:

@@ -11,10 +11,10 @@ from reconcile.config.answers import uses_answer
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import DISABLED, Executor
 from reconcile.model.mentions import EXPLANATION, inert
+from reconcile.model.own_placeholders import first_value
 from reconcile.model.placeholders import fill_with
 from reconcile.model.text import as_text, one_line
 from reconcile.run.context import RunContext
-from reconcile.run.own_placeholders import first_value
 from reconcile.vault import markers
 
 OPENING = (
@@ -145,7 +145,7 @@ class _Writer:
 
     def _value_of(self, name: str) -> str | None:
         if choices := self._node.placeholders.get(name):
-            value: str | None = first_value(choices, self._values.plus(self._context.run_facts))
+            value: str | None = first_value(choices, self._values, self._context.run_facts)
         else:
             value = self._values.get(name)
         if value is None:

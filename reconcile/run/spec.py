@@ -142,6 +142,7 @@ def _context_file(context: RunContext) -> dict[str, Any]:
     inputs = [item.path for item in job.inputs]
     if not inputs and job.path:
         inputs = [job.path]
+    inputs += [path for path in context.taken_along if path != job.path]
     return {
         "inputs": inputs,
         "marker": job.marker or None,
@@ -152,7 +153,6 @@ def _context_file(context: RunContext) -> dict[str, Any]:
         "given_vars": job.vars or {},
         "now": context.time.isoformat(timespec="milliseconds"),
         "changed_by": context.changed_by,
-        "moved_from": context.moved_from or None,
         "feedback": context.feedback,
         "not_downloaded": context.not_downloaded,
     }

@@ -52,6 +52,7 @@ def run(lab, node, **variables):
 def repository(lab):
     lab.cli("init", lab.root, "--template", "projects")
     lab.edit("orchestrator.yaml", "settle_seconds: 5", "settle_seconds: 0")
+    lab.edit("orchestrator.yaml", 'cron: "@hourly"', "")  # the real hour may turn at any moment
     repository = make_repository(lab.home / "home/shop")
     run(lab, "PROJECT", project="shop", repo_path="~/shop")
     run(lab, "ISSUE", title="Mend a typo", autonomy="full")

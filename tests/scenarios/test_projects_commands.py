@@ -7,8 +7,19 @@ import pytest
 
 from tests.support.faults import tick_that_dies_while_applying
 from tests.support.lab import DAY, executable
+from tests.support.notes import note
 from tests.support.repositories import make_repository
-from tests.support.tracker import OPEN, PROJECT, RESOLVED, audit, logged, open_shop, response, run
+from tests.support.tracker import (
+    OPEN,
+    PROJECT,
+    RESOLVED,
+    audit,
+    logged,
+    open_shop,
+    response,
+    run,
+    without_schedule,
+)
 from tests.support.tracker import issue as issue_for_agents
 
 ATTENTION = "Projects/Attention.md"
@@ -31,6 +42,7 @@ def properties(lab, name):
 def test_an_issue_goes_from_new_to_resolved_by_commands_alone(lab):
     make_repository(lab.home / "home/shop")
     lab.cli("init", "--template", "projects")
+    without_schedule(lab)
     assert f"-> {PROJECT}/" in lab.cli("run", "PROJECT", "project=shop", "repo_path=~/shop")
     made = lab.cli("run", "ISSUE", "title=Add a cart", "--question", "Collect items.")
     assert f"-> {PROJECT}/ISSUES/SHOP-1 Add a cart.md" in made
@@ -76,12 +88,16 @@ def test_a_refusal_says_why_and_leaves_only_its_response(shop):
     issue(shop, "OP-3")
     issue(shop, "Copy", id="OP-3")
     issue(shop, "Later/OP-4", id="OP-4")
+    issue(shop, "OP-5", status="wontfix")
+    shop.write(f"{PROJECT}/ISSUES/OP-6.md", "---\n  id: OP-6\n---\nText.\n")
     before = shop.everything()
     for name, variables, reason in [
         ("WORK", {}, "issue must be an id"),
         ("WORK", {"issue": "OP-12"}, 'no issue "OP-12"'),
         ("WORK", {"issue": "OP-3"}, "is ambiguous"),
         ("WORK", {"issue": "OP-1"}, 'claimed by "claude"'),
+        ("WORK", {"issue": "OP-5"}, "OP-5 is wontfix"),
+        ("PR", {"issue": "OP-6", "url": "https://example.invalid/1"}, "cannot be read"),
         ("RESOLVE", {"issue": "OP-1"}, "open children: OP-2"),
         ("RESOLVE", {"issue": "OP-2", "state": "wontfix"}, 'no variable "state"'),
         ("RESOLVE", {"issue": "OP-4"}, "in a subfolder"),
@@ -95,7 +111,7 @@ def test_a_refusal_says_why_and_leaves_only_its_response(shop):
         assert response(shop)["ok"] is False
         assert reason in response(shop)["error"]
     assert before.items() <= shop.everything().items()
-    assert {planned.job.node for planned in shop.owed()} == {"UPKEEP"}
+    assert {planned.job.node for planned in shop.owed()} == {"UPKEEP", "CLOSE", "REOPEN"}
     assert shop.tasks() == []
 
 
@@ -239,6 +255,54 @@ def test_the_attention_note_changes_only_with_its_lists_whatever_the_file_times(
     assert "OP-1" not in shop.read(ATTENTION)
 
 
+def test_a_persons_own_attention_note_stays(shop):
+    shop.write(ATTENTION, "My essay on attention.\n")
+    issue(shop, status="blocked")
+    shop.tick()
+    assert shop.read(ATTENTION) == "My essay on attention.\n"
+    assert "|OP-1]]" in shop.read("Projects/_scratch/Attention.md")
+
+
+def test_an_issue_that_would_wait_for_ever_is_listed(shop):
+    issue_for_agents(shop, "OP-1", depends_on="OP-77")
+    issue_for_agents(shop, "OP-2", parent="OP-3")
+    issue_for_agents(shop, "OP-3", parent="OP-2")
+    issue(shop, "OP-4", children="OP-77")
+    issue_for_agents(shop, "OP-5", depends_on="OP-4")
+    shop.tick()
+    listed = re.findall(r"\|(OP-\d)]]: it waits for ([\w-]+)", shop.read(ATTENTION))
+    assert listed == [("OP-1", "OP-77"), ("OP-2", "itself"), ("OP-3", "itself")]
+
+
+def test_a_deleted_child_leaves_its_parent_until_it_is_back(shop):
+    child = f"{PROJECT}/ISSUES/OP-2 Tax.md"
+    issue(shop, children="[OP-77]")
+    issue(shop, "OP-2 Tax", id="OP-2", parent="OP-1")
+    shop.tick()
+    assert logged(shop) == ["bypass", "reconcile-upkeep"]
+    shop.move(child, ".trash/child.md")
+    shop.tick()
+    assert shop.properties(OPEN)["children"] == ["OP-77"]
+    shop.move(".trash/child.md", child)
+    shop.wait(3600)
+    shop.tick()
+    assert shop.properties(OPEN)["children"] == ["OP-77", "OP-2"]
+
+
+def test_the_issues_of_an_imported_project_cost_one_run_and_no_edit(shop):
+    shop.tick()
+    for number in range(10):
+        issue(shop, f"OP-{number}")
+        old = note(id=f"OP-1{number}", status="resolved", resolved="2020-01-02")
+        shop.write(f"{PROJECT}/RESOLVED ISSUES/OP-1{number}.md", old)
+    before = {file: seen for file, seen in shop.everything().items() if "ISSUES" in str(file)}
+    shop.tick()
+    assert [each.node for each in shop.summary.runs] == ["UPKEEP"]
+    assert [entry["note"] for entry in audit(shop)] == ["first seen"] * 20
+    assert before.items() <= shop.everything().items()
+    assert shop.owed() == []
+
+
 @pytest.fixture
 def gh(shop, monkeypatch):
     """A stand-in, ahead of any other. It notes its arguments, and what is resolved by then."""
@@ -257,6 +321,12 @@ def test_github_is_told_once_after_the_resolve_and_only_if_asked_for(shop, gh):
     issue(shop, github_issue=ON_GITHUB, status="wontfix")
     shop.tick()
     shop.edit(RESOLVED, "Easy.", "Never mind.")
+    shop.tick()
+    shop.write(f"{PROJECT}/RESOLVED ISSUES/OP-1 Old.md", shop.read(RESOLVED) + "Retitled.\n")
+    (shop.root / RESOLVED).unlink()
+    shop.tick()
+    # As a stage does that ends after its issue was closed.
+    shop.edit(f"{PROJECT}/RESOLVED ISSUES/OP-1 Old.md", "flow: done", "flow: review")
     shop.tick()
     assert gh.read_text() == f"issue close {ON_GITHUB} --reason not planned OP-1.md\nOP-2.md\n"
 

@@ -71,6 +71,7 @@ def test_a_new_project_gets_its_folders_status_policy_and_board(lab, repository)
         ("PROJECT", {"project": "new", "repo": "~/shop"}, 'no variable "repo"'),
         ("ISSUE", {"title": "Cart", "prio": "high"}, 'no variable "prio"'),
         ("ISSUE", {"title": "Cart", "parent": "OP-7"}, 'no issue "OP-7"'),
+        ("ISSUE", {"title": "Cart", "depends_on": "OP-7"}, 'no issue "OP-7"'),
         ("ISSUE", {}, "title must be one line"),
     ],
 )
@@ -360,6 +361,9 @@ def test_the_plugins_workflow_and_built_ins_work_as_they_are(shop, repository):
     values += f"|{repository}|worktree-OP-1|vault|copilot|gpt-5|review\n"
     assert values in preview["prompt"]
     assert "{{" not in preview["prompt"]
+    shop.edit(OPEN, "priority:", 'parent: "[[OP-7 Checkout]]"\npriority:')
+    [preview] = shop.json("run", "REVIEW", "--input", "OP-1", "--dry-run")["prompts"]
+    assert "|low|OP-7|" in preview["prompt"]
 
 
 def test_an_agent_cannot_choose_who_works_next_or_with_what(whole_shop):

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.lab import node
 from tests.support.notes import note
 
@@ -50,20 +52,20 @@ def test_a_script_is_told_who_has_changed_its_input_since_its_last_run(lab):
     def told():
         lab.tick()
         context = json.loads((lab.home / "context").read_text())
-        return [each["node"] for each in context["changed_by"]], context["moved_from"]
+        return [each["node"] for each in context["changed_by"]]
 
     lab.write("In/a.md", "Text.\n")
-    assert told() == ([None], None)
+    assert told() == [None]
     for _ in range(2):
         lab.command("run", "B", paths=("In/a.md",))
-    assert told() == (["B", "B"], None)
+    assert told() == ["B", "B"]
     lab.move("In/a.md", "In/b.md")
     lab.tick()
     lab.edit("In/b.md", "Text", "More text")
-    assert told() == ([None], "In/a.md")
+    assert told() == [None]
     lab.edit("In/b.md", "More", "Less")
     lab.command("run", "B", paths=("In/b.md",))
-    assert told() == ([None, "B"], None)
+    assert told() == [None, "B"]
 
 
 def test_all_of_a_folder_that_python_runs_is_protected(lab):
@@ -73,3 +75,48 @@ def test_all_of_a_folder_that_python_runs_is_protected(lab):
     lab.write("In/a.md", "Text.")
     lab.tick()
     assert "Tool/json.py, which steers later runs" in lab.owed()[0].reason
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_logbook_is_no_input_of_any_node(lab, order):
+    body = 'mkdir -p In/Log; echo "$RECONCILE_RUN" > In/Log/log.md; exit 1'
+    writer = node("A", body, input_path="In", logbook="In/Log", max_retries=0)
+    lab.configure(*[writer, node("B", "true", input_path="In")][::order])
+    lab.write("In/a.md", "Text.")
+    assert sorted(lab.tick()) == ["A:In/a.md", "B:In/a.md"]
+    assert lab.names("In/Log") == ["log.md"]
+
+
+def test_undo_leaves_only_the_logbook_of_the_runs_own_node(lab):
+    lab.configure(
+        node("S", "true", input_type="manual", logbook="Log"),
+        node("A", "echo junk > Log/mine.md", ai=True, input_type="manual"),
+    )
+    lab.write("Log/mine.md", "My text.\n")
+    lab.command("run", "A")
+    assert lab.command("undo", lab.last_run()).ok
+    assert lab.read("Log/mine.md") == "My text.\n"
+
+
+@pytest.mark.parametrize("is_required", [True, False])
+def test_a_variable_that_names_no_input_is_refused_unless_the_node_says_otherwise(lab, is_required):
+    keys = {"input_var": "of", "input_var_required": is_required, "logbook": "Log"}
+    lab.configure(node("A", "true", input_type="manual", input_path="In", **keys))
+    assert lab.command("run", "A", vars={"of": "A-1"}).ok != is_required
+    assert len(lab.new_runs()) == (0 if is_required else 1)
+
+
+@pytest.mark.parametrize("quiet", [True, False])
+def test_one_run_takes_all_new_files_but_none_that_comes_or_changes_meanwhile(lab, quiet):
+    meanwhile = 'echo New > "$VAULT/In/late.md"; echo Changed > "$VAULT/In/2.md"'
+    body = f'if [ ! -e "$LAB/context" ]; then {TELL}; {meanwhile}; sleep 0.1; fi'
+    keys = {"input_type": "updated_file", "batch_new": True, "quiet": quiet}
+    lab.configure(node("A", body, input_path="In", **keys))
+    lab.fill(3)
+    runs = lab.tick()
+    inputs = json.loads((lab.home / "context").read_text())["inputs"]
+    assert inputs == ["In/0.md", "In/1.md", "In/2.md"]
+    assert runs[0] == "A:In/0.md"
+    assert "A:In/2.md" in runs
+    assert "A:In/1.md" not in runs
+    assert lab.owed() == []

@@ -51,8 +51,8 @@ def test_a_step_replaces_the_one_that_it_extends_and_its_executor_runs(lab, flow
     for name in ("own", "base", "mine"):
         lab.write(f"Shared/{name}.md", f"Rule {name}.")
     steps = "[{step: a, modules: [base]}]"
-    lab.write("Base-WORKFLOW.md", note(steps=steps, default_agent="other"))
-    lab.write("P/WORKFLOW.md", note(extends="Base-WORKFLOW.md"))
+    lab.write("_base-WORKFLOW.md", note(steps=steps, default_agent="other"))
+    lab.write("P/WORKFLOW.md", note(extends="_base-WORKFLOW.md"))
     assert preview(lab)["modules"] == ["Shared/own.md", "Shared/base.md"]
     lab.edit("P/WORKFLOW.md", "extends", "steps: [{step: A, modules: [mine]}]\nextends")
     lab.tick()
@@ -123,3 +123,34 @@ def test_linked_notes_are_quoted_unless_private_or_anothers(lab):
     assert "> # By link" in lab.prompt()
     assert "> By name" in lab.prompt()
     assert "Not this" not in lab.prompt()
+
+
+def test_a_note_that_is_only_about_a_workflow_is_not_protected(lab, flow):
+    flow('echo x > "P/Fix the release workflow.md"')
+    lab.tick()
+    assert lab.read("P/Fix the release workflow.md") == "x\n"
+
+
+@pytest.mark.parametrize(("agent", "model"), [("gemini", None), ("fake", "opus")])
+def test_the_nodes_own_model_is_only_for_its_own_executor(lab, flow, agent, model):
+    flow(agent_params={"model": "opus"})
+    lab.write("P/WORKFLOW.md", note(default_agent=agent))
+    assert preview(lab)["model"] == model
+
+
+@pytest.mark.parametrize(
+    ("form", "value", "result"),
+    [
+        ("slug", "Größe ändern", "grosse-andern"),
+        ("slug", "Cafe\u0301 Søren_2", "cafe-søren-2"),
+        ("slug", "결제 수정", "결제-수정"),
+        ("id", "[[P/In/OP-1 Add a cart|the cart]]", "OP-1"),
+        ("id", "[[OP-1.md]]", "OP-1"),
+        ("id", "OP-1", "OP-1"),
+        ("id", "", ""),
+    ],
+)
+def test_a_value_is_given_as_a_slug_or_an_id(lab, flow, form, value, result):
+    flow(prompt="It is <{{it}}>.", placeholders={"it": "{{" + form + ":note.of}}"})
+    lab.write("P/In/a.md", note(of=f'"{value}"'))
+    assert f"<{result}>" in preview(lab)["prompt"]

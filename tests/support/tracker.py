@@ -7,6 +7,7 @@ import yaml
 from tests.support.lab import script
 from tests.support.notes import note
 
+HOUR = 3600
 PROJECT = "Projects/shop"
 OPEN = f"{PROJECT}/ISSUES/OP-1.md"
 RESOLVED = f"{PROJECT}/RESOLVED ISSUES/OP-1.md"
@@ -29,8 +30,17 @@ esac
 """
 
 
+def without_schedule(lab):
+    """For a test that goes by the real clock, whose hour may turn at any moment."""
+    config = yaml.safe_load(lab.read("orchestrator.yaml"))
+    for node in config["nodes"]:
+        node.pop("cron", None)
+    lab.write("orchestrator.yaml", yaml.safe_dump(config))
+
+
 def open_shop(lab, upkeep=True):
     """Make the vault, with one project whose repository is to be ~/shop."""
+    lab.wait(HOUR + 30 - lab.clock.now() % HOUR)  # so that UPKEEP's next slot is far off
     lab.cli("init", "--template", "projects")
     config = yaml.safe_load(lab.read("orchestrator.yaml"))
     config["defaults"] = {"executor": "fake", "settle_seconds": 0}

@@ -5,6 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reconcile.templates.projects._Settings_.Scripts.tracker.clerk.issues import Issue
 from reconcile.templates.projects._Settings_.Scripts.tracker.clerk.notes import Note
 from reconcile.templates.projects._Settings_.Scripts.tracker.clerk.sections import with_section
 from reconcile.templates.projects._Settings_.Scripts.tracker.clerk.this_run import Refusal
@@ -47,6 +48,51 @@ def test_a_list_is_read_and_added_to_in_any_style(tmp_path, written, items, newl
     assert [item for item in properties["k"] if item] == [*items, "new: #1"]
     assert f"# kept{newline}last: 1{newline}" in text
     assert text.count("\n") == text.count(newline)
+
+
+def edited(tmp_path, header, edit):
+    path = tmp_path / "a.md"
+    path.write_text(f"---\n{header}\nlast: 1\n---\n")
+    edit(Issue(path))
+    return path.read_text().removeprefix("---\n").removesuffix("last: 1\n---\n").rstrip("\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "expected"),
+    [
+        ("k: old  # Bob's\n  # and Ann's", "new", "k: new\n# Bob's\n# and Ann's"),
+        ("k: old # why", "", "# why"),
+        ("k: 'a # b' # c", "new", "k: new\n# c"),
+        ('k: [a#b, "c # d"]', "new", "k: new"),
+        ("k: | # c\n  # text", "new", "k: new\n# c"),
+    ],
+)
+def test_comments_outlast_their_value(tmp_path, header, value, expected):
+    assert edited(tmp_path, header, lambda note: note.put("k", value)) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("k:\n  - A-1\n  # ask\n  - '[[A-2]] tax' # b", "k:\n# ask\n  - '[[A-2]] tax' # b"),
+        ("k: # a\n- A-2\n- A-1 # b", "k: # a\n- A-2\n# b"),
+        ("k:\n  - A-1, A-2", "k:\n  - A-2"),
+        ("k:\n  - A-2\n  - '[[A-1]] only tax'", "k:\n  - A-2\n# [[A-1]] only tax"),
+        ("k: [A-1, '[[A-2]] tax'] # a", 'k:\n  - "[[A-2]] tax"\n# a'),
+        ("k:\n  - A-1 # a", "# a"),
+        ("k: '[[A-1]]'", ""),
+    ],
+)
+def test_a_reference_goes_and_all_words_stay(tmp_path, header, expected):
+    result = edited(tmp_path, header, lambda note: note.drop_references("k", ["A-1", "[[A-1]]"]))
+    assert result == expected
+    assert "A-1" not in str(yaml.safe_load(result))
+
+
+@pytest.mark.parametrize("header", ["  k: a", "# mine\n\n  k: a", "{k: a}", "- a"])
+def test_a_header_that_a_new_line_would_break_is_not_edited(tmp_path, header):
+    with pytest.raises(Refusal):
+        edited(tmp_path, header, lambda note: note.put("other", "new"))
 
 
 @given(st.text())

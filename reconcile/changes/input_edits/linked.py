@@ -34,8 +34,12 @@ def linked_notes(pending: PendingWrites, rule: Linked, path: str, values: Values
     # If the run has renamed the input, the links to it are yet to follow.
     own_paths = {path, pending.origins.get(path, path)}
     ids = [each.written for each in _references(pending, path, "id")]
-    files = _input_and_namesakes(pending, own_paths, ids)
     name_start = _name_start(rule, values)
+    if _shares_its_id(pending, own_paths):
+        # What goes by that id may be the other note's, as when the input is a copy of it.
+        ids = []
+        name_start = ""
+    files = _input_and_namesakes(pending, own_paths, ids)
     linked = []
     for note in _notes_in(pending, folder):
         if note == path:
@@ -49,6 +53,13 @@ def linked_notes(pending: PendingWrites, rule: Linked, path: str, values: Values
         if is_linked or is_named:
             linked.append(note)
     return linked
+
+
+def _shares_its_id(pending: PendingWrites, own_paths: set[str]) -> bool:
+    """Whether another note that a node watches has the input's `id_property`."""
+    files = [seen for seen in pending.ledger.files.values() if seen.own_id and not seen.gone]
+    own_ids = {seen.own_id for seen in files if seen.path in own_paths}
+    return any(seen.own_id in own_ids and seen.path not in own_paths for seen in files)
 
 
 def _name_start(rule: Linked, values: Values) -> str:

@@ -22,6 +22,7 @@ from reconcile.plan.triggers.base import (
     meets_conditions,
     watches,
 )
+from reconcile.plan.triggers.new_files import taken_along
 from reconcile.plan.verdicts import Verdict, how_it_closed
 
 
@@ -60,6 +61,15 @@ class FileTrigger(WatchingTrigger):
         return closed
 
     def closes_with(self, closing: Closing, node: Node, closed: Closed) -> list[Closed]:
+        records = []
+        if run := closing.ledger.runs.get(closed.run):
+            for seen in taken_along(closing.ledger, node, run.started.at):
+                along = closed_along_with(closed, subjects.of_file(seen.id), version_of(node, seen))
+                records.append(structs.replace(along, digest=seen.digest))
+        # This comes last, since it knows what the run has made of its own input.
+        return records + self._requested_file(closing, node, closed)
+
+    def _requested_file(self, closing: Closing, node: Node, closed: Closed) -> list[Closed]:
         """A requested run on a watched file does that file's own job too."""
         job = closing.job
         if job.kind is not SubjectKind.REQUEST or closed.outcome != "done":

@@ -11,7 +11,8 @@
 orchestrator:
   max_concurrent: 3
   max_runs_per_day: 50
-  ignore: [/Projects/_scratch/, /Projects/Attention.md]  # the tracker writes these
+  ignore: [/Projects/Attention.md]  # the tracker writes it
+  id_property: id  # an issue that gets another title stays the same issue
 
 defaults:
   executor: claude_code
@@ -47,6 +48,7 @@ nodes:
       <<: *command
       input_path: &everywhere [Projects/*/ISSUES, Projects/*/RESOLVED ISSUES]
       input_var: issue
+      input_var_required: false  # the script refuses, and so leaves its response
     command: [python3, -B, _Settings_/Scripts/tracker, work]
 
   # reconcile run SECTION issue=SHOP-1 name=Notes content="..." append=true
@@ -86,45 +88,70 @@ nodes:
 
   # The audit log, `parent` and `children`, and Projects/Attention.md.
   - name: Keep Up (UPKEEP)
-    <<: &chore
-      max_retries: 0
-      task_create: false
+    <<: &watcher
+      <<: &chore
+        logbook: Projects/_scratch  # a node with this logbook writes its own lines there
+        quiet: true
+        max_retries: 0
+        task_create: false
+      input_type: updated_file
+      backlog_limit: 100000
+      max_visits: 1000  # no change is passed over because an earlier one was its own
     input_path: *everywhere
-    input_type: updated_file
+    batch_new: true
     cron: "@hourly"  # for what changes no issue, such as a day that passes
     command: [python3, -B, _Settings_/Scripts/tracker, upkeep]
-    logbook: Projects/_scratch
-    quiet: true
     task_priority: high  # a parent learns of its children before it is taken
-    backlog_limit: 100000
-    max_visits: 1000  # no change is passed over because an earlier one was its own
+
+  # You have deleted an issue, which may be among another's `children`.
+  - name: Forget Deleted Issue (DELETED)
+    <<: *chore
+    input_path: *everywhere
+    input_type: deleted_file
+    command: [python3, -B, _Settings_/Scripts/tracker, deleted]
+
+  # Five nodes follow what you do by hand, one for each row of the table in clerk/closing.py.
 
   # You have given an issue a closed status.
   - name: Close Issue (CLOSE)
     <<: &closing
-      <<: *chore
+      <<: *watcher
       command: [python3, -B, _Settings_/Scripts/tracker, close]
       set_properties: *over
       trash_linked: *tasks
     input_path: Projects/*/ISSUES
     when: {status: &closed [resolved, wontfix]}
     move_to: ../RESOLVED ISSUES
+    backlog_limit: 10
 
   # You have dragged an open issue among the resolved ones.
   - name: Close Moved Issue (FILED)
     <<: *closing
     input_path: Projects/*/RESOLVED ISSUES
-    when: {status: [open, in-progress, blocked]}
+    when: {status: &live [open, in-progress, blocked]}
+    backlog_limit: 10
 
-  # You have dragged a resolved issue back. This goes before CLOSE, which would move the note.
-  - name: Reopen Issue (REOPEN)
-    <<: *chore
+  # You have done both. An older date spares the issues of long ago a run each.
+  - name: Finish Closed Issue (TIDY)
+    <<: *closing
+    input_path: Projects/*/RESOLVED ISSUES
+    when: {status: *closed, flow: {not: done}, resolved: [null, {at_least: "{{date-7d}}"}]}
+    task_priority: low
+
+  # You have dragged a resolved issue back.
+  - name: Reopen Moved Issue (REOPEN)
+    <<: &reopening
+      <<: *watcher
+      command: [python3, -B, _Settings_/Scripts/tracker, reopen]
     input_path: Projects/*/ISSUES
-    input_type: updated_file
-    when: {status: *closed, resolved: {not: null}}
-    command: [python3, -B, _Settings_/Scripts/tracker, reopen]
-    quiet: true
-    max_visits: 1000
+    when: {status: *closed}
+
+  # You have given a resolved issue an open status.
+  - name: Reopen Issue (RETURN)
+    <<: *reopening
+    input_path: Projects/*/RESOLVED ISSUES
+    when: {status: *live}
+    move_to: ../ISSUES
 
   # It does nothing without `close_github_issue`.
   - name: Close on GitHub (GITHUB)
@@ -137,8 +164,6 @@ nodes:
       github_issue: {not: null}
     vars_from: STATUS.md
     command: [python3, -B, _Settings_/Scripts/tracker, github]
-    logbook: Projects/_scratch
-    quiet: true
 
   # The stages.
 
@@ -149,7 +174,7 @@ nodes:
       vars_from: STATUS.md
       vars_property: launch_vars
       wait_for_links:
-        properties: [depends_on, children]
+        property: [depends_on, children]
         within: *everywhere
         until: {status: *closed}
       # Any other change to the vault waits for your yes.
@@ -162,7 +187,8 @@ nodes:
       agent: null
       agent_session: null
     command: [python3, -B, _Settings_/Scripts/tracker, take]
-    logbook: Projects/_scratch  # only to take turns with UPKEEP
+    logbook: Projects/_scratch
+    writes: [Projects/]
     set_properties:
       status: in-progress
       agent: reconcile
@@ -192,7 +218,7 @@ nodes:
         project: ["{{note.project}}", "{{vars.project}}"]
         status: "{{note.status}}"
         priority: "{{note.priority}}"
-        parent: ["{{note.parent}}", "(none)"]
+        parent: ["{{id:note.parent}}", "(none)"]
         pr_url: "{{note.pr}}"
         github_issue: "{{note.github_issue}}"
         repo_path: "{{repository}}"

@@ -8,11 +8,14 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from . import logbook
 from .issues import OUR_CLAIM, PROJECTS, Issue, Issues, comparable
 from .notes import Note, write_text
+from .obstacles import obstacle_for
 from .this_run import Run
 
 NOTE = PROJECTS / "Attention.md"
+SPARE_NOTE = logbook.FOLDER / NOTE.name  # if a person has a note of their own there
 OPENING = "This note is rewritten for you when an issue comes to need a look, or ceases to."
 UNTOUCHED_AFTER = 24 * 3600  # seconds
 LONGEST_REASON = 300
@@ -34,6 +37,8 @@ def update(run: Run, issues: Issues, touched: dict[Issue, float]) -> None:
         if issue.status == "blocked":
             reason = _as_text(issue.get("blocked_reason")[:LONGEST_REASON])
             blocked.append(f"{_link(issue.path)}: {reason}" if reason else _link(issue.path))
+        elif obstacle := obstacle_for(issue, issues):
+            blocked.append(f"{_link(issue.path)}: {_as_text(obstacle[:LONGEST_REASON])}")
         elif issue in questions:
             waiting.append(f"{_link(issue.path)}: answer in {_link(questions[issue])}")
         elif issue.status == "in-progress" and run.now - touched[issue] >= UNTOUCHED_AFTER:
@@ -48,9 +53,11 @@ def update(run: Run, issues: Issues, touched: dict[Issue, float]) -> None:
     for heading, entries in lists.items():
         lines = [f"- {entry}\n" for entry in entries] or ["None.\n"]
         text += f"\n## {heading}\n\n{''.join(lines)}"
+    is_anothers = NOTE.exists() and not Note(NOTE).body.lstrip("\ufeff \r\n").startswith(OPENING)
+    path = SPARE_NOTE if is_anothers else NOTE
     # A plugin may have given it properties, and git other line ends. Neither is news.
-    if not NOTE.exists() or Note(NOTE).body.split() != text.split():
-        write_text(NOTE, text)
+    if not path.exists() or Note(path).body.split() != text.split():
+        write_text(path, text)
 
 
 def _open_questions(run: Run, issues: Issues) -> dict[Issue, Path]:

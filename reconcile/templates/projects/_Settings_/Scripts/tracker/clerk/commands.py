@@ -7,7 +7,6 @@ from pathlib import Path
 
 from . import family
 from .issues import (
-    CLOSED_STATUSES,
     PROJECTS,
     RESOLVED_FOLDER,
     Issue,
@@ -31,6 +30,8 @@ def work(run: Run) -> Result:
     """Start an issue by hand. The claim keeps the stages away from it."""
     run.accept_only("issue", "agent", "session", "force")
     issue = _chosen_issue(run)
+    if issue.has_closed_status:
+        raise Refusal(f"{issue.id} is {issue.status}. To reopen it, set its status to open.")
     agent = run.variable("agent", pattern=ONE_LINE, expected="a name", default=A_PERSON)
     session = run.variable("session", pattern=f"({ONE_LINE})?", expected="one line")
     is_forced = run.is_on("force")
@@ -61,10 +62,8 @@ def resolve(run: Run) -> Result:
     """Close an issue. The node's finishing edits then move it, and trash its tasks."""
     run.accept_only("issue", "status", "wontfix", "force")
     issue = _chosen_issue(run)
-    if issue.path.parent.parent != issue.project:
-        # The node's `../RESOLVED ISSUES` would be another folder.
-        raise Refusal(f"{issue.path} is in a subfolder. Move it to ISSUES itself first.")
-    usual = issue.status if issue.status in CLOSED_STATUSES else "resolved"
+    issue.require_no_subfolder(remedy="Move it to ISSUES itself first.")
+    usual = issue.status if issue.has_closed_status else "resolved"
     is_wontfix = run.is_on("wontfix")
     status = run.variable(
         "status",

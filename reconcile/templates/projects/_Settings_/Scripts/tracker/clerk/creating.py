@@ -114,7 +114,10 @@ def new_issue(run: Run) -> Result:
         "priority", pattern="low|med|high", expected="low, med or high", default="med"
     )
     autonomy = run.variable("autonomy", pattern="(full|hitl)?", expected="full or hitl")
-    parent = chosen_parent(run)
+    issues = Issues()
+    awaited = [issues.require(name).id or name for name in depends_on.replace(",", " ").split()]
+    parent_name = run.given.get("parent", "").strip()
+    parent = issues.require(parent_name) if parent_name else None
 
     issue_id = next_id(folder, prefix)
     properties: dict[str, object] = {
@@ -126,7 +129,7 @@ def new_issue(run: Run) -> Result:
         "priority": priority,
         "created": run.date,
         "orchestrator_autonomy": autonomy,
-        "depends_on": depends_on.replace(",", " ").split(),
+        "depends_on": awaited,
         "parent": parent.id if parent else "",
         "op_managed": True,
         "tags": [f"project/{slug}", "issue"],
@@ -142,12 +145,6 @@ def new_issue(run: Run) -> Result:
         parent.add_item("children", issue_id)
         changes.append(change_to(parent, note=f"new child {issue_id}"))
     return Result(f"Made {path}.", changes)
-
-
-def chosen_parent(run: Run) -> Issue | None:
-    """The issue that the new one is a part of, if the run names one."""
-    reference = run.given.get("parent", "").strip()
-    return Issues().require(reference) if reference else None
 
 
 def chosen_project(run: Run) -> str:

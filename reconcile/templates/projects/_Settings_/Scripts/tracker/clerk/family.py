@@ -7,8 +7,11 @@ it from the other side. The parent that the child had at the last look tells whi
 from __future__ import annotations
 
 from collections import defaultdict
+from pathlib import Path
 
-from .issues import Issue, Issues
+from . import logbook
+from .issues import ID_IN_NAME, Issue, Issues, comparable, name_in
+from .this_run import Run
 
 
 def open_children(parent: Issue, issues: Issues) -> list[Issue]:
@@ -39,7 +42,8 @@ def keep_in_step(issues: Issues, former_parents: dict[str, str]) -> dict[str, st
         for reference in issue.references("children"):
             listed_by[member(reference)].append(issue)
 
-    parents = dict(former_parents)
+    # A child that has gone is forgotten. Should it come back, its `parent` counts as new.
+    parents = {child: parent for child, parent in former_parents.items() if issues.named(child)}
     for child in members:
         written = child.references("parent")
         named = member(written[0]) if len(written) == 1 else None
@@ -50,16 +54,33 @@ def keep_in_step(issues: Issues, former_parents: dict[str, str]) -> dict[str, st
         former = by_id.get(parents.pop(child.id, ""))
         parent = _meant_parent(named=named, former=former, listers=listers)
         if parent is not named:
+            child.drop_references("parent", written)
             child.put("parent", parent.id if parent else "")
         for other in listers:
             if other is not parent:
-                kept = [each for each in other.references("children") if member(each) is not child]
-                other.put("children", kept)
+                listed = other.references("children")
+                of_child = [each for each in listed if member(each) is child]
+                other.drop_references("children", of_child)
         if parent:
             parents[child.id] = parent.id
             if parent not in listers:
                 parent.add_item("children", child.id)
     return parents
+
+
+def forget_deleted(run: Run) -> None:
+    """Take the run's input out of `children`. Only its path is left to tell which issue it was."""
+    name = Path(run.input).stem
+    id_in_name = ID_IN_NAME.match(name)
+    names = [comparable(name), comparable(id_in_name[0] if id_in_name else name)]
+    issues = Issues()
+    for issue in issues.all:
+        listed = issue.references("children")
+        gone = [each for each in listed if name_in(each) in names and not issues.named(each)]
+        if gone:
+            issue.drop_references("children", gone)
+            change = logbook.change_to(issue, note=f"its child {name} was deleted")
+            logbook.audit(run, "reconcile-upkeep", change)
 
 
 def _meant_parent(

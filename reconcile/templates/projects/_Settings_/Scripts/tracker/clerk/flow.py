@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from . import logbook
 from .issues import Issue, add_first_task, input_of
 from .this_run import Refusal, Run
 
@@ -19,12 +20,15 @@ STAGE_AFTER_EVALUATION = {"simple": "implement", "complex": "plan"}
 def take(run: Run) -> None:
     """Give an issue its first stage and its first task."""
     issue = input_of(run)
-    add_first_task(issue)
+    tasks = add_first_task(issue)
     flow = issue.get("flow").lower()
     stage = STAGE_SPELLINGS.get(flow, flow)
     if stage not in STAGES:
         raise Refusal(f'Its flow is "{flow}". Clear it, or write one of: {", ".join(STAGES)}.')
     issue.put("flow", stage)
+    change = logbook.change_to(issue)
+    change.paths += tasks
+    logbook.audit(run, "op-work", change)
 
 
 def choose_next(run: Run) -> None:

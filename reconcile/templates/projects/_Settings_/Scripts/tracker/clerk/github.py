@@ -14,6 +14,7 @@ ADDRESS = re.compile(r"https://[\w.-]+/[\w.-]+/[\w.-]+/issues/\d+", re.ASCII)
 NUMBER = re.compile(r"#?(?P<number>[0-9]+)")
 COMMAND = "op-close-gh-issue"
 PATIENCE = 60  # seconds
+CLOSINGS_KEPT = 1000  # in the node's state
 
 
 def close_issue(run: Run) -> None:
@@ -21,12 +22,18 @@ def close_issue(run: Run) -> None:
     issue = input_of(run)
     if not run.is_on("close_github_issue") or not issue.is_filed:
         return
+    # A note can come to match twice for one closing, as when a stage ends after it.
+    closing = " ".join(issue.get(key) for key in ("id", "github_issue", "status", "resolved"))
+    told = run.state_file.read_text().splitlines() if run.state_file.exists() else []
+    if ascii(closing) in told:
+        return
     try:
         _call_gh(run, issue)
     except Refusal as refusal:
         logbook.audit(run, COMMAND, logbook.change_to(issue, note="github_close_failed"))
         raise Refusal(f"{issue.id} is {issue.status}, but not on GitHub: {refusal}") from None
     logbook.audit(run, COMMAND, logbook.change_to(issue, note=issue.get("github_issue")))
+    run.state_file.write_text("\n".join([*told, ascii(closing)][-CLOSINGS_KEPT:]))
     print(f"Closed {issue.get('github_issue')}")
 
 

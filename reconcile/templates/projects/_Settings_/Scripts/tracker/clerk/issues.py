@@ -37,6 +37,17 @@ class Issue(Note):
         return self.get("status").lower()
 
     @property
+    def has_closed_status(self) -> bool:
+        """Whichever folder it is in."""
+        return self.status in CLOSED_STATUSES
+
+    @property
+    def is_handed_over(self) -> bool:
+        """Whether the stages are to work on it."""
+        is_wanted = self.get("orchestrator_autonomy").lower() in ("full", "hitl")
+        return is_wanted and self.get("agent") in ("", OUR_CLAIM)
+
+    @property
     def project(self) -> Path:
         """Its project's folder."""
         return Path(*self.path.parts[:2])
@@ -44,19 +55,35 @@ class Issue(Note):
     @property
     def is_filed(self) -> bool:
         """Whether it lies among the resolved ones."""
-        return is_among_resolved(self.path)
+        return [name.upper() for name in self.path.parts[2:3]] == [RESOLVED_FOLDER]
 
     @property
     def is_open(self) -> bool:
         """Whether neither its status nor its folder says that it is over."""
-        return self.status not in CLOSED_STATUSES and not self.is_filed
+        return not self.has_closed_status and not self.is_filed
 
     def references(self, key: str) -> list[str]:
         """The links in a property or, in an item that has none, the names between commas."""
-        found = []
+        return [reference for item in self.items(key) for reference in _references_in(item)]
+
+    def drop_references(self, key: str, unwanted: list[str]) -> None:
+        """Take them out of a property. Words that stood beside them alone become a comment."""
         for item in self.items(key):
-            found += LINK.findall(item) or [name.strip() for name in item.split(",")]
-        return [reference for reference in found if reference]
+            references = _references_in(item)
+            kept = [reference for reference in references if reference not in unwanted]
+            if kept != references:
+                has_words = LINK.search(item) and LINK.sub("", item).strip(" ,")
+                self.replace_item(key, item, kept, comment=item if has_words else "")
+
+    def require_no_subfolder(self, *, remedy: str) -> None:
+        """From a subfolder, a node's `move_to: ../ISSUES` or the like would lead astray."""
+        if self.path.parent.parent != self.project:
+            raise Refusal(f"{self.path} is in a subfolder. {remedy}")
+
+
+def _references_in(item: str) -> list[str]:
+    found = LINK.findall(item) or [name.strip() for name in item.split(",")]
+    return [reference for reference in found if reference]
 
 
 class Issues:
@@ -71,11 +98,7 @@ class Issues:
 
     def named(self, reference: str) -> list[Issue]:
         """Those that an id, a name or a link may mean. Each counts whole: OP-1 is not OP-12."""
-        name = reference
-        if LINK.fullmatch(reference):
-            target = re.split(r"[|#]", reference[2:-2])[0]
-            name = re.sub(r".*/|\.md$", "", target)
-        return self._by_name.get(comparable(name), [])
+        return self._by_name.get(name_in(reference), [])
 
     def only(self, reference: str) -> Issue | None:
         """The issue that is meant, if there is no doubt."""
@@ -101,14 +124,17 @@ def _issue_paths() -> list[Path]:
     return sorted(paths)
 
 
+def name_in(reference: str) -> str:
+    """The id or the note's name that a reference gives, ready to be compared."""
+    if not LINK.fullmatch(reference):
+        return comparable(reference)
+    target = re.split(r"[|#]", reference[2:-2])[0]
+    return comparable(re.sub(r".*/|\.md$", "", target))
+
+
 def comparable(name: str) -> str:
     """A name without what differs between keyboards and disks."""
     return unicodedata.normalize("NFC", name.strip().casefold())
-
-
-def is_among_resolved(path: Path) -> bool:
-    """Whether the path is in a project's folder of resolved issues."""
-    return [name.upper() for name in path.parts[2:3]] == [RESOLVED_FOLDER]
 
 
 def input_of(run: Run) -> Issue:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 
-from . import closing, commands, creating, flow, github, logbook, upkeep
+from . import closing, commands, creating, family, flow, github, logbook, upkeep
 from .this_run import Refusal, Run
 
 # What a person asks for, with the plugin's name for it.
@@ -24,6 +24,7 @@ CHORES: dict[str, Callable[[Run], None]] = {
     "next": flow.choose_next,
     "close": closing.close,
     "reopen": closing.reopen,
+    "deleted": family.forget_deleted,
     "github": github.close_issue,
     "upkeep": upkeep.keep_up,
 }

@@ -1,12 +1,13 @@
-"""A note and its properties. An edit leaves every other byte as it is."""
+"""A note and its properties. An edit keeps the other properties, and all comments."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from .this_run import Refusal
-from .yaml_values import as_yaml, block_indent, read_list, read_text
+from .yaml_values import as_yaml, block_indent, comments_in, read_list, read_text
 
 # The opening `---` line with the properties, and the closing line.
 HEADER = re.compile(
@@ -15,6 +16,9 @@ HEADER = re.compile(
 # The rest of a key's line, and the lines below it that are indented or items. Blank lines and
 # comments belong to the value only if more of it follows.
 VALUE = r"(?P<value>.*\n(?:(?:[ \t]*\r?\n|#.*\n)*(?:[ \t]+\S|-\s|\]).*\n)*)"
+# The first line of a header that is neither blank nor a comment must be a key at the left margin.
+# YAML also allows `{a: b}`, or all keys indented, but a line of ours would break such a header.
+ODD_START = re.compile(r".*\n(?:[ \t]*(?:#.*)?\r?\n)*(?:[ \t]+[^\s#]|[{\[]|-\s)")
 
 
 class Note:
@@ -38,10 +42,18 @@ class Note:
     @property
     def has_properties(self) -> bool:
         """Whether its header can be read. One that is half typed cannot."""
-        return bool(self._head)
+        return bool(self._head) and not ODD_START.match(self._head)
+
+    @property
+    def why_unreadable(self) -> str:
+        """For the refusal to edit a note that has none."""
+        remedy = "Put them between two --- lines, with each name at the start of its line."
+        return f"The properties of {self.path} cannot be read. {remedy}"
 
     def _find(self, key: str) -> re.Match[str] | None:
         """A property's lines. The key may be in quotes, and in any letter case."""
+        if not self.has_properties:
+            return None
         pattern = rf"""^["']?{key}["']?[ \t]*:{VALUE}"""
         return re.search(pattern, self._head, re.MULTILINE | re.IGNORECASE)
 
@@ -59,7 +71,7 @@ class Note:
         if not value:
             self._replace(key, [])
         elif isinstance(value, list):
-            self._replace(key, [f"{key}:", *(f"  - {as_yaml(item)}" for item in value)])
+            self._replace(key, _list_lines(key, value))
         elif not self._says(key, value):
             self._replace(key, [f"{key}: {as_yaml(value)}"])
 
@@ -73,10 +85,31 @@ class Note:
         indent = block_indent(found["value"]) if found else None
         if found and indent is not None:
             line = f"{indent}- {as_yaml(item)}{self.newline}"
-            self._head = self._head[: found.end()] + line + self._head[found.end() :]
-            self._save()
+            self._splice(found.end(), found.end(), line)
         else:
             self.put(key, [*self.items(key), item])
+
+    def replace_item(self, key: str, item: str, others: list[str], comment: str = "") -> None:
+        """Put the others, if any, where a list has the item. The comment goes below the list."""
+        found = self._find(key)
+        if found is None:
+            return
+        remarks = [f"# {' '.join(comment.split())}"] if comment else []
+        items = [new for old in self.items(key) for new in (others if old == item else [old])]
+        indent = block_indent(found["value"])
+        if indent is None or not items:
+            self._replace(key, _list_lines(key, items), remarks)
+            return
+
+        opening, *entries = re.split(rf"(?m)^(?={indent}-\s)", found[0])
+        text = opening
+        for entry in entries:
+            if read_text(entry.lstrip()[1:]) == item:
+                lines = [f"{indent}- {as_yaml(other)}" for other in others]
+                text += self._joined(lines + comments_in(entry))
+            else:
+                text += entry
+        self._splice(found.start(), found.end(), text + self._joined(remarks))
 
     def put_body(self, body: str) -> None:
         """Replace all that follows the properties."""
@@ -85,20 +118,30 @@ class Note:
         self.body = body
         self._save()
 
-    def _replace(self, key: str, lines: list[str]) -> None:
-        if not self.has_properties:
-            raise Refusal(f"The properties of {self.path} cannot be read. Mend its --- lines.")
+    def _replace(self, key: str, lines: list[str], remarks: Sequence[str] = ()) -> None:
+        """The comments of the old value follow the new one."""
         found = self._find(key)
-        if not found and not lines:
-            return
-        start = found.start() if found else len(self._head)
-        end = found.end() if found else len(self._head)
-        written = "".join(line + self.newline for line in lines)
-        self._head = self._head[:start] + written + self._head[end:]
+        if found:
+            lines = [*lines, *comments_in(found["value"]), *remarks]
+            self._splice(found.start(), found.end(), self._joined(lines))
+        else:
+            self._splice(len(self._head), len(self._head), self._joined(lines))
+
+    def _joined(self, lines: list[str]) -> str:
+        return "".join(line + self.newline for line in lines)
+
+    def _splice(self, start: int, end: int, text: str) -> None:
+        if not self.has_properties:
+            raise Refusal(self.why_unreadable)
+        self._head = self._head[:start] + text + self._head[end:]
         self._save()
 
     def _save(self) -> None:
         self.path.write_bytes(self.text.encode(errors="surrogateescape"))
+
+
+def _list_lines(key: str, items: list[str]) -> list[str]:
+    return [f"{key}:", *(f"  - {as_yaml(item)}" for item in items)] if items else []
 
 
 def create_note(path: Path, properties: dict[str, object], body: str) -> None:

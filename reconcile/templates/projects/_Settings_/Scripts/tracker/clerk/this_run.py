@@ -25,14 +25,15 @@ class Run:
         context = json.loads(Path(os.environ["RECONCILE_CONTEXT"]).read_text(encoding="utf-8"))
         self.node = os.environ["RECONCILE_NODE"]
         self.input = os.environ["RECONCILE_INPUT"]
+        self.inputs: list[str] = context["inputs"]
         self.date = os.environ["RECONCILE_DATE"]
+        self.state_file = Path(os.environ["RECONCILE_STATE"])
         self.tasks_folder = Path(os.environ["RECONCILE_TASK"]).parent
         self.now = datetime.fromisoformat(context["now"]).timestamp()
         self.question: str = context["question"] or ""
         self.vars: dict[str, str] = context["vars"]
         self.given: dict[str, str] = context["given_vars"]  # on the command line
         self.changed_by: list[dict[str, Any]] = context["changed_by"]
-        self.moved_from: str = context["moved_from"] or ""
 
     def accept_only(self, *known: str) -> None:
         """A misspelt variable would else be passed over, and the command do something else."""

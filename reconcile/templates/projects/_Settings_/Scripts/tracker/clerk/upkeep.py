@@ -8,20 +8,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from pathlib import Path
 from typing import NamedTuple
 
-from . import attention, family, logbook
-from .closing import forget_resolution
+from . import attention, family, logbook, resolutions
 from .issues import Issue, Issues, comparable
 from .logbook import BY_HAND, Change, change_to
 from .this_run import Refusal, Run
 
-# These nodes write their own lines.
-SELF_LOGGING = ("ISSUE", "WORK", "RESOLVE", "COMMIT", "PR", "SECTION", "UPKEEP")
-# The plugin's names for what other nodes do. Any other is logged as `reconcile-NODE`.
-PLUGIN_NAMES = {"TAKE": "op-work", "CLOSE": "op-resolve", "FILED": "op-resolve"}
 # An undo starts no run. Any other change has had its own run by then, even behind a long stage.
 UNEXPLAINED_AFTER = 2 * 3600  # seconds
 
@@ -37,31 +31,33 @@ class Seen(NamedTuple):
 
 def keep_up(run: Run) -> None:
     """Bring all that follows from the issues up to date."""
-    state_file = Path(os.environ["RECONCILE_STATE"])
-    earlier, former_parents = _read_state(run, state_file)
+    earlier, former_parents = _read_state(run)
 
     issues = Issues()
     keys = {issue: _key_of(issue, issues) for issue in issues.all}
-    seen = {issue: _look_at(run, issue, earlier.get(keys[issue])) for issue in issues.all}
+    inputs = set(map(comparable, run.inputs))
+    seen = {issue: _look_at(run, issue, earlier.get(keys[issue]), inputs) for issue in issues.all}
     _log_departures(run, issues, earlier)
 
+    resolutions.note_imported([issue for issue in issues.all if keys[issue] not in earlier])
+    imported = resolutions.read_imported()
     parents = family.keep_in_step(issues, former_parents)
     for issue in issues.all:
-        if issue.is_open and issue.get("resolved"):
-            forget_resolution(issue)  # or its next closing would pass for a reopening
+        if issue.is_open and issue.has_properties and resolutions.was_resolved(issue, imported):
+            resolutions.forget(run, issue)  # or its next closing would pass for a reopening
         seen[issue] = _after_own_edits(run, issue, seen[issue])
 
     attention.update(run, issues, {issue: seen[issue].touched for issue in issues.all})
     state = {"issues": {keys[issue]: seen[issue] for issue in issues.all}, "parents": parents}
-    state_file.write_text(json.dumps(state, sort_keys=True, separators=(",", ":")))
+    run.state_file.write_text(json.dumps(state, sort_keys=True, separators=(",", ":")))
 
 
-def _read_state(run: Run, file: Path) -> tuple[dict[str, Seen], dict[str, str]]:
+def _read_state(run: Run) -> tuple[dict[str, Seen], dict[str, str]]:
     """What was seen of each issue, and each child's parent."""
-    if not file.exists():
+    if not run.state_file.exists():
         return {}, {}
     try:
-        stored = json.loads(file.read_bytes())
+        stored = json.loads(run.state_file.read_bytes())
         return {key: Seen(*fields) for key, fields in stored["issues"].items()}, stored["parents"]
     except (ValueError, TypeError, KeyError):
         # A git merge may have left its marks there.
@@ -79,7 +75,7 @@ def _hash(text: str) -> str:
     return hashlib.sha256(data).hexdigest()[:10]
 
 
-def _look_at(run: Run, issue: Issue, earlier: Seen | None) -> Seen:
+def _look_at(run: Run, issue: Issue, earlier: Seen | None, inputs: set[str]) -> Seen:
     """Log what has happened to an issue, as far as that is for this run to do."""
     place = _hash(comparable(issue.path.as_posix()))
     text = _hash(issue.text)
@@ -91,6 +87,9 @@ def _look_at(run: Run, issue: Issue, earlier: Seen | None) -> Seen:
     is_logged = seen.logged_text == text
     if comparable(issue.path.as_posix()) == comparable(run.input):
         _log_changes_to_input(run, issue, is_new=not seen.logged_text, is_logged=is_logged)
+    elif not is_logged and comparable(issue.path.as_posix()) in inputs:
+        # By `batch_new`, it gets no run of its own.
+        logbook.audit(run, BY_HAND, change_to(issue, note="first seen"))
     elif is_logged and seen.place != place:
         logbook.audit(run, BY_HAND, change_to(issue, note="moved"))
     elif not is_logged and run.now - seen.touched >= UNEXPLAINED_AFTER:
@@ -101,17 +100,19 @@ def _look_at(run: Run, issue: Issue, earlier: Seen | None) -> Seen:
 
 
 def _log_changes_to_input(run: Run, issue: Issue, *, is_new: bool, is_logged: bool) -> None:
-    if is_logged and not any(editor["node"] for editor in run.changed_by):
-        return  # reconcile has lost its records, and takes every issue for changed
+    by_others = [editor for editor in run.changed_by if editor["node"] not in (None, run.node)]
+    if is_logged and not by_others:
+        return  # as when reconcile has lost its records, and takes every issue for changed
     for position, editor in enumerate(run.changed_by):
         node = editor["node"]
+        # A node with this logbook writes its own lines, but not for what its `on_failure` does.
+        has_logged = comparable(editor["logbook"] or "") == comparable(logbook.FOLDER.as_posix())
         if node is None:
             note = "first seen" if is_new and position == 0 else ""
             logbook.audit(run, BY_HAND, change_to(issue, note=note))
-        elif node not in SELF_LOGGING:
-            command = PLUGIN_NAMES.get(node, f"reconcile-{node.lower()}")
+        elif editor["failed"] or not has_logged:
             note = f"run {editor['run']}" + (" failed" if editor["failed"] else "")
-            logbook.audit(run, command, change_to(issue, note=note))
+            logbook.audit(run, f"reconcile-{node.lower()}", change_to(issue, note=note))
 
 
 def _log_departures(run: Run, issues: Issues, earlier: dict[str, Seen]) -> None:

@@ -22,6 +22,11 @@ FLOW_PART = re.compile(
 BARE_LINKS = re.compile(r"\[\[[^\[\]]*\]\]")
 DASH = re.compile(r"^(?P<indent>[ \t]*)-(?=\s|$)", re.MULTILINE)
 BLOCK_TEXT = re.compile(r"[|>][-+\d]*(?=\s|$).*")
+# A quoted value or item, in which `#` is text; or a comment.
+QUOTED_OR_COMMENT = re.compile(
+    rf"(?:^|[\[,:]|-[ \t])[ \t]*(?:{DOUBLE_QUOTED}|{SINGLE_QUOTED})|(?<!\S)(?P<comment>#[^\r\n]*)",
+    re.MULTILINE | re.DOTALL,
+)
 # A date, or one word that YAML does not read as a boolean or as null.
 NEEDS_NO_QUOTES = re.compile(
     r"\d{4}-\d\d-\d\d|(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w.-]*", re.IGNORECASE
@@ -63,6 +68,13 @@ def read_list(written: str) -> list[str]:
     else:
         items = [value]
     return [text for text in map(read_text, items) if text]
+
+
+def comments_in(written: str) -> list[str]:
+    """Each with its `#`. The lines of a block of text hold none."""
+    if BLOCK_TEXT.match(written.lstrip()):
+        written = written.partition("\n")[0]
+    return [found["comment"] for found in QUOTED_OR_COMMENT.finditer(written) if found["comment"]]
 
 
 def block_indent(written: str) -> str | None:
