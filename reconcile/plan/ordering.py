@@ -47,7 +47,8 @@ def exclusion_keys(node: Node, job: Job, state: JobState) -> tuple[str, ...]:
         # Its last changes collided with someone's. Alone, it cannot collide with another run's.
         keys.append(ALONE)
     if job.path and (node.edits_input or node.workdir):
-        keys.append(f"input:{job.path}")
+        # By id, since a person may move the note while the first run is going.
+        keys.append(f"input:{job.file_id or job.path}")
     if node.file_trigger == "batch":
         keys.append(f"batch:{node.id}")
     if node.logbook:

@@ -148,14 +148,13 @@ def test_an_issue_in_a_subfolder_is_closed_once_it_is_dragged_as_told(shop):
 
 def test_an_issue_that_is_dragged_away_during_a_stage_ends_as_resolved(shop, repository):
     (shop.root / RESOLVED).parent.mkdir()
-    wait_for_closing = f"""
-        for _ in $(seq 100); do grep -q 'flow: done' "$VAULT/{RESOLVED}" && break; sleep 0.05; done
-    """
-    misbehave(shop, "IMPLEMENT", f'mv "$VAULT/{OPEN}" "$VAULT/{RESOLVED}"; {wait_for_closing}')
+    # The tick looks for news every 2 s, and so sees the move while the stage is running.
+    misbehave(shop, "IMPLEMENT", f'mv "$VAULT/{OPEN}" "$VAULT/{RESOLVED}"; sleep 3')
     issue(shop, flow="implement")
     assert stages(shop) == ["IMPLEMENT"]
     properties = shop.properties(RESOLVED)
     assert (properties["status"], properties["flow"]) == ("resolved", "done")
+    assert logged(shop).count("op-resolve") == 1
     assert shop.owed() == []
 
 

@@ -62,9 +62,9 @@ def test_backfill_goes_after_new_work_and_held_backlog_last():
     ("keys", "shared"),
     [
         ({}, ()),
-        ({"output_type": "update_file"}, ("input:In/a.md",)),
-        ({"set_properties": {"done": True}}, ("input:In/a.md",)),
-        ({"move_to": "Done"}, ("input:In/a.md",)),
+        ({"output_type": "update_file"}, ("input:ID",)),
+        ({"set_properties": {"done": True}}, ("input:ID",)),
+        ({"move_to": "Done"}, ("input:ID",)),
         ({"isolation": "none"}, ("output:Out",)),
         ({"isolation": "none", "output_naming": "{title}.md"}, ()),
         ({"input_type": "daily_file", "cron": "0 13 * * *"}, ("batch:A",)),
@@ -74,7 +74,8 @@ def test_what_a_run_cannot_share(keys, shared):
     sketch = Sketch.watched(watcher(**keys))
     sketch.put("In/a.md")
     sketch.wait(HOUR)
-    assert sketch.planned().exclusion_keys == shared
+    planned = sketch.planned()
+    assert planned.exclusion_keys == tuple(key.replace("ID", planned.job.file_id) for key in shared)
 
 
 def test_a_job_whose_changes_overlapped_runs_alone():
