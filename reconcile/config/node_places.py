@@ -24,6 +24,9 @@ def resolve(node: Node, section: Section, reader: Reader, config: Config) -> Non
         if not node.command or node.file_trigger not in ("created", "modified"):
             cause = "batch_new is for a script that runs on new or changed files"
             raise ConfigError(section, "batch_new", cause, "Add command and input_path.")
+        if node.wait_for_links:
+            cause = "batch_new would take along the files that are to wait for their links"
+            raise ConfigError(section, "batch_new", cause, "Drop it, or wait_for_links.")
         node.max_parallel = 1  # or two runs would take the same files
     if node.input_var and not node.input_path:
         raise ConfigError(section, "input_var", "input_var has nowhere to look", "Add input_path.")

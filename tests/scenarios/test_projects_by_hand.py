@@ -185,3 +185,75 @@ def test_an_issue_that_is_retitled_during_a_stage_goes_on_from_there(shop, repos
     assert shop.properties(f"{PROJECT}/RESOLVED ISSUES/OP-1 Better.md")["title"] == "Better"
     assert git(repository, "branch", "--list", "worktree-*") == "worktree-OP-1"
     assert subjects(repository, "worktree-OP-1") == ["Work"]
+
+
+def test_resolve_files_an_issue_whose_status_was_just_set(shop):
+    shop.write(OPEN, note(id="OP-1", status="open"))
+    shop.tick()
+    shop.edit(OPEN, "open", "wontfix")
+    run(shop, "RESOLVE", issue="OP-1")
+    shop.tick()
+    assert shop.properties(RESOLVED)["status"] == "wontfix"
+
+
+def test_an_issue_that_is_closed_during_its_last_stage_runs_no_more(shop, repository):
+    close = f'perl -pi -e "s/status: in-progress/status: resolved/" "$VAULT/{OPEN}"; sleep 3'
+    misbehave(shop, "FINALIZE", close)
+    issue(shop, flow="finalize")
+    assert stages(shop) == ["FINALIZE"]
+    assert shop.properties(RESOLVED)["status"] == "resolved"
+
+
+def test_an_issue_that_the_plugin_has_taken_to_its_end_is_closed_by_its_status(shop):
+    shop.write(OPEN, note(id="OP-1", status="in-progress", flow="done"))
+    shop.tick()
+    by_hand(shop, status="resolved")
+    assert shop.properties(RESOLVED)["status"] == "resolved"
+
+
+@pytest.mark.parametrize("change", [{"drag": True}, {"status": "open"}])
+@pytest.mark.parametrize(("old", "new"), [("resolved: ", "was: "), ("done", "implement")])
+def test_a_reopening_counts_though_date_or_flow_is_changed_with_it(shop, change, old, new):
+    shop.write(OPEN, note(id="OP-1", status="wontfix"))
+    shop.tick()
+    shop.edit(RESOLVED, old, new)
+    by_hand(shop, **change)
+    assert shop.properties(OPEN)["status"] == "open"
+
+
+def test_so_does_that_of_one_which_another_tool_resolved_long_ago(shop):
+    shop.write(OPEN, note(id="OP-1", status="open"))
+    shop.tick()
+    shop.move(OPEN, RESOLVED)
+    shop.write(RESOLVED, note(id="OP-1", status="resolved", resolved="2020-01-02", flow="finalize"))
+    shop.tick()
+    by_hand(shop, drag=True)
+    assert shop.properties(OPEN)["status"] == "open"
+    assert "flow" not in shop.properties(OPEN)
+
+
+def test_an_issue_can_be_closed_by_hand_after_an_undo_of_resolve(shop):
+    shop.write(OPEN, note(id="OP-1", status="open"))
+    resolving = run(shop, "RESOLVE", issue="OP-1")
+    shop.tick()
+    assert shop.command("undo", resolving.id).ok
+    by_hand(shop, status="wontfix")
+    assert shop.properties(RESOLVED)["status"] == "wontfix"
+
+
+def test_or_after_it_was_reopened_and_started_with_no_tick_between(shop):
+    shop.write(OPEN, note(id="OP-1", status="wontfix"))
+    shop.tick()
+    shop.move(RESOLVED, OPEN)
+    shop.edit(OPEN, "wontfix", "open")
+    run(shop, "WORK", issue="OP-1")
+    by_hand(shop, status="resolved")
+    assert shop.properties(RESOLVED)["status"] == "resolved"
+
+
+def test_a_new_issue_that_is_closed_before_any_tick_is_no_imported_one(shop):
+    run(shop, "ISSUE", title="Cart")
+    [name] = shop.names(f"{PROJECT}/ISSUES")
+    shop.move(f"{PROJECT}/ISSUES/{name}", RESOLVED)
+    by_hand(shop, status="resolved")
+    assert shop.properties(RESOLVED)["flow"] == "done"

@@ -120,3 +120,8 @@ def test_one_run_takes_all_new_files_but_none_that_comes_or_changes_meanwhile(la
     assert "A:In/2.md" in runs
     assert "A:In/1.md" not in runs
     assert lab.owed() == []
+
+
+def test_batch_new_is_refused_where_it_would_pass_a_wait(lab):
+    lab.configure(node("A", input_path="In", batch_new=True, wait_for_links={"property": "after"}))
+    assert "wait for their links" in lab.config().set_aside["A"]

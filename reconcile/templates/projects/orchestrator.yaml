@@ -120,7 +120,8 @@ nodes:
       set_properties: *over
       trash_linked: *tasks
     input_path: Projects/*/ISSUES
-    when: {status: &closed [resolved, wontfix]}
+    # With `flow`, RESOLVE and FINALIZE end this match, and so do not leave their move to it.
+    when: {status: &closed [resolved, wontfix], flow: {not: done}}
     move_to: ../RESOLVED ISSUES
     backlog_limit: 10
 

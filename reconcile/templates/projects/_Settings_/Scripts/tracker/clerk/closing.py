@@ -44,7 +44,10 @@ def close(run: Run) -> None:
 def reopen(run: Run) -> None:
     """The same for a reopening."""
     issue = input_of(run)
-    if _action_for(issue) != REOPEN:
+    action = _action_for(issue)
+    if action == CLOSE and not issue.is_filed and issue.get("flow") == "done":
+        issue.put("flow", "")  # as the plugin may leave it. The node CLOSE would pass it over.
+    if action != REOPEN:
         return
     if issue.is_filed:
         issue.require_no_subfolder(remedy=f"Drag it to {OPEN_FOLDER} yourself.")
@@ -61,5 +64,5 @@ def _action_for(issue: Issue) -> str | None:
     if not issue.has_properties:
         raise Refusal(issue.why_unreadable)
     folder = RESOLVED_FOLDER if issue.is_filed else OPEN_FOLDER
-    was_resolved = resolutions.was_resolved(issue, resolutions.read_imported())
+    was_resolved = resolutions.was_resolved(issue, resolutions.read_list())
     return ACTIONS.get((folder, issue.has_closed_status, was_resolved))

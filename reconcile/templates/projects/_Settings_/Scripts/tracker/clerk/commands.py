@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from . import family
+from . import family, resolutions
 from .issues import (
     PROJECTS,
     RESOLVED_FOLDER,
@@ -47,6 +47,8 @@ def work(run: Run) -> Result:
         raise Refusal(f"{issue.id} is claimed by {claim}. Add force=true to take it over.")
 
     before = issue.text
+    if resolutions.was_resolved(issue, resolutions.read_list()):
+        resolutions.forget(run, issue)  # it was reopened by hand, and no tick has seen that yet
     issue.put("status", "in-progress")
     issue.put("agent", agent)
     issue.put("agent_session", session)

@@ -39,11 +39,12 @@ def keep_up(run: Run) -> None:
     seen = {issue: _look_at(run, issue, earlier.get(keys[issue]), inputs) for issue in issues.all}
     _log_departures(run, issues, earlier)
 
-    resolutions.note_imported([issue for issue in issues.all if keys[issue] not in earlier])
-    imported = resolutions.read_imported()
+    listed = resolutions.read_list()
+    newcomers = {issue for issue in issues.all if keys[issue] not in earlier}
+    resolutions.update_list(run, issues.all, newcomers)
     parents = family.keep_in_step(issues, former_parents)
     for issue in issues.all:
-        if issue.is_open and issue.has_properties and resolutions.was_resolved(issue, imported):
+        if issue.is_open and issue.has_properties and resolutions.was_resolved(issue, listed):
             resolutions.forget(run, issue)  # or its next closing would pass for a reopening
         seen[issue] = _after_own_edits(run, issue, seen[issue])
 
