@@ -118,7 +118,7 @@ def _facts(config: Config, past: PastRun) -> dict[str, Any]:
         "message": finished.message if finished else None,
         "undone": past.undone,
         "task": past.task or None,
-        "log": (not past.is_quiet and started.log) or None,
+        "log": past.log or None,
         "session": (finished and finished.session) or None,
     }
 

@@ -49,8 +49,8 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     result = staging.store_changes(survey, journal, run, state, result, namer)
     conclusion = conclude(journal.ledger, run, state, result)
     result, conclusion = staging.see_to_node_state(survey, journal, run, state, result, conclusion)
-    dropped = _dropped_lines(result, config.secrets)
-    finished = _finished_record(survey, journal, started, result, conclusion)
+    dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
+    finished = _finished_record(survey, journal, started, result, conclusion, dropped)
 
     if started.log:
         lines = [one_line(finished.message, 1000), *dropped]
@@ -88,10 +88,14 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
 
 
 def _finished_record(
-    survey: Survey, journal: Journal, started: Started, result: RunResult, conclusion: Conclusion
+    survey: Survey,
+    journal: Journal,
+    started: Started,
+    result: RunResult,
+    conclusion: Conclusion,
+    dropped: list[str],
 ) -> Finished:
     secrets = survey.config.secrets
-    dropped = _dropped_lines(result, secrets)
     warnings = [hide(printable(line), secrets) for line in result.report.warnings[:MOST_WARNINGS]]
     session = result.report.session or Session(id="", folder="")
     return Finished(
@@ -110,10 +114,6 @@ def _finished_record(
         session=session.id,
         session_folder=session.folder,
     )
-
-
-def _dropped_lines(result: RunResult, secrets: tuple[str, ...]) -> list[str]:
-    return [f"Dropped {hide(line, secrets)}." for line in result.changes.dropped]
 
 
 def _storable(conclusion: Conclusion, secrets: tuple[str, ...]) -> str:

@@ -43,11 +43,11 @@ def _is_dead_link(ledger: Ledger, run: ActiveRun, state: JobState) -> bool:
         return False
     first_try = ledger.runs.get(state.runs[0])
     since = first_try.started.at if first_try else 0.0
-    return any(
-        other.started.node == run.node.id and other.started.at >= since
-        for other in ledger.runs.values()
-        if other.finished and other.finished.outcome == "ok"
-    )
+    for other in ledger.runs.values():
+        has_succeeded = other.finished is not None and other.finished.outcome == "ok"
+        if has_succeeded and other.started.node == run.node.id and other.started.at >= since:
+            return True
+    return False
 
 
 def _reported_by_agent(result: RunResult) -> Conclusion | None:

@@ -57,7 +57,14 @@ class PastRun(Struct):
     @property
     def task(self) -> str:
         """The path of its task note, if it has one."""
-        return (self.finished and self.finished.task) or self.started.task
+        if self.finished and self.finished.task:
+            return self.finished.task  # it was made only when the run had ended
+        return self.started.task
+
+    @property
+    def log(self) -> str:
+        """The path of its transcript, if it has one."""
+        return "" if self.is_quiet else self.started.log
 
 
 def past_runs(manifest: Manifest) -> Iterator[PastRun]:

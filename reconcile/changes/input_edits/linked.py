@@ -57,6 +57,8 @@ def linked_notes(pending: PendingWrites, rule: Linked, path: str, values: Values
 
 def _shares_its_id(pending: PendingWrites, own_paths: set[str]) -> bool:
     """Whether another note that a node watches has the input's `id_property`."""
+    if not pending.config.settings.id_property:
+        return False  # which spares a walk through all tracked files
     files = [seen for seen in pending.ledger.files.values() if seen.own_id and not seen.gone]
     own_ids = {seen.own_id for seen in files if seen.path in own_paths}
     return any(seen.own_id in own_ids and seen.path not in own_paths for seen in files)

@@ -136,10 +136,11 @@ class Pairing:
 
     def pair_by_own_id(self) -> None:
         """Only within one look: the id of a note that was seen to be deleted may be given anew."""
-        arrivals = defaultdict(list)
-        for path, file in self.unpaired_paths.items():
-            if file.own_id and path in self._needs_id:
-                arrivals[file.own_id].append(path)
+        arrivals = {
+            file.own_id: path
+            for path, file in self.unpaired_paths.items()
+            if file.own_id and path in self._needs_id
+        }
         origins = defaultdict(list)
         for seen in self.unpaired_files.values():
             if seen.own_id in arrivals and not seen.gone:
@@ -150,7 +151,7 @@ class Pairing:
         holders = Counter(file.own_id for file in self._builder.snapshot.files.values())
         for own_id, vanished in origins.items():
             if len(vanished) == 1 and holders[own_id] == 1:
-                self.pair(arrivals[own_id][0], vanished[0])
+                self.pair(arrivals[own_id], vanished[0])
 
     def watchers_of(self, path: str) -> list[Selector]:
         """The selectors that name the path."""
