@@ -54,6 +54,11 @@ def _declared_executor(declared: Section, name: str, warnings: list[Problem]) ->
         command=keys.command,
         prints_output=keys.output_from == "stdout",
         ai=keys.ai,
+        trouble_exit_codes=keys.trouble_exit_codes,
+        agent_params=keys.agent_params | ({"model": keys.model} if keys.model else {}),
+        max_input_tokens=keys.max_input_tokens,
+        hours=keys.hours,
+        max_utilization=keys.max_utilization,
     )
 
 
@@ -62,11 +67,16 @@ def resolve(node: Node, section: Section, config: Config) -> None:
     if node.has_own_program:
         node.executor = SCRIPT
         node.executor_choices = ()
+        node.fallback_executors = ()
     else:
         node.executor = _declared_name(config, section, "executor", written=node.executor)
         node.executor_choices = tuple(
             _declared_name(config, section, "executor_choices", written=choice)
             for choice in node.executor_choices
+        )
+        node.fallback_executors = tuple(
+            _declared_name(config, section, "fallback_executors", written=fallback)
+            for fallback in node.fallback_executors
         )
 
     if node.executor_property and not node.executor_choices:
@@ -80,7 +90,7 @@ def resolve(node: Node, section: Section, config: Config) -> None:
         node.review = structs.replace(node.review, executor=reviewer)
 
     if not node.has_own_program:
-        for name in (node.executor, *node.executor_choices):
+        for name in (node.executor, *node.executor_choices, *node.fallback_executors):
             config.warnings += _unhonoured(node, section, config.executors[name])
 
 

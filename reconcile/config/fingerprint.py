@@ -51,6 +51,7 @@ _NODE_SETTINGS = (
     "output_template",
     "output_type",
     "output_naming",
+    "answer",
 )
 _EXECUTOR_SETTINGS = ("kind", "binary", "args", "command", "prints_output", "env")
 _PLAIN_EXECUTOR = Executor(name="", kind="")

@@ -26,6 +26,8 @@ Texts = tuple[str, ...]  # a single value stands for a list of one
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Share = Annotated[float, Meta(gt=0, le=1)]
+ExitCode = Annotated[int, Meta(ge=1, le=255)]
 
 
 def doc(text: str) -> Meta:
@@ -82,7 +84,7 @@ class Settings(Keys, kw_only=True):
 
 
 class ExecutorKeys(Keys, kw_only=True):
-    """An entry of `executors`: a `command`, or a built-in that is started in another way."""
+    """An entry of `executors`: a `command`, an `api`, or a built-in with other settings."""
 
     base: Annotated[str, doc("The built-in executor that it behaves like.")] = ""
     binary: Annotated[str, doc("The program to start in place of the built-in's.")] = ""
@@ -92,7 +94,19 @@ class ExecutorKeys(Keys, kw_only=True):
         Texts, doc("Any program. It gets the prompt on standard input, or as `{prompt}`.")
     ] = ()
     output_from: Annotated[Literal["files", "stdout"], doc("As on a node.")] = "files"
+    trouble_exit_codes: Annotated[
+        tuple[ExitCode, ...], doc("With these, the command says that it is down.")
+    ] = ()
+    api: Annotated[str, doc("The base URL of an OpenAI-compatible server.")] = ""
+    api_key: Annotated[str, doc("For that server. Keep it in `secrets.yaml`.")] = ""
+    model: Annotated[str, doc("Short for `model` in its `agent_params`.")] = ""
+    agent_params: Annotated[dict[str, Any], doc("Defaults for those of its nodes.")] = {}
+    max_input_tokens: Annotated[Positive | None, doc("A longer prompt fails its job.")] = None
     ai: Annotated[bool, doc("Whether its runs count toward the daily budgets.")] = True
+    hours: Annotated[str, doc("As on a node.")] = ""
+    max_utilization: Annotated[
+        Share | None, doc("It rests once this share of its subscription is used.")
+    ] = None
 
 
 class Review(Keys, kw_only=True):
@@ -213,6 +227,7 @@ class NodeKeys(Keys, kw_only=True):
     min_interval_minutes: Annotated[
         Amount | None, doc("Between a modified node's runs on one file. Default 30; scripts 0.")
     ] = None
+    hours: Annotated[str, doc("As `22:00-06:00`: runs start only then.")] = ""
     max_visits: Annotated[Positive, doc("How often the node may appear in one chain.")] = 1
     backlog_limit: Annotated[Count | None, doc("Default: the vault's.")] = None
     bulk_limit: Annotated[Count | None, doc("Default: the vault's.")] = None
@@ -228,6 +243,10 @@ class NodeKeys(Keys, kw_only=True):
     executor: Annotated[str, doc("A built-in, or a name under `executors`.")] = "claude_code"
     executor_property: Annotated[str, doc("The input's property that picks an executor.")] = ""
     executor_choices: Annotated[Texts, doc("The executors that it may pick.")] = ()
+    fallback_executors: Annotated[Texts, doc("They take over, in order, while it rests.")] = ()
+    keep_transcript: Annotated[
+        bool, doc("With `false`, the CLI keeps no copy of the run in its own folder.")
+    ] = True
     workflow: Annotated[Workflow | None, doc("A note picks modules, executor and model.")] = None
     command: Annotated[Texts, doc("A script. No shell runs it; `{input}` is the input.")] = ()
     source: Annotated[Source | None, doc("Fetches from outside, in place of a command.")] = None
@@ -257,6 +276,7 @@ class NodeKeys(Keys, kw_only=True):
     output_from: Annotated[
         Literal["files", "stdout"], doc("With `stdout`, what it prints is the output note.")
     ] = "files"
+    answer: Annotated[dict[str, Any], doc("The fields of `{{answer.NAME}}`, with types.")] = {}
     reads: Annotated[Texts, doc("Gitignore patterns: all that is in the workspace.")] = ()
     writes: Annotated[Texts, doc("Gitignore patterns: other changes need approval.")] = ()
     logbook: Annotated[str, doc("A script's folder of logs, which outlast failure and undo.")] = ""

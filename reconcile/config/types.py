@@ -23,6 +23,7 @@ from reconcile.model.text import as_text, lookup
 
 SCRIPT = "command"  # the kind of an executor that is no built-in, and the executor of a script node
 SOURCE = "source"  # the kind of the executor of a node with a `source`
+API = "api"  # the kind of an executor that calls a model's server
 DISABLED = "it is disabled"  # in `Config.set_aside`, for a node that has no fault
 SECRETS_FILE = "secrets.yaml"
 
@@ -31,13 +32,20 @@ class Executor(Struct, frozen=True):
     """How an agent or a script is started."""
 
     name: str
-    kind: str  # a built-in's name, SCRIPT or SOURCE
+    kind: str  # a built-in's name, SCRIPT, SOURCE or API
     binary: str = ""  # only of a built-in
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
     command: tuple[str, ...] = ()  # only of the kind SCRIPT
     prints_output: bool = False  # what it prints is the output note
     ai: bool = True  # its runs count toward the budgets
+    trouble_exit_codes: tuple[int, ...] = ()  # only of the kind SCRIPT
+    api: str = ""  # only of the kind API
+    api_key: str = ""
+    agent_params: dict[str, Any] = {}
+    max_input_tokens: int | None = None
+    hours: str = ""
+    max_utilization: float | None = None
 
     @property
     def is_script(self) -> bool:
@@ -297,7 +305,7 @@ class Config(Struct, kw_only=True):
 
     def executors_of(self, node: Node) -> list[Executor]:
         """Every executor that may work or review for the node, the default first."""
-        others = list(node.executor_choices)
+        others = [*node.executor_choices, *node.fallback_executors]
         if node.review:
             others.append(node.review.executor)
         return [self.default_executor(node), *(self.executor_of(node, name) for name in others)]

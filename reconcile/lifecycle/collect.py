@@ -113,6 +113,7 @@ def _finished_record(
         warnings=tuple(one_line(line, LONGEST_OK_MESSAGE) for line in warnings),
         session=session.id,
         session_folder=session.folder,
+        limits=result.report.limits,
     )
 
 

@@ -13,6 +13,7 @@ from reconcile.changes.worktree import GitError
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import DISABLED, Config, Executor, Node
 from reconcile.lifecycle import input_history
+from reconcile.lifecycle.answers import schema_for
 from reconcile.lifecycle.included_notes import included_notes
 from reconcile.lifecycle.output_folder import checked_folder, folders_of_other_days
 from reconcile.lifecycle.workdir import worktree_of
@@ -91,6 +92,7 @@ def context_for_run(
     context.error = _error_of_last_attempt(ledger, state)
     context.executor = arrangements.work_executor.name
     context.included_notes = included_notes(survey, ledger, context)
+    context.answer_schema = schema_for(survey, node)
     context.changed_by = input_history.editors_of(survey.config, ledger, job)
     context.taken_along = sorted(seen.path for seen in taken_along(ledger, node, arrangements.now))
     if node.placeholders:

@@ -306,6 +306,8 @@ class _Start:
         state = state_of(self._config, journal.ledger, started.key, started)
         status = TaskStatus.UNDER_REVIEW if started.role == "review" else TaskStatus.IN_PROGRESS
         line = f"Run {started.run} started: {started.role} by {started.executor}."
+        if self._planned.stands_in:
+            line += f" {self._planned.stands_in}"
         if self._job.routed and state.attempts == 1:
             line += f" It was routed by {self._job.routed}."
         if self.missed:

@@ -30,6 +30,7 @@ class PlannedJob(Struct, gc=False):
     not_before: float | None = None  # when that gate opens, if time alone opens it
     role: Role = "work"
     executor: str = ""
+    stands_in: str = ""  # if that is a fallback: why it works, in words for the task note
     run: str = ""  # the id by which a person can answer it
     ask: HoldKind | None = None  # set if the tick is to put `reason` to a person
     exclusion_keys: tuple[str, ...] = ()  # two runs that share one of these never run at once
@@ -57,6 +58,8 @@ class Spend(Struct):
     runs: int = 0  # without those started by hand
     by_hand: int = 0
     cost: float = 0.0
+    estimated: float = 0.0  # the part of that which is worked out from tokens
+    notional: float = 0.0  # the part that a subscription covers
     tokens: int = 0
 
 

@@ -292,6 +292,15 @@ class Started(_OfJob, frozen=True, tag="started"):
     quiet: bool = False  # its transcript and task note wait until it has something to tell
 
 
+class Limit(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One of a subscription's limits, as a CLI has last told of it."""
+
+    name: str = ""  # such as `seven_day`
+    resets_at: float = 0.0  # 0 if that is not known
+    used: float | None = None  # the share of it, from 0 to 1
+    is_reached: bool = False
+
+
 class Finished(_OfJob, frozen=True, tag="finished"):
     """A run has ended, and its change set is stored."""
 
@@ -309,6 +318,7 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     task: str = ""  # the path of the task note, if that was made only now
     session: str = ""  # the id under which its CLI has saved the conversation
     session_folder: str = ""  # in which that CLI was started, on the run's host
+    limits: tuple[Limit, ...] = ()  # of its executor's subscription
 
 
 class Overlapped(_OfJob, frozen=True, tag="overlapped"):

@@ -65,6 +65,7 @@ class RunContext(Struct, kw_only=True):
     executor: str = ""  # the name of the one that does the work
     included_notes: dict[str, str] = {}  # their texts, by path
     run_facts: RunFacts = field(default_factory=RunFacts)
+    answer_schema: dict[str, Any] | None = None  # of the node's `answer`
     taken_along: list[str] = []  # the paths of `batch_new`
     # What has happened to the input since the node last worked on it.
     changed_by: list[Editor] = []

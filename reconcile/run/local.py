@@ -105,6 +105,8 @@ class LocalRunner:
             mcp=spec.mcp,
             params=spec.params,
             input=spec.input,
+            answer_schema=spec.answer_schema,
+            keeps_transcript=spec.keeps_transcript,
         )
         kind = spec.executor.kind
         try:
@@ -250,6 +252,7 @@ def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
         stderr=plain(process.output("stderr")),
         scratch=process.scratch,
         gave_up=ending.how == "gave_up",
+        trouble_exit_codes=stored.terms.trouble_exit_codes,
     )
     return driver(stored.executor_kind).read(output)
 

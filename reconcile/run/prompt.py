@@ -4,6 +4,7 @@ Text from notes, from people and from earlier runs is data. It is quoted or kept
 that it cannot open a section of its own, and no placeholder in it is expanded.
 """
 
+import json
 import re
 
 from reconcile.changes.shared_note import is_shared
@@ -36,6 +37,7 @@ ANSWER_IS_USED = (
     "Your last message is used as it stands, and is put in its place for you. So let it be just "
     "what the task asks for, all of it, with no introduction and no account of your work."
 )
+ANSWER_IS_JSON = "Your answer is one JSON object that fits this schema, and nothing else:"
 ADDING_TO_THE_DAY = (
     "The day's runs share that note. Add your text to it and keep what is there, or make it if it "
     "does not exist. Write no separate file."
@@ -229,7 +231,10 @@ class _Writer:
             lines.append(
                 "Write a separate file. That name is a suggestion, which no other input has."
             )
-        if uses_answer(self._node):
+        if context.answer_schema:
+            schema = json.dumps(context.answer_schema, ensure_ascii=False)
+            lines.append(f"{ANSWER_IS_JSON}\n\n{self._escape(schema)}")
+        elif uses_answer(self._node):
             lines.append(ANSWER_IS_USED)
         return lines
 

@@ -28,6 +28,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     prints_output: bool  # what it prints is the output note
     timeout_minutes: float
     stall_minutes: float
+    trouble_exit_codes: tuple[int, ...] = ()
 
 
 class RunSpec(Struct, frozen=True, kw_only=True):
@@ -42,6 +43,7 @@ class RunSpec(Struct, frozen=True, kw_only=True):
     variables: dict[str, str]  # for its environment
     context_file: dict[str, Any]  # the content of $RECONCILE_CONTEXT
     params: dict[str, Any]
+    answer_schema: dict[str, Any] | None
     state: bytes | None  # the content of $RECONCILE_STATE; None if there is no such file yet
 
     # Where it works.
@@ -56,6 +58,7 @@ class RunSpec(Struct, frozen=True, kw_only=True):
     allow: frozenset[str]
     scripts: tuple[str, ...]
     mcp: dict[str, dict[str, Any]]
+    keeps_transcript: bool
 
     secrets: tuple[str, ...]  # to be kept out of its transcript
 
@@ -80,6 +83,7 @@ def terms_for(node: Node, role: Role, executor: Executor) -> Terms:
         prints_output=executor.prints_output and role == "work",
         timeout_minutes=node.timeout_minutes,
         stall_minutes=node.stall_minutes,
+        trouble_exit_codes=executor.trouble_exit_codes,
     )
 
 
@@ -109,6 +113,7 @@ def make_spec(
         variables=_variables(context, role) | order,
         context_file=_context_file(context),
         params=node.review.agent_params if node.review and is_review else context.params,
+        answer_schema=None if is_review else context.answer_schema,
         state=state,
         workspace=workspace,
         working_folder=working_folder,
@@ -119,6 +124,7 @@ def make_spec(
         allow=frozenset(node.allow),
         scripts=tuple(script for skill in node.loaded_skills for script in skill.scripts),
         mcp=node.mcp,
+        keeps_transcript=node.keep_transcript,
         secrets=context.config.secrets,
     )
 
@@ -149,6 +155,7 @@ def _context_file(context: RunContext) -> dict[str, Any]:
         "question": job.question or None,
         "upstream": context.upstream,
         "params": context.params,
+        "answer_schema": context.answer_schema,
         "vars": context.composed.vars,
         "given_vars": job.vars or {},
         "now": context.time.isoformat(timespec="milliseconds"),

@@ -8,6 +8,7 @@ import pytest
 from msgspec import structs
 
 from reconcile.model.gates import Gate
+from reconcile.model.plan import Spend
 from reconcile.model.records import WHOLE_VAULT, Backlog, Closed, Paused
 from tests.support.builders import (
     DAY,
@@ -602,5 +603,5 @@ def test_what_counts_as_spent_today():
     sketch.run(by_hand(job), "failed", cost=0.25)
     sketch.start(job, ai=False)
     spend = sketch.plan().spend
-    assert structs.asdict(spend["A"]) == {"runs": 2, "by_hand": 1, "cost": 0.75, "tokens": 15}
+    assert spend["A"] == Spend(runs=2, by_hand=1, cost=0.75, tokens=15)
     assert spend[WHOLE_VAULT] == spend["A"]

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from reconcile.config.types import Executor
+from reconcile.model.records import Limit
 
 
 class Launch(Struct, frozen=True, kw_only=True):
@@ -24,6 +25,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     mcp: dict[str, dict[str, Any]] = {}  # entries of .mcp.json's `mcpServers`
     params: dict[str, Any] = {}
     input: str = ""  # relative to the workspace
+    answer_schema: dict[str, Any] | None = None  # the JSON Schema that its last message must fit
+    keeps_transcript: bool = True  # the CLI may save the conversation in its own folder
 
 
 class Invocation(Struct, frozen=True, kw_only=True):
@@ -47,6 +50,7 @@ class Output(Struct, frozen=True, kw_only=True):
     stderr: str
     scratch: Path
     gave_up: bool = False
+    trouble_exit_codes: tuple[int, ...] = ()
 
 
 class Session(Struct, frozen=True):
@@ -54,6 +58,16 @@ class Session(Struct, frozen=True):
 
     id: str
     folder: str  # in which the CLI was started; empty if that is not known
+
+
+class Tokens(Struct, frozen=True, kw_only=True):
+    """What a run has used of one model, in the detail that a price needs."""
+
+    model: str  # empty if the CLI does not say
+    read: int = 0  # all of the input, the two cached parts included
+    read_from_cache: int = 0
+    written_to_cache: int = 0
+    written: int = 0  # all of the output, reasoning included
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -67,7 +81,10 @@ class Report(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()  # they stand until a later run goes without them
     refused: tuple[str, ...] = ()  # the tools that its permission mode refused
     tokens: int | None = None
+    tokens_by_model: tuple[Tokens, ...] = ()  # only if a price may be put on them
     cost: float | None = None
+    is_subscription: bool = False  # so that nobody pays that cost
+    limits: tuple[Limit, ...] = ()
     session: Session | None = None
 
 
