@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 from tests.agents.model_stub import Json
@@ -40,6 +41,10 @@ class Cli:
     def usage_limit(self) -> list[Json]:
         """What the provider answers once a plan's allowance is spent."""
         return [{"status": 429, "message": "You have reached your usage limit."}]
+
+    def limit_until(self, resets_at: float) -> list[Json]:
+        """As `usage_limit`, with the time of the reset. Claude needs `subscribe` for it."""
+        raise NotImplementedError
 
 
 def put(path: Path, content: str | Json) -> Path:
@@ -90,6 +95,29 @@ class Claude(Cli):
         }
         return [{**super().usage_limit()[0], "headers": headers}]
 
+    def subscribe(self, environment: dict[str, str]) -> None:
+        """Change the API key for a subscription's login, without which Claude tells of no limit."""
+        del environment["ANTHROPIC_API_KEY"]
+        environment["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
+
+    def limit_until(self, resets_at: float) -> list[Json]:
+        refusal = super().usage_limit()[0]
+        return [{**refusal, "headers": self._week("rejected", 1.0, resets_at)}]
+
+    def having_used(self, used: float, resets_at: float, steps: list[Json]) -> list[Json]:
+        """The steps, from a provider which says that this share of the week's limit is used."""
+        return [{**step, "headers": self._week("allowed", used, resets_at)} for step in steps]
+
+    def _week(self, status: str, used: float, resets_at: float) -> dict[str, str]:
+        values = {
+            "status": status,
+            "representative-claim": "seven_day",
+            "reset": int(resets_at),
+            "7d-reset": int(resets_at),
+            "7d-utilization": used,
+        }
+        return {f"anthropic-ratelimit-unified-{name}": str(value) for name, value in values.items()}
+
 
 class Codex(Cli):
     executor = "codex_cli"
@@ -125,6 +153,10 @@ class Codex(Cli):
 
     def usage_limit(self) -> list[Json]:
         return [{**super().usage_limit()[0], "error": {"type": "usage_limit_reached"}}]
+
+    def limit_until(self, resets_at: float) -> list[Json]:
+        error = {"type": "usage_limit_reached", "resets_at": int(resets_at)}
+        return [{"status": 429, "error": error}]
 
 
 class Gemini(Cli):
@@ -164,6 +196,17 @@ class Gemini(Cli):
             "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}],
         }
         return [{**super().usage_limit()[0], "error": {"details": [failure]}}]
+
+    def limit_until(self, resets_at: float) -> list[Json]:
+        minutes, seconds = divmod(int(resets_at - time.time()), 60)
+        wait = f"{minutes // 60}h{minutes % 60}m{seconds}s"
+        message = f"You have exhausted your capacity. Your quota will reset after {wait}."
+        cause = {
+            "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+            "reason": "QUOTA_EXHAUSTED",
+            "domain": "cloudcode-pa.googleapis.com",
+        }
+        return [{"status": 429, "message": message, "error": {"details": [cause]}}]
 
 
 class Continue(Cli):

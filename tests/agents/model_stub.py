@@ -16,13 +16,14 @@ A script is a list of steps, one per model turn:
     {"tool": "apply_patch", "input": "..."} call a free-form tool (Responses only)
     {"tool": "ping", "namespace": "mcp__demo", "args": {}}   an MCP tool (Responses only)
     {"text": "Done."}                       give the final answer
-    {"status": 429, "message": "...", "error": {...}, "headers": {...}}
+    {"answer": {...}}                       give a structured answer, as the CLI asks for it
+    {"status": 429, "message": "...", "error": {...}}
                                             fail; "error" adds fields to the error object
 
-Any step may add "delay" (seconds). The step played is the one whose index equals
-the number of tool results in the request, so a retry gets the same answer and one
+Any step may add "delay" (seconds) and "headers". The step played is the one whose index
+equals the number of tool results in the request, so a retry gets the same answer and one
 stub serves many runs. The last step repeats. Requests that offer no tools (titles,
-routing) get a short text, unless the step is a failure.
+routing) get a short text in place of a tool call.
 
 A script can also be a function that is given each request and returns such a list.
 
@@ -321,11 +322,14 @@ class ModelStub(ThreadingHTTPServer):
         steps = self.script(request) if callable(self.script) else self.script
         step = steps[min(len(tool_results(request.body)), len(steps) - 1)]
         time.sleep(step.get("delay", 0))
+        headers = step.get("headers", {})
         if "status" in step:
-            return step["status"], step.get("headers", {}), _error(step, request)
+            return step["status"], headers, _error(step, request)
+        if "answer" in step:
+            step = _structured(step["answer"], request)
         if "tool" in step and not _offers_tools(request.body):
             step = {"text": "ok"}
-        return 200, {}, render(step, request)
+        return 200, headers, render(step, request)
 
     def __enter__(self) -> ModelStub:
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -334,6 +338,14 @@ class ModelStub(ThreadingHTTPServer):
     def __exit__(self, *exc_info: object) -> None:
         self.shutdown()
         self.server_close()
+
+
+def _structured(answer: Json, request: Request) -> Json:
+    """Claude takes a structured answer through a tool. The others take it as text."""
+    tools = [tool.get("name") for tool in request.body.get("tools") or []]
+    if "StructuredOutput" in tools:
+        return {"tool": "StructuredOutput", "args": answer}
+    return {"text": json.dumps(answer)}
 
 
 def _offers_tools(body: Json) -> bool:

@@ -14,7 +14,7 @@ from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Executor
 from reconcile.model.mentions import inert
 from reconcile.run.executors import driver
-from reconcile.run.executors.base import Invocation, Launch, Output, Report, Session
+from reconcile.run.executors.base import Invocation, Launch, Output, Report, Session, Tokens
 from tests.support.strategies import examples
 
 Json = dict[str, Any]
@@ -110,7 +110,15 @@ def failure(kind: str, said: str) -> Report:
     ("kind", "expected"),
     [
         ("claude_code", Report(message="Done.", refused=("Bash",), tokens=120, cost=0.25)),
-        ("codex_cli", Report(message="Done.", refused=("mcp__mail__send",), tokens=120)),
+        (
+            "codex_cli",
+            Report(
+                message="Done.",
+                refused=("mcp__mail__send",),
+                tokens=120,
+                tokens_by_model=(Tokens(model="", read=100, written=20),),
+            ),
+        ),
         ("gemini_cli", Report(message="Done.", refused=("web_fetch",), tokens=120)),
         ("copilot_cli", Report(message="Done.", refused=("bash",))),
         ("opencode", Report(message="Done.", refused=("bash",), tokens=120, cost=0.25)),

@@ -8,7 +8,10 @@ What the drivers share:
 
     options.py    what the node asks for: parameters, permissions, MCP servers, scripts
     settings.py   a CLI's settings files: reading the user's, and writing the run's
+    schemas.py    whether a CLI can be given the schema of an answer
     events.py     reading lines of JSON whose shape nobody promises
+    known.py      what `invoke` leaves for `read`
+    limits.py     a subscription's limits, and when they are reset
     sessions.py   the id under which a CLI has saved its conversation
     failures.py   telling an executor's trouble from a failed job
 """

@@ -6,10 +6,11 @@ instructions, and loading the user's settings brings in their allow-rules. So on
 settings are loaded, and the user's are passed as a copy without whatever widens a run.
 """
 
+import json
 import re
 
 from reconcile import system
-from reconcile.run.executors import failures, options, sessions, settings
+from reconcile.run.executors import failures, known, limits, options, schemas, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     Event,
@@ -41,7 +42,7 @@ _NO_SUCH_TOOL = re.compile(r"<tool_use_error>Error: No such tool available: (?P<
 
 def invoke(launch: Launch) -> Invocation:
     """`claude --print`, with edits accepted inside its folders and nowhere else."""
-    sessions.note_folder(launch)
+    known.save(launch)
     argv = [
         launch.executor.binary,
         "--print",
@@ -55,6 +56,8 @@ def invoke(launch: Launch) -> Invocation:
         servers_file = launch.scratch / "mcp.json"
         settings.save_json(servers_file, {"mcpServers": launch.mcp})
         argv.append(f"--mcp-config={servers_file}")
+    if schema := schemas.for_claude(launch.answer_schema):
+        argv.append(f"--json-schema={schema}")
     if options.allows_all(launch):
         argv += _unconfined_flags(launch)
     else:
@@ -152,15 +155,33 @@ def read(output: Output) -> Report:
     has_failed = result.get("is_error")  # its `subtype` can say "success" even then
     denied = [text_at(denial, "tool_name") for denial in items_at(result, "permission_denials")]
     report = Report(
-        message="" if has_failed else text_at(result, "result"),
+        message="" if has_failed else _last_words(result),
         refused=distinct(denied + _missing_tools(events)),
         tokens=total_tokens(items_at(result, "modelUsage"), *_TOKEN_COUNTS),
         cost=total([result.get("total_cost_usd")]),
+        is_subscription=_is_subscription(events),
+        limits=limits.of_claude(last_of_type(events, "rate_limit_event")),
         session=sessions.find(output, events, "session_id"),
     )
+    if text_at(result, "subtype") == "error_max_structured_output_retries":
+        # This error quotes the agent's answer and the vault's choices, so it is not judged.
+        return failures.with_failure(report, _error_message(result))
     if has_failed:
         return failures.with_error(report, _error_message(result), result.get("api_error_status"))
     return failures.with_exit_code(report, output, agent_started=bool(events))
+
+
+def _last_words(result: Event) -> str:
+    answer = result.get("structured_output")
+    if answer is None:
+        return text_at(result, "result")
+    return text_at(json.dumps(answer, ensure_ascii=False))
+
+
+def _is_subscription(events: list[Event]) -> bool:
+    """Only a subscription's login gets these events. Extra usage, past its limit, is paid for."""
+    infos = [event.get("rate_limit_info") for event in of_type(events, "rate_limit_event")]
+    return bool(infos) and not any(value_at(info, "isUsingOverage") for info in infos)
 
 
 def _missing_tools(events: list[Event]) -> list[str]:

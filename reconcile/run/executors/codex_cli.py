@@ -5,16 +5,19 @@ sandbox, which limits where commands write and whether they have a network. The 
 is loaded as usual, and each `--config` flag overrides one of its keys.
 """
 
+import os
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+from msgspec.structs import replace
 
 from reconcile.model.errors import FatalError
-from reconcile.run.executors import failures, options, sessions, settings
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors import failures, known, limits, options, schemas, sessions, settings
+from reconcile.run.executors.base import Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
+    count,
     distinct,
     last_of_type,
     of_type,
@@ -33,13 +36,14 @@ _FEATURES_OUTSIDE_SANDBOX = (
     "computer_use",
     "image_generation",
 )
+_LOCAL_PROVIDERS = ("ollama", "lmstudio")
 # The event with which Codex begins to wait for a network, for as long as that takes.
 _WAITING_FOR_NETWORK = r'^\{"type":"error","message":"Reconnecting\.\.\. waiting for network'
 
 
 def invoke(launch: Launch) -> Invocation:
     """`codex exec`, in a sandbox that can write to the run's folders."""
-    sessions.note_folder(launch)
+    _save_known(launch)
     argv = [
         launch.executor.binary,
         "exec",
@@ -49,6 +53,10 @@ def invoke(launch: Launch) -> Invocation:
         *options.flags(launch, "model", "profile"),
     ]
     argv += [f"--add-dir={folder}" for folder in _more_writable_folders(launch)]
+    if schema := schemas.for_codex(launch.answer_schema):
+        schema_file = launch.scratch / "schema.json"
+        settings.save_text(schema_file, schema)
+        argv.append(f"--output-schema={schema_file}")
 
     overrides = _overrides(launch)
     servers: dict[str, Settings] = {}
@@ -69,6 +77,34 @@ def invoke(launch: Launch) -> Invocation:
     argv += launch.executor.args
     argv.append("-")  # the prompt is on standard input
     return Invocation(argv=argv, env=env, streams=True, give_up=_WAITING_FOR_NETWORK)
+
+
+def _save_known(launch: Launch) -> None:
+    """Codex prints neither its model nor its kind of login. Where we are unsure, we say nothing."""
+    config = _sure_config(launch)
+    model = text_at(launch.params, "model") or text_at(config, "model")
+    provider = config.get("model_provider", "openai")
+    if provider in _LOCAL_PROVIDERS or "--oss" in launch.executor.args:
+        model = ""  # a price list has it at what a host would charge
+    is_subscription = provider == "openai" and config.get("forced_login_method") == "chatgpt"
+    known.save(launch, model=model, is_subscription=is_subscription)
+
+
+def _sure_config(launch: Launch) -> Settings:
+    """The user's config.toml, or nothing if another layer might override it."""
+    has_project_config = os.path.exists(launch.cwd / ".codex/config.toml")
+    if has_project_config or launch.executor.args or launch.params.get("profile"):
+        return {}
+    try:
+        config = _users_config(launch)
+    except FatalError:
+        return {}  # a confined run is refused for that, and any other leaves it to Codex
+    return {} if "profile" in config else config
+
+
+def _users_config(launch: Launch) -> Settings:
+    folder = settings.user_folder(launch, variable="CODEX_HOME", in_home=".codex")
+    return settings.load_toml(folder / "config.toml")
 
 
 def _overrides(launch: Launch) -> Settings:
@@ -121,9 +157,7 @@ def _worktree_index_folder(worktree: Path) -> Path | None:
 
 
 def _users_server_names(launch: Launch) -> list[str]:
-    folder = settings.user_folder(launch, variable="CODEX_HOME", in_home=".codex")
-    config = settings.load_toml(folder / "config.toml")
-    return list(settings.section(config, "mcp_servers"))
+    return list(settings.section(_users_config(launch), "mcp_servers"))
 
 
 def _convert_server(server: Server, launch: Launch, env: dict[str, str]) -> Settings:
@@ -174,19 +208,34 @@ def read(output: Output) -> Report:
     events = parse_events(output.stdout)
     items = [event.get("item") for event in of_type(events, "item.completed")]
     usages = [turn.get("usage") for turn in of_type(events, "turn.completed")]
+    of_launch = known.load(output)
     report = Report(
         message=text_at(last_of_type(items, "agent_message"), "text"),
         refused=_refused_tools(of_type(items, "mcp_tool_call"), output.stderr),
         tokens=total_tokens(usages, "input_tokens", "output_tokens"),
+        tokens_by_model=_tokens_of(of_launch.model, usages),
+        is_subscription=of_launch.is_subscription,
         session=sessions.find(output, of_type(events, "thread.started"), "thread_id"),
     )
     # A plain `error` event proves nothing: Codex also announces its retries with those.
     if failed_turn := last_of_type(events, "turn.failed"):
-        return failures.with_error(report, text_at(failed_turn, "error", "message"))
+        error = text_at(failed_turn, "error", "message")
+        return failures.with_error(replace(report, limits=limits.of_codex(error, output)), error)
     if output.gave_up:
         last_retry = last_of_type(events, "error")
         return failures.with_endless_retries(report, text_at(last_retry, "message"))
     return failures.with_exit_code(report, output, agent_started=bool(events))
+
+
+def _tokens_of(model: str, usages: list[Any]) -> tuple[Tokens, ...]:
+    tokens = Tokens(
+        model=model,
+        read=count(usages, "input_tokens"),
+        read_from_cache=count(usages, "cached_input_tokens"),
+        written_to_cache=count(usages, "cache_write_input_tokens"),
+        written=count(usages, "output_tokens"),
+    )
+    return (tokens,) if tokens.read or tokens.written else ()
 
 
 def _refused_tools(mcp_calls: list[Event], stderr: str) -> tuple[str, ...]:

@@ -6,14 +6,16 @@ not have is denied, and not merely left out.
 
 import json
 from pathlib import Path
+from typing import Any
 
-from reconcile.run.executors import failures, options, sessions, settings
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors import failures, known, options, sessions, settings
+from reconcile.run.executors.base import Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
+    count,
     distinct,
-    items_at,
     last_of_type,
+    named_at,
     of_type,
     parse_events,
     text_at,
@@ -28,7 +30,7 @@ _SECOND_RETRY_FAILED = r'^\{"type":"model\.call_failure".*"retryAttempt":2\b'
 
 def invoke(launch: Launch) -> Invocation:
     """`copilot`, which runs without a terminal when it is given a prompt on standard input."""
-    sessions.note_folder(launch)
+    known.save(launch)
     argv = [
         launch.executor.binary,
         "--output-format=json",
@@ -97,10 +99,13 @@ def _server_flags(launch: Launch) -> list[str]:
 def read(output: Output) -> Report:
     """Copilot bills in credits, so there is no cost in dollars."""
     events = parse_events(output.stdout)
+    usages = _usage_by_model(output.scratch / _USAGE_FILE)
     report = Report(
         message=text_at(last_of_type(events, "assistant.message"), "data", "content"),
         refused=_refused_tools(events),
-        tokens=_tokens(output.scratch / _USAGE_FILE),
+        tokens=total_tokens(usages.values(), "inputTokens", "outputTokens"),
+        tokens_by_model=tuple(_tokens_of(model, usage) for model, usage in usages.items()),
+        is_subscription=_is_subscription(events),
         session=sessions.find(output, of_type(events, "result"), "sessionId"),
     )
     if output.gave_up:
@@ -127,11 +132,26 @@ def _refused_tools(events: list[Event]) -> tuple[str, ...]:
     return distinct(tools)
 
 
-def _tokens(usage_file: Path) -> int | None:
+def _is_subscription(events: list[Event]) -> bool:
+    """Each call says whether it went to a provider with the user's own key, and not to GitHub."""
+    calls = of_type(events, "model.call_final_result")
+    return bool(calls) and all(value_at(call, "data", "isByok") is False for call in calls)
+
+
+def _usage_by_model(usage_file: Path) -> dict[str, Any]:
     try:
         written = json.loads(usage_file.read_bytes())
     except (OSError, ValueError, RecursionError):  # Copilot was ended before it had written it
-        return None
-    models = items_at(written, "modelMetrics")
-    usages = [value_at(model, "usage") for model in models]
-    return total_tokens(usages, "inputTokens", "outputTokens")
+        return {}
+    models = named_at(written, "modelMetrics")
+    return {model: value_at(metrics, "usage") for model, metrics in models}
+
+
+def _tokens_of(model: str, usage: Any) -> Tokens:
+    return Tokens(
+        model=model,
+        read=count([usage], "inputTokens"),
+        read_from_cache=count([usage], "cacheReadTokens"),
+        written_to_cache=count([usage], "cacheWriteTokens"),
+        written=count([usage], "outputTokens"),
+    )

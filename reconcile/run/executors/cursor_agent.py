@@ -1,13 +1,13 @@
 """Cursor's agent, as its documentation describes it. No test runs the real program."""
 
-from reconcile.run.executors import failures, options, sessions
+from reconcile.run.executors import failures, known, options, sessions
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import parse_events, text_at
 
 
 def invoke(launch: Launch) -> Invocation:
     """`cursor-agent --print`. Its rules live in files of the user's, so only `all` has a flag."""
-    sessions.note_folder(launch)
+    known.save(launch)
     argv = [
         launch.executor.binary,
         "--print",

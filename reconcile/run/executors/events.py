@@ -89,3 +89,16 @@ def total_tokens(usages: Iterable[Any], *keys: str) -> int | None:
 def distinct(names: Iterable[str]) -> tuple[str, ...]:
     """Each name once, in order, without the empty one."""
     return tuple(dict.fromkeys(name for name in names if name))
+
+
+def count(usages: Iterable[Any], key: str) -> int:
+    """As `total_tokens`, where a missing count is as good as none used."""
+    return total_tokens(usages, key) or 0
+
+
+def named_at(value: Any, *keys: str) -> list[tuple[str, Any]]:
+    """The names and values of the object below these keys."""
+    found = value_at(value, *keys)
+    if not isinstance(found, dict):
+        return []
+    return [(text_at(name), item) for name, item in found.items()]

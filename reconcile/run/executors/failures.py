@@ -83,6 +83,11 @@ def with_error(report: Report, message: str, status: Any = None) -> Report:
         return _with_trouble(report, f"the provider is failing: {message}")
     if status == _REQUEST_TIMEOUT or _NETWORK_WORDS.search(message):
         return _with_trouble(report, f"no connection: {message}")
+    return with_failure(report, message)
+
+
+def with_failure(report: Report, message: str) -> Report:
+    """The report of a run whose error is the job's, whatever its words."""
     return replace(report, error=one_line(message) or "it failed and gave no reason")
 
 

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
+from msgspec.structs import replace
 
-from reconcile.run.executors import failures, options, sessions, settings
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors import failures, known, limits, options, sessions, settings
+from reconcile.run.executors.base import Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
+    count,
     distinct,
     items_at,
     last_of_type,
+    named_at,
     of_type,
     parse_events,
     text_at,
@@ -29,6 +32,7 @@ from reconcile.run.executors.settings import Settings
 _SETTINGS_FILE = ".gemini/settings.json"
 # A run has its own settings, and leaves no sessions among the user's.
 _NOT_LINKED = ("settings.json", "tmp", "history", "projects.json")
+_GOOGLE_ACCOUNT = "oauth-personal"  # the kind of login that has a quota, and no bill by the token
 
 _SHELL_TOOL = "run_shell_command"
 _WEB_TOOLS = ["web_fetch", "google_web_search"]
@@ -46,7 +50,6 @@ _STATUS_OF_EXIT = {status % 256: status for status in (401, 403, 429, 500, 502, 
 
 def invoke(launch: Launch) -> Invocation:
     """`gemini`, which runs without a terminal when it is given a prompt on standard input."""
-    sessions.note_folder(launch)
     user_home = settings.user_folder(launch, variable="GEMINI_CLI_HOME", in_home="")
     argv = [
         launch.executor.binary,
@@ -61,7 +64,12 @@ def invoke(launch: Launch) -> Invocation:
         argv += _confine(launch, user_home)
     argv += launch.executor.args
 
+    of_user = settings.load_json(user_home / _SETTINGS_FILE)
+    login = text_at(of_user, "security", "auth", "selectedType")
+    known.save(launch, is_subscription=login == _GOOGLE_ACCOUNT)
+
     run_home = _make_home(launch, user_home)
+    settings.save_json(run_home / _SETTINGS_FILE, _run_settings(launch, of_user))
     return Invocation(argv=argv, env={"GEMINI_CLI_HOME": str(run_home)}, streams=True)
 
 
@@ -122,9 +130,6 @@ def _make_home(launch: Launch, user_home: Path) -> Path:
         link = run_home / path.relative_to(user_home)
         if not link.is_symlink():
             link.symlink_to(path)
-
-    of_user = settings.load_json(user_home / _SETTINGS_FILE)
-    settings.save_json(run_home / _SETTINGS_FILE, _run_settings(launch, of_user))
     return run_home
 
 
@@ -164,6 +169,8 @@ def read(output: Output) -> Report:
         message=_last_words(events),
         refused=_refused_tools(events),
         tokens=total_tokens([result.get("stats")], "total_tokens"),
+        tokens_by_model=_tokens_by_model(result),
+        is_subscription=known.load(output).is_subscription,
         session=sessions.find(output, events, "session_id"),
     )
 
@@ -174,8 +181,21 @@ def read(output: Output) -> Report:
         return failures.with_error(report, error or " ".join(lines[-4:]), failures.UNAUTHORIZED)
     if result.get("status") == "error":
         error = error or text_at(last_of_type(events, "error"), "message")
+        report = replace(report, limits=limits.of_gemini(error, output))
         return failures.with_error(report, error, _STATUS_OF_EXIT.get(output.code))
     return failures.with_exit_code(report, output, agent_started=bool(events))
+
+
+def _tokens_by_model(result: Event) -> tuple[Tokens, ...]:
+    used = []
+    for model, stats in named_at(result, "stats", "models"):
+        read = count([stats], "input_tokens")
+        # `output_tokens` leaves out the thoughts, which are billed as output too.
+        written = max(count([stats], "total_tokens") - read, 0)
+        cached = count([stats], "cached")
+        if read or written:
+            used.append(Tokens(model=model, read=read, read_from_cache=cached, written=written))
+    return tuple(used)
 
 
 def _last_words(events: list[Event]) -> str:

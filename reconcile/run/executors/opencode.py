@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import failures, options, sessions, settings
+from reconcile.run.executors import failures, known, options, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     distinct,
@@ -49,7 +49,7 @@ _NO_MODEL = re.compile(r'^timestamp=[^"]*"ProviderModelNotFoundError: ([^"]*)', 
 
 def invoke(launch: Launch) -> Invocation:
     """`opencode run`, with its configuration in the environment."""
-    sessions.note_folder(launch)
+    known.save(launch)
     argv = [
         launch.executor.binary,
         "run",

@@ -2,17 +2,12 @@
 
 import re
 
-from reconcile.run.executors.base import Launch, Output, Session
+from reconcile.run.executors import known
+from reconcile.run.executors.base import Output, Session
 from reconcile.run.executors.events import Event
 
 # An id goes into notes, paths and a command line to copy. So it is a plain word, and no option.
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
-_FOLDER_FILE = "working-folder"  # in the scratch folder
-
-
-def note_folder(launch: Launch) -> None:
-    """For `invoke`. CLIs file their sessions by folder, and few of them print it."""
-    (launch.scratch / _FOLDER_FILE).write_bytes(bytes(launch.cwd))
 
 
 def find(output: Output, events: list[Event], key: str) -> Session | None:
@@ -25,7 +20,8 @@ def find(output: Output, events: list[Event], key: str) -> Session | None:
 
 
 def _folder(output: Output) -> str:
+    """CLIs file their sessions by folder, and few of them print it."""
     try:
-        return (output.scratch / _FOLDER_FILE).read_text(encoding="utf-8")
-    except (OSError, ValueError):
-        return ""  # such as of a run that an earlier release started
+        return known.load(output).folder.decode()
+    except ValueError:
+        return ""
