@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from reconcile.config.types import Config
+from reconcile.model.costs import Cost, cost_of
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.text import count
@@ -30,12 +31,13 @@ def estimate_cost(config: Config, ledger: Ledger, jobs: Iterable[Job]) -> Estima
     if not ai_runs:
         return Estimate(0.0, "No AI run: this costs nothing.")
 
-    spent: dict[str, float] = defaultdict(float)
+    spent: dict[str, Cost] = defaultdict(Cost)
     work_runs = Counter[str]()
     for run in ledger.runs.values():
-        if run.finished and run.finished.cost:
+        cost = cost_of(run.finished)
+        if cost and cost.total:
             # A review is no job of its own. Its cost is part of the work that it checked.
-            spent[run.started.node] += run.finished.cost
+            spent[run.started.node] += cost
             if run.started.role == "work":
                 work_runs[run.started.node] += 1
     priced = [node for node in ai_runs if work_runs[node]]
@@ -44,8 +46,10 @@ def estimate_cost(config: Config, ledger: Ledger, jobs: Iterable[Job]) -> Estima
     dollars = None
     words = count(ai_runs.total(), "AI run")
     if priced:
-        dollars = sum(ai_runs[node] * spent[node] / work_runs[node] for node in priced)
+        dollars = sum(ai_runs[node] * spent[node].total / work_runs[node] for node in priced)
         words += f", likely ${dollars:.2f} by past runs"
+        if marks := sum((spent[node] for node in priced), Cost()).marks:
+            words += f" ({marks})"
     if unpriced:
         words += f"; no past cost for {', '.join(unpriced)}"
     return Estimate(dollars, f"{words}.")

@@ -16,6 +16,7 @@ from reconcile.commands.targets import nodes_named
 from reconcile.config.types import Config
 from reconcile.manifest.file import Manifest
 from reconcile.manifest.history import PastRun, find_run, past_runs
+from reconcile.model import costs
 from reconcile.model.changes import ChangeSet
 from reconcile.model.records import Started
 from reconcile.model.secrets import hide
@@ -67,7 +68,7 @@ def show(terminal: Terminal, run: RunArgument) -> int:
     diff = hide(store.diff(started.run, changes, limit=LONGEST_DIFF), config.secrets)
     texts = {"prompt": prompt, "output": output, "verdict": verdict, "diff": diff}
 
-    for name, value in facts.items():
+    for name, value in _for_people(facts, past).items():
         is_shown_below = name == "message" and verdict
         if value and not is_shown_below:
             _say_fact(terminal, name, value)
@@ -113,7 +114,7 @@ def _facts(config: Config, past: PastRun) -> dict[str, Any]:
         "executor": started.executor,
         "started": config.local(started.at).isoformat(timespec="seconds"),
         "seconds": round(finished.at - started.at, 1) if finished else None,
-        "cost_usd": finished.cost if finished else None,
+        **costs.fields(costs.cost_of(finished)),
         "tokens": finished.tokens if finished else None,
         "message": finished.message if finished else None,
         "undone": past.undone,
@@ -121,6 +122,15 @@ def _facts(config: Config, past: PastRun) -> dict[str, Any]:
         "log": past.log or None,
         "session": (finished and finished.session) or None,
     }
+
+
+def _for_people(facts: dict[str, Any], past: PastRun) -> dict[str, Any]:
+    """The facts, with words beside the cost in place of its parts."""
+    cost = costs.cost_of(past.finished)
+    if cost is None or not cost.marks:
+        return facts
+    marked = f"{facts['cost_usd']:f} {cost.marks}"
+    return facts | {"cost_usd": marked, "estimated_usd": None, "notional_usd": None}
 
 
 def _say_fact(terminal: Terminal, name: str, value: object) -> None:

@@ -69,7 +69,7 @@ def _describe(run: RunSummary) -> str:
     if len(run.changed) > 1:
         words.append(f"and {len(run.changed) - 1} more")
     if run.cost_usd:
-        words.append(f"(${run.cost_usd:.2f})")
+        words.append(f"({run.cost.words()})")
 
     line = " ".join(words)
     if run.message:

@@ -10,6 +10,7 @@ from reconcile.cli.silent_host import silent_host
 from reconcile.cli.surveys import last_tick, take_survey
 from reconcile.cli.terminal import Terminal
 from reconcile.config.types import Node
+from reconcile.model.costs import Cost
 from reconcile.model.plan import Spend
 from reconcile.model.records import WHOLE_VAULT
 from reconcile.model.text import count
@@ -161,6 +162,8 @@ def _describe_spending(survey: Survey) -> str:
     cost = f"${spend.cost:.2f}"
     if settings.max_cost_per_day is not None:
         cost += f" of ${settings.max_cost_per_day:.2f}"
+    if marks := Cost(total=spend.cost, estimated=spend.estimated, notional=spend.notional).marks:
+        cost += f" ({marks})"
     return f"Today: {runs}, {cost}, {spend.tokens:,} tokens."
 
 

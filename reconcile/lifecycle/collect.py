@@ -6,6 +6,7 @@ it. So at every instant a crash leaves the paid work in at least one place.
 
 from msgspec import structs
 
+from reconcile.config.types import Config
 from reconcile.lifecycle import (
     agent_additions,
     file_ids,
@@ -22,8 +23,8 @@ from reconcile.model.secrets import hide
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import one_line
 from reconcile.plan.job_state import JobState, state_of
-from reconcile.run import transcript
-from reconcile.run.executors.base import Session
+from reconcile.run import prices, transcript
+from reconcile.run.executors.base import Report, Session
 from reconcile.run.spec import Conclusion, RunResult
 from reconcile.survey import Survey
 from reconcile.tasks.write import Update
@@ -98,13 +99,16 @@ def _finished_record(
     secrets = survey.config.secrets
     warnings = [hide(printable(line), secrets) for line in result.report.warnings[:MOST_WARNINGS]]
     session = result.report.session or Session(id="", folder="")
+    estimate = _estimated_cost(survey.config, started, result.report)
     return Finished(
         journal.now(),
         *started.key,
         run=started.run,
         outcome=conclusion.outcome,
         message=_storable(conclusion, secrets),
-        cost=result.report.cost,
+        cost=result.report.cost if estimate is None else estimate,
+        cost_is_estimated=estimate is not None,
+        cost_is_notional=result.report.is_subscription,
         tokens=result.report.tokens,
         has_changes=not result.changes.is_empty,
         file_ids=tuple(change.file_id for change in result.changes.changes if change.file_id),
@@ -115,6 +119,14 @@ def _finished_record(
         session_folder=session.folder,
         limits=result.report.limits,
     )
+
+
+def _estimated_cost(config: Config, started: Started, report: Report) -> float | None:
+    """None if the run has told its cost, or if no price is known."""
+    if report.cost is not None:
+        return None
+    executor = config.executors.get(started.executor)  # the config may have lost it meanwhile
+    return prices.estimate(report.tokens_by_model, api=executor.api if executor else "")
 
 
 def _storable(conclusion: Conclusion, secrets: tuple[str, ...]) -> str:

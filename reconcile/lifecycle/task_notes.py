@@ -7,6 +7,7 @@ from msgspec import structs
 
 from reconcile.config.types import SCRIPT, Config, Node
 from reconcile.lifecycle.journal import Journal, NoteEdit
+from reconcile.model import costs
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.plan import NoteCorrection
@@ -136,7 +137,7 @@ def _properties(config: Config, ledger: Ledger, state: JobState, job: Job) -> di
         "run": state.last_id or None,
         "session": state.session or None,
         "attempts": state.attempts or None,
-        "cost_usd": None if state.cost is None else round(state.cost, 6),
+        **costs.fields(state.cost),
         "tokens": state.tokens,
         "error": None,
         "completed": None,

@@ -319,6 +319,8 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     session: str = ""  # the id under which its CLI has saved the conversation
     session_folder: str = ""  # in which that CLI was started, on the run's host
     limits: tuple[Limit, ...] = ()  # of its executor's subscription
+    cost_is_estimated: bool = False  # it was worked out from the tokens
+    cost_is_notional: bool = False  # a subscription covers it
 
 
 class Overlapped(_OfJob, frozen=True, tag="overlapped"):

@@ -4,6 +4,7 @@ import os
 
 from msgspec import Struct
 
+from reconcile.model import costs
 from reconcile.model.records import Finished, Role, Started
 from reconcile.model.statuses import TaskStatus
 
@@ -22,7 +23,17 @@ class RunSummary(Struct):
     role: Role = "work"
     message: str = ""
     cost_usd: float | None = None
+    estimated_usd: float | None = None
+    notional_usd: float | None = None
     trouble: bool = False  # the executor failed, not the job
+
+    @property
+    def cost(self) -> costs.Cost:
+        return costs.Cost(
+            total=self.cost_usd or 0.0,
+            estimated=self.estimated_usd or 0.0,
+            notional=self.notional_usd or 0.0,
+        )
 
 
 def summarise(
@@ -45,7 +56,7 @@ def summarise(
         changed=changed,
         role=started.role,
         message=message,
-        cost_usd=finished.cost if finished else None,
+        **costs.fields(costs.cost_of(finished)),
         trouble=met_trouble and status != TaskStatus.IGNORE,  # a cancelled job waits for nothing
     )
 

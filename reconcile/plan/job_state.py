@@ -44,6 +44,7 @@ from typing import Literal
 from msgspec import Struct
 
 from reconcile.config.types import Config, Node
+from reconcile.model.costs import Cost, with_run
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import JobHistory, Ledger
 from reconcile.model.records import (
@@ -88,7 +89,7 @@ class JobState(Struct):
     input_paths: tuple[str, ...] = ()  # the names that its input had when they started
     message: str = ""  # of the last run, or of the cancellation
     feedback: tuple[str, ...] = ()  # from reviews and people, for the next prompt
-    cost: float | None = None
+    cost: Cost | None = None
     tokens: int | None = None
 
     # Work that is done, and not yet in the vault.
@@ -208,8 +209,7 @@ def _finish(state: JobState, record: Finished, node: Node | None) -> None:
     if state.last_work and state.last_work.run == record.run:
         state.session = record.session
     state.task = record.task or state.task
-    if record.cost is not None:
-        state.cost = (state.cost or 0.0) + record.cost
+    state.cost = with_run(state.cost, record)
     if record.tokens is not None:
         state.tokens = (state.tokens or 0) + record.tokens
     if state.step == "cancel" or state.last_run is None:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from datetime import timedelta
 
+from reconcile.model.costs import Cost, cost_of
 from reconcile.model.ledger import Run
 from reconcile.model.plan import Spend
 from reconcile.model.records import WHOLE_VAULT
@@ -32,9 +33,9 @@ class Usage:
         if started.job.file_id and not met_trouble:
             self.runs_on_file[started.node, started.job.file_id] += 1
 
-        cost = (finished and finished.cost) or 0.0
+        cost = cost_of(finished) or Cost()
         tokens = (finished and finished.tokens) or 0
-        never_reached_a_model = met_trouble and not cost and not tokens
+        never_reached_a_model = met_trouble and not cost.total and not tokens
         if not started.ai or never_reached_a_model:
             return
         for spend in (self.spend[WHOLE_VAULT], self.spend[started.node]):
@@ -42,5 +43,7 @@ class Usage:
                 spend.by_hand += 1
             else:
                 spend.runs += 1
-            spend.cost += cost
+            spend.cost += cost.total
+            spend.estimated += cost.estimated
+            spend.notional += cost.notional
             spend.tokens += tokens

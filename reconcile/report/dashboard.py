@@ -4,6 +4,7 @@ import errno
 from itertools import islice
 
 from reconcile.config.types import Config
+from reconcile.model.costs import cost_of
 from reconcile.model.ledger import Ledger, Run
 from reconcile.model.records import Outcome
 from reconcile.model.text import one_line
@@ -88,11 +89,9 @@ def _table_row(cells: list[str]) -> str:
 
 def _cells_of(config: Config, run: Run) -> list[str]:
     outcome = "running"
-    cost = ""
     if run.finished:
         outcome = _OUTCOME_WORDS.get(run.finished.outcome, run.finished.outcome)
-        if run.finished.cost:
-            cost = f"${run.finished.cost:.2f}"
+    cost = cost_of(run.finished)
 
     started = run.started
     return [
@@ -100,7 +99,7 @@ def _cells_of(config: Config, run: Run) -> list[str]:
         _escaped(started.node),
         _escaped(started.job.path),
         outcome,
-        cost,
+        cost.words() if cost and cost.total else "",
         f"`{started.run}`",
     ]
 

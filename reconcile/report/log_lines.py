@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from reconcile.config.types import Config
 from reconcile.model import subjects
+from reconcile.model.costs import cost_of
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import (
@@ -119,8 +120,8 @@ class _Teller:
         facts = [f"{duration(run.started, finished):.1f} s"]
         if finished.tokens is not None:
             facts.append(count(finished.tokens, "token"))
-        if finished.cost is not None:
-            facts.append(f"${finished.cost:.4f}")
+        if cost := cost_of(finished):
+            facts.append(cost.words(decimals=4))
         text = _joined("ended", f"{finished.outcome} ({', '.join(facts)})", finished.message)
 
         end = _Event(finished.at, finished.node, finished.run, text)

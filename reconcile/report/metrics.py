@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from reconcile.config.types import Config
+from reconcile.model import costs
 from reconcile.model.records import Finished, Started
 
 
@@ -19,7 +20,7 @@ class Totals(Struct):
     longest: float = 0.0
     # None until a run reports one: not every executor does, and unknown is not free.
     tokens: int | None = None
-    cost: float | None = None
+    cost: costs.Cost | None = None
 
 
 class Tally(Struct):
@@ -47,8 +48,7 @@ class Tally(Struct):
         totals.longest = max(totals.longest, seconds)
         if finished.tokens is not None:
             totals.tokens = (totals.tokens or 0) + finished.tokens
-        if finished.cost is not None:
-            totals.cost = (totals.cost or 0.0) + finished.cost
+        totals.cost = costs.with_run(totals.cost, finished)
 
 
 def duration(started: Started, finished: Finished) -> float:
@@ -83,5 +83,5 @@ def _shown(totals: Totals) -> dict[str, Any]:
             "longest": round(totals.longest, 2),
         },
         "tokens": totals.tokens,
-        "cost_usd": None if totals.cost is None else round(totals.cost, 6),
+        **costs.fields(totals.cost),
     }

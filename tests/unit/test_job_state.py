@@ -3,6 +3,7 @@
 import pytest
 from msgspec import structs
 
+from reconcile.model.costs import Cost
 from tests.support.builders import (
     JOB,
     applying,
@@ -89,7 +90,7 @@ WITHOUT_REVIEW = {
     ),
     "cost and tokens add up": (
         [*run("failed", cost=0.25, tokens=10), *run("failed"), *run("ok", cost=0.5, tokens=5)],
-        {"cost": 0.75, "tokens": 15},
+        {"cost": Cost(0.75), "tokens": 15},
     ),
     "an unreported cost stays unknown": (run("ok"), {"cost": None, "tokens": None}),
     "the input was renamed between runs": (
@@ -152,7 +153,7 @@ WITHOUT_REVIEW = {
     ),
     "a cancelled run is paid for, and not applied": (
         [started(), decided("cancel"), finished("ok", cost=1.0)],
-        {"step": "cancel", "is_running": False, "staged_run": "", "cost": 1.0},
+        {"step": "cancel", "is_running": False, "staged_run": "", "cost": Cost(1.0)},
     ),
     "a decision makes the job": (
         [structs.replace(decided("request"), job=JOB)],

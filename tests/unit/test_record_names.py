@@ -155,6 +155,8 @@ FIELDS_BY_TAG = {
         "session": "s1",
         "session_folder": "/cache/workspaces/0/vault",
         "limits": [{"name": "seven_day", "resets_at": 9.0, "used": 1.0, "is_reached": True}],
+        "cost_is_estimated": True,
+        "cost_is_notional": True,
     },
     "overlapped": {**OF_JOB, "run": "r1", "reason": "both changed it"},
     "sent_back": {**OF_JOB, "run": "r1", "feedback": "Mend it."},
