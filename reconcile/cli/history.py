@@ -129,7 +129,7 @@ def _for_people(facts: dict[str, Any], past: PastRun) -> dict[str, Any]:
     cost = costs.cost_of(past.finished)
     if cost is None or not cost.marks:
         return facts
-    marked = f"{facts['cost_usd']:f} {cost.marks}"
+    marked = f"{facts['cost_usd']} {cost.marks}"
     return facts | {"cost_usd": marked, "estimated_usd": None, "notional_usd": None}
 
 

@@ -21,9 +21,9 @@ class Cost(Struct, frozen=True):
 
     @property
     def marks(self) -> str:
-        """Such as `notional and partly estimated`. Empty if all was reported, and is billed."""
-        parts = {"notional": self.notional, "estimated": self.estimated}
-        return " and ".join(
+        """Such as `estimated, partly notional`. Empty if all was reported, and is billed."""
+        parts = {"estimated": self.estimated, "notional": self.notional}
+        return ", ".join(
             word if part == self.total else f"partly {word}" for word, part in parts.items() if part
         )
 

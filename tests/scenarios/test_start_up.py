@@ -15,4 +15,4 @@ def test_a_plain_tick_with_work_to_do_loads_neither_typer_nor_rich(lab, argument
     assert "COMPLETED" in said
     packages = set(re.findall(r"^import time:.*\| +(\w+)", said, re.MULTILINE))
     assert "reconcile" in packages
-    assert not packages & {"typer", "click", "rich"}
+    assert not packages & {"typer", "click", "rich", "genai_prices"}

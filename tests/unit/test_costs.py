@@ -56,7 +56,7 @@ def run(cost, estimated=False, notional=False):
         ([run(0.1, notional=True)], "$0.10 notional"),
         (
             [run(0.1, estimated=True, notional=True), run(0.2, notional=True)],
-            "$0.30 notional and partly estimated",
+            "$0.30 partly estimated, notional",
         ),
     ],
 )
