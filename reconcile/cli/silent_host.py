@@ -191,7 +191,8 @@ def _stopped_on_dashboard(survey: Survey) -> set[str]:
 
 
 def _lacks_only_a_tick(planned: PlannedJob) -> bool:
-    return planned.is_active or planned.ask is not None
+    # Its hours have come round since.
+    return planned.is_active or planned.ask is not None or planned.gate is Gate.HOURS
 
 
 def _owed_since(survey: Survey, ledger: Ledger, job: Job) -> float:

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from reconcile.config import batches, conditions, vault_templates
 from reconcile.config.errors import ConfigError
+from reconcile.config.hours import check_hours_of_node
 from reconcile.config.keys import Links
 from reconcile.config.reader import Reader, is_outside
 from reconcile.config.section import Section
@@ -46,6 +47,7 @@ def resolve(node: Node, section: Section, reader: Reader, config: Config) -> Non
     if node.trigger_content_pattern:
         _check_marker(section, node.trigger_content_pattern)
     conditions.resolve(node, section, config)
+    check_hours_of_node(node, section, config)
 
     # The kind comes first: once tidied, `input_path: .` looks the same as no `input_path`.
     kind = _kind_of(node)

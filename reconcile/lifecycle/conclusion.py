@@ -6,6 +6,7 @@ from reconcile.model.ledger import Ledger
 from reconcile.model.records import Outcome
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import as_text, lookup
+from reconcile.plan.blame import is_fault_of_job
 from reconcile.plan.job_state import JobState
 from reconcile.run import outcome
 from reconcile.run.spec import Conclusion, RunResult
@@ -25,8 +26,10 @@ def conclude(ledger: Ledger, run: ActiveRun, state: JobState, result: RunResult)
     if state.step == "cancel":
         return Conclusion("ignored", "it was cancelled")
     if result.failure:
-        if result.failure.outcome == "trouble" and _is_dead_link(ledger, run, state):
-            return Conclusion("failed", result.failure.message)
+        is_trouble = result.failure.outcome == "trouble"
+        if is_trouble and is_fault_of_job(ledger, run.started, result.report.limits):
+            evidence = f"this keeps failing, while {run.started.executor} works for other jobs"
+            return Conclusion("failed", f"{evidence}: {result.failure.message}")
         return result.failure
     if run.started.role == "review":
         return outcome.of_review(result.report)
@@ -35,19 +38,6 @@ def conclude(ledger: Ledger, run: ActiveRun, state: JobState, result: RunResult)
     if quiet.has_found_nothing(run, state, result):
         return quiet.NOTHING_FOUND
     return outcome.of_work(run.node, run.started.job, result)
-
-
-def _is_dead_link(ledger: Ledger, run: ActiveRun, state: JobState) -> bool:
-    """To a source, a host that is gone looks like no network. Its success with others tells."""
-    if run.node.source is None or not run.started.job.path:
-        return False
-    first_try = ledger.runs.get(state.runs[0])
-    since = first_try.started.at if first_try else 0.0
-    for other in ledger.runs.values():
-        has_succeeded = other.finished is not None and other.finished.outcome == "ok"
-        if has_succeeded and other.started.node == run.node.id and other.started.at >= since:
-            return True
-    return False
 
 
 def _reported_by_agent(result: RunResult) -> Conclusion | None:

@@ -28,6 +28,7 @@ from reconcile.manifest.file import (
     readable_records,
 )
 from reconcile.model.ledger import Ledger, Run
+from reconcile.model.limits import SHOW_THAT_IT_WORKS, Limits
 from reconcile.model.records import (
     Backlog,
     BacklogState,
@@ -35,6 +36,7 @@ from reconcile.model.records import (
     Paused,
     Record,
     Reopened,
+    Started,
     Summary,
 )
 from reconcile.model.subjects import Subject, is_slot
@@ -142,20 +144,40 @@ def essentials(ledger: Ledger, now: float) -> list[Record]:
 
 
 def _runs_to_keep(ledger: Ledger, now: float) -> list[Run]:
-    """The recent runs and each node's last few, the oldest first."""
+    """The recent runs, each node's last few, and those that plans rest on. The oldest first."""
     # The daily limits count the recent runs, and the trusted time rests on them.
     trusted = trusted_time(ledger, now) or 0.0
-    recent = {run.started.run for run in runs_since(ledger, trusted, now)}
+    needed = {run.started.run for run in runs_since(ledger, trusted, now)}
+    needed |= _runs_that_tell_of_executors(ledger, now)
 
     kept = []
     runs_seen = Counter[str]()
     for run in reversed(ledger.runs.values()):
         node = run.started.node
         runs_seen[node] += 1
-        if run.started.run in recent or runs_seen[node] <= RUNS_KEPT:
+        if run.started.run in needed or runs_seen[node] <= RUNS_KEPT:
             kept.append(run)
     kept.reverse()
     return kept
+
+
+def _runs_that_tell_of_executors(ledger: Ledger, now: float) -> set[str]:
+    """The ids of those that keep an executor resting, or that have ended a rest."""
+    limits = Limits(ledger, now)
+    readings = [*limits.reached.values(), *limits.shares.values()]
+    ids = {reading.started.run for reading in readings}
+
+    last_successes = {
+        run.started.executor: run.started.run
+        for run in ledger.runs.values()
+        if run.finished and run.finished.outcome in SHOW_THAT_IT_WORKS
+    }
+    ids.update(last_successes.values())
+
+    # These would come back with their jobs' histories, but then as their executors' latest runs.
+    for history in ledger.open_jobs.values():
+        ids.update(record.run for record in history if isinstance(record, Started))
+    return ids
 
 
 def _subjects_by_node(runs: list[Run]) -> dict[str, set[Subject]]:

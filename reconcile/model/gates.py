@@ -52,6 +52,7 @@ class Gate(StrEnum):
     NODE_STATE = "node_state"
     APPROVAL = "approval"
     BACKOFF = "backoff", Traits(blocks_fan_in="awaits its executor")
+    HOURS = "hours", Traits(blocks_fan_in="awaits its hours")
 
     # Gates that compare a job with the others.
     REQUEST_FIRST = "request_first"

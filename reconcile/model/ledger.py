@@ -149,6 +149,10 @@ class Ledger(Struct):
         """The ids of the runs whose end is not recorded."""
         return {run_id for run_id, run in self.runs.items() if run.finished is None}
 
+    def is_before_retry(self, finished: Finished, now: float) -> bool:
+        """Whether `reconcile retry` has since set aside what the run showed of its executor."""
+        return finished.at <= self.backoffs_ended_at <= now
+
     def is_paused(self, node: str) -> bool:
         """Whether the node is paused, by itself or with the whole vault."""
         return node in self.paused or WHOLE_VAULT in self.paused

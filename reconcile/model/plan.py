@@ -68,6 +68,7 @@ class Backoff(Struct, frozen=True):
 
     until: float
     reason: str
+    resets_at: float | None = None  # set if it waits for a limit's reset, and not for a next try
 
 
 class NoteCorrection(Struct, frozen=True):

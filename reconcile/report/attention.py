@@ -39,9 +39,7 @@ def gather(config: Config, plan: Plan, warnings: list[Problem], now: float) -> l
     items = [_of_config_error(error) for error in config.errors]
     items += [_of_warning(warning) for warning in warnings]
     items += _of_sources(config, plan.ledger)
-    for executor, backoff in plan.backoffs.items():
-        key = (executor, _first_run_in_trouble(plan.ledger, executor))
-        items.append(Item(key, f"{executor} is resting: {backoff.reason}"))
+    items += [_of_rest(config, plan, executor) for executor in plan.backoffs]
 
     # A job with a task note to answer is listed by itself. Others are counted, since a backlog or
     # a spent budget can stop thousands.
@@ -74,6 +72,17 @@ def _of_sources(config: Config, ledger: Ledger) -> list[Item]:
         so_far[warning.node] += 1
         items.append(Item(key=("source", warning.node, so_far[warning.node]), text=str(warning)))
     return items
+
+
+def _of_rest(config: Config, plan: Plan, executor: str) -> Item:
+    backoff = plan.backoffs[executor]
+    if backoff.resets_at is None:
+        # The time of its next try is left out, since that is soon out of date.
+        key = (executor, _first_run_in_trouble(plan.ledger, executor))
+        return Item(key, f"{executor} is resting: {backoff.reason}")
+    reset = f"{config.local(backoff.resets_at):%Y-%m-%d %H:%M}"
+    text = f"{executor} is resting: its limit resets at {reset} ({backoff.reason})"
+    return Item((executor, reset), text)
 
 
 def _first_run_in_trouble(ledger: Ledger, executor: str) -> str:

@@ -65,12 +65,13 @@ def marker_node(name="A", **keys):
     return agent(name, input_path="In", trigger_content_pattern=MARKER_PATTERN, **keys)
 
 
-def config_of(*nodes, **settings):
+def config_of(*nodes, executors=None, **settings):
     """The config that these keys give. Nothing has to settle or be spaced unless they say so."""
+    usual_executors = {"fake": {"command": ["true"]}, "other": {"command": ["true"]}}
     document = {
         "orchestrator": {"timezone": "UTC", **settings},
         "defaults": {"settle_seconds": 0, "min_interval_minutes": 0},
-        "executors": {"fake": {"command": ["true"]}, "other": {"command": ["true"]}},
+        "executors": usual_executors | (executors or {}),
         "nodes": list(nodes),
     }
     return _load(yaml.safe_dump(document, sort_keys=False))

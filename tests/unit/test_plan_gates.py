@@ -410,6 +410,14 @@ def an_executor_in_trouble_until_the_node_is_mended():
     yield sketch.planned()
 
 
+@stops(Gate.HOURS, "waiting")
+def a_node_that_works_at_night():
+    sketch = with_one_file(watcher(hours="22:00-06:00"))
+    yield sketch.planned()
+    sketch.wait(10 * HOUR)
+    yield sketch.planned()
+
+
 # Gates that compare a job with the others.
 
 

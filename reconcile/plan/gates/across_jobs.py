@@ -6,7 +6,8 @@ from reconcile.model.gates import Gate
 from reconcile.model.plan import PlannedJob
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import ordering
-from reconcile.plan.gates import budgets, clipping, fan_in, hiding
+from reconcile.plan.blame import LONGEST_UNTOLD_LIMIT
+from reconcile.plan.gates import budgets, clipping, executors, fan_in, hiding
 from reconcile.plan.gates.base import GateContext, Stop, stop_at
 from reconcile.plan.triggers import batch
 from reconcile.plan.triggers.schedule import is_late
@@ -58,6 +59,7 @@ def slot_order(context: GateContext, jobs: list[PlannedJob]) -> None:
     if only := builder.config.ids(builder.moment.only):
         # This tick will not start the other nodes' slots, so it cannot wait for them.
         late = [p for p in late if p.state == "running" or p.job.node in only]
+    late = [planned for planned in late if not _may_be_refused_for_good(context, planned)]
     if not late:
         return
 
@@ -67,6 +69,12 @@ def slot_order(context: GateContext, jobs: list[PlannedJob]) -> None:
     for planned in _ready(late):
         if planned is not first:
             stop_at(Gate.SLOT_ORDER, planned, stop)
+
+
+def _may_be_refused_for_good(context: GateContext, planned: PlannedJob) -> bool:
+    """If such a slot kept its place, no other could show that the executor works."""
+    seconds = context.backoffs.seconds_in_trouble(planned.executor, planned.job)
+    return seconds >= LONGEST_UNTOLD_LIMIT
 
 
 def _ready(jobs: list[PlannedJob]) -> list[PlannedJob]:
@@ -84,6 +92,7 @@ BEFORE_SORTING: tuple[AcrossJobs, ...] = (
 )
 # These get the jobs in their order, and so can give what is scarce to the first.
 AFTER_SORTING: tuple[AcrossJobs, ...] = (
+    executors.take_turns_at_trying,
     hiding.hide_last,
     budgets.share_budgets,
     slot_order,

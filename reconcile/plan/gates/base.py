@@ -48,6 +48,7 @@ class Candidate(Struct, gc=False):
     properties: dict[str, Any]  # those of its input that the config asks about
     role: Role  # what its next run is for
     executor: str  # who makes that run; empty if the input picks an executor that it may not
+    stands_in: str = ""  # as in `PlannedJob`
 
     @property
     def is_forced(self) -> bool:

@@ -16,6 +16,7 @@ from reconcile.model.records import Noticed
 from reconcile.model.text import count
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.gates.base import GateContext, Stop, stop_at
+from reconcile.plan.gates.executors import hours_of
 from reconcile.plan.job_state import JobState
 from reconcile.plan.retries import is_unchanged
 
@@ -84,14 +85,21 @@ def _wait(builder: PlanBuilder, planned: PlannedJob, reason: str) -> None:
         builder.propose(Noticed(builder.now, *job.key, job))
         waiting_since = builder.now
 
-    # The upstreams can do nothing while the machine sleeps, so that time does not count.
-    seconds_left = node.wait_timeout_minutes * 60 - builder.moment.awake_since(waiting_since)
+    seconds_left = node.wait_timeout_minutes * 60 - _seconds_waited(builder, planned, waiting_since)
     if seconds_left > 0:
         until = builder.now + seconds_left
         builder.wake_at(until)
         stop_at(Gate.FAN_IN, planned, Stop("waiting", reason, until))
     elif not planned.ask:
         planned.reason += "; it has waited its wait_timeout_minutes"
+
+
+def _seconds_waited(builder: PlanBuilder, planned: PlannedJob, since: float) -> float:
+    """Upstreams can do nothing while the machine sleeps, nor outside hours that they may share."""
+    config = builder.config
+    hours = hours_of(config, config.nodes[planned.job.node], planned.executor)
+    within_hours = hours.seconds_between(since, builder.now, config.zone)
+    return min(builder.moment.awake_since(since), within_hours)
 
 
 def _has_waited_already(builder: PlanBuilder, node: Node, job: Job, state: JobState) -> bool:

@@ -11,7 +11,7 @@ from reconcile.model.records import Noticed
 from reconcile.model.snapshot import File
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import backlog, ordering, triggers
-from reconcile.plan.gates import inputs, links, node_state, people, timing
+from reconcile.plan.gates import executors, inputs, links, node_state, people, timing
 from reconcile.plan.gates.base import Candidate, GateContext, Stop, candidate_for, stop_at
 from reconcile.plan.job_state import JobState
 
@@ -44,7 +44,8 @@ GATES = (
     JobGate(Gate.RETRY, timing.retry_delay, stops_reviews=True),
     JobGate(Gate.NODE_STATE, node_state.staged_elsewhere),
     JobGate(Gate.APPROVAL, people.needs_approval),
-    JobGate(Gate.BACKOFF, timing.executor_backoff, stops_reviews=True),
+    JobGate(Gate.BACKOFF, executors.resting, stops_reviews=True),
+    JobGate(Gate.HOURS, executors.outside_hours, stops_reviews=True),
 )
 
 
@@ -70,6 +71,7 @@ def judge(context: GateContext, job: Job, state: JobState) -> PlannedJob:
     candidate = candidate_for(builder.snapshot, node, job, state)
     if in_backlog == "released":
         candidate.job = structs.replace(job, by_hand=True)
+    executors.let_fallback_stand_in(context, candidate)
 
     is_review = candidate.role == "review"
     for job_gate in GATES:
@@ -111,15 +113,19 @@ def _queue(context: GateContext, candidate: Candidate) -> PlannedJob:
         # One run finds out whether the executor works again, before others are spent on it.
         exclusion_keys = (f"executor:{executor}", *exclusion_keys)
     _keep_waiting_slot(context, candidate)
+    reason = _why_it_is_owed(candidate)
+    if candidate.stands_in:
+        reason += f"; {candidate.stands_in.rstrip('.')}"
     return PlannedJob(
         job,
         "ready",
-        _why_it_is_owed(candidate),
+        reason,
         role=candidate.role,
         executor=executor,
+        stands_in=candidate.stands_in,
         run=candidate.state.last_id,
         exclusion_keys=exclusion_keys,
-        since=_owed_since(context, candidate),
+        since=_owed_since(candidate),
     )
 
 
@@ -141,12 +147,9 @@ def _why_it_is_owed(candidate: Candidate) -> str:
     return triggers.of_subject(job.subject).reason(candidate.node, job)
 
 
-def _owed_since(context: GateContext, candidate: Candidate) -> float:
+def _owed_since(candidate: Candidate) -> float:
     if candidate.job.kind is SubjectKind.SLOT:
         return candidate.job.slot_time
-    if candidate.node.source and candidate.state.last_run:
-        # Its link may be dead. If it went first after each rest, no other would get its turn.
-        return context.builder.now
     if candidate.state.noticed_at:
         return candidate.state.noticed_at
     return candidate.file.since if candidate.file else 0.0

@@ -41,13 +41,3 @@ def retry_delay(context: GateContext, candidate: Candidate) -> Stop | None:
         return None
     reason = f"awaits a retry at {builder.format_time(until)}: {one_line(state.message, 200)}"
     return Stop("waiting", reason, until)
-
-
-def executor_backoff(context: GateContext, candidate: Candidate) -> Stop | None:
-    """See `plan/backoffs.py`."""
-    executor = candidate.executor
-    backoff = context.backoffs.by_executor.get(executor)
-    if backoff is None or candidate.is_forced:
-        return None
-    until = context.builder.format_time(backoff.until)
-    return Stop("waiting", f"{executor} rests until {until}: {backoff.reason}", backoff.until)

@@ -1,0 +1,119 @@
+"""Who makes a job's next run, and the gates that ask whether that executor may start one now."""
+
+from collections import defaultdict
+
+from reconcile.config.types import Config, Node
+from reconcile.model import hours
+from reconcile.model.plan import PlannedJob
+from reconcile.model.text import as_text, lookup, one_line
+from reconcile.plan.gates.base import Candidate, GateContext, Stop
+
+_LONGEST_CAUSE = 200  # characters
+
+
+def hours_of(config: Config, node: Node, executor: str) -> hours.Hours:
+    """When the executor may start a run of the node."""
+    return hours.shared_by(node.hours, _own_hours(config, executor))
+
+
+def _own_hours(config: Config, executor: str) -> str:
+    declared = config.executors.get(executor)  # a node's script is none
+    return declared.hours if declared else ""
+
+
+def let_fallback_stand_in(context: GateContext, candidate: Candidate) -> None:
+    """If the job's executor rests, give the run to the first of its fallbacks that can start."""
+    resting = candidate.executor
+    backoff = context.backoffs.by_executor.get(resting)
+    if backoff is None or candidate.is_forced or not _may_fall_back(context, candidate):
+        return
+    free = (
+        name for name in candidate.node.fallback_executors if _is_free(context, candidate, name)
+    )
+    fallback = next(free, None)
+    if fallback is None:
+        return
+    # With the date, since the task note is read on later days too.
+    until = f"{context.builder.config.local(backoff.until):%Y-%m-%d %H:%M}"
+    cause = one_line(backoff.reason, _LONGEST_CAUSE).rstrip(".")
+    candidate.executor = fallback
+    candidate.stands_in = f"{fallback} stands in for {resting}, which rests until {until}: {cause}."
+
+
+def _may_fall_back(context: GateContext, candidate: Candidate) -> bool:
+    """Fallbacks stand in for the node's `executor`, and for no one who was chosen on purpose."""
+    node = candidate.node
+    if candidate.executor != node.executor:
+        return False
+    # A note that names its executor may do so to be seen by no other.
+    picked_by_input = as_text(lookup(candidate.properties, node.executor_property)).strip()
+    folder = node.prompt_folder_for(candidate.job.path)
+    picked_by_workflow = context.builder.snapshot.executors.get((node.id, folder))
+    return not picked_by_input and not picked_by_workflow
+
+
+def _is_free(context: GateContext, candidate: Candidate, executor: str) -> bool:
+    if executor in context.backoffs.by_executor:
+        return False
+    return _hours_allow(context, candidate, executor)
+
+
+def _hours_allow(context: GateContext, candidate: Candidate, executor: str) -> bool:
+    if candidate.job.is_run_command:
+        return True  # a person is waiting, also for its review or its fallback
+    builder = context.builder
+    zone = builder.config.zone
+    allowed = hours_of(builder.config, candidate.node, executor)
+    # Their end counts too, or a tick with a long queue would work on past it.
+    if change := allowed.next_change(builder.now, zone):
+        builder.wake_at(change)
+    return allowed.include(builder.now, zone)
+
+
+def resting(context: GateContext, candidate: Candidate) -> Stop | None:
+    """See `plan/backoffs.py`."""
+    executor = candidate.executor
+    backoff = context.backoffs.by_executor.get(executor)
+    if backoff is None or candidate.is_forced:
+        return None
+    until = context.builder.format_time(backoff.until)
+    reason = f"{executor} rests until {until}: {backoff.reason}"
+    if candidate.node.fallback_executors:
+        if _may_fall_back(context, candidate):
+            reason += " (its fallbacks rest too, or are outside their hours)"
+        else:
+            reason += " (no fallback stands in where an executor was chosen)"
+    return Stop("waiting", reason, backoff.until)
+
+
+def outside_hours(context: GateContext, candidate: Candidate) -> Stop | None:
+    """`hours`, of the node and of the executor."""
+    builder = context.builder
+    config = builder.config
+    node = candidate.node
+    executor = candidate.executor
+    by_owner = ((node.id, node.hours), (executor, _own_hours(config, executor)))
+    rules = [f"{owner}'s hours are {span}" for owner, span in by_owner if span]
+    if not rules or _hours_allow(context, candidate, executor):
+        return None
+
+    reason = " and ".join(rules)
+    until = hours_of(config, node, executor).next_change(builder.now, config.zone)
+    if until:
+        reason += f"; it runs from {builder.format_time(until)}"
+    return Stop("waiting", reason, until)
+
+
+def take_turns_at_trying(context: GateContext, jobs: list[PlannedJob]) -> None:
+    """Reorder the jobs of each executor in trouble, within the places that they have."""
+    backoffs = context.backoffs
+    places = defaultdict(list)  # by executor
+    for place, planned in enumerate(jobs):
+        if planned.state == "ready" and backoffs.was_last_in_trouble(planned.executor):
+            places[planned.executor].append(place)
+
+    for own_places in places.values():
+        in_turn = [jobs[place] for place in own_places]
+        in_turn.sort(key=lambda planned: backoffs.last_turn(planned.executor, planned.job))
+        for place, planned in zip(own_places, in_turn, strict=True):
+            jobs[place] = planned
