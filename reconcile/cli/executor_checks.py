@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.types import SOURCE, Config, Executor, Node
+from reconcile.config.types import API, SOURCE, Config, Executor, Node
 from reconcile.model.errors import Problem
 from reconcile.run.executors.command import takes_prompt
 from reconcile.run.programs import find_program
@@ -56,7 +56,7 @@ def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterato
     checked = set()
     for node in config.nodes.values():
         for executor in config.executors_of(node):
-            if executor.kind == SOURCE:
+            if executor.kind in (SOURCE, API):
                 continue  # it runs on the Python that runs this
             program = executor.binary or executor.command[0]
             search_path = executor.env.get("PATH", tick_path)

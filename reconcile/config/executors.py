@@ -2,12 +2,13 @@
 
 from msgspec import structs
 
+from reconcile.config import model_servers
 from reconcile.config.builtins import BUILTINS, Ability
 from reconcile.config.convert import convert, subsection
 from reconcile.config.errors import ConfigError
 from reconcile.config.keys import ExecutorKeys
 from reconcile.config.section import Section, plain_word
-from reconcile.config.types import SCRIPT, Config, Executor, Node
+from reconcile.config.types import API, SCRIPT, Config, Executor, Node
 from reconcile.model.errors import Problem, suggest
 
 _KEY_THAT_ASKS_FOR: dict[Ability, str] = {
@@ -33,28 +34,50 @@ def read_executors(declared: Section, warnings: list[Problem]) -> dict[str, Exec
 
 
 def _declared_executor(declared: Section, name: str, warnings: list[Problem]) -> Executor:
-    keys = convert(ExecutorKeys, subsection(declared, name), warnings)
-    if keys.command:
-        kind = SCRIPT
-        binary = ""
-    else:
-        # An entry that has a built-in's name needs no `base`.
-        kind = keys.base or name
-        if kind not in BUILTINS:
-            cause = f'executor "{name}" needs a command, or a built-in as its base'
-            raise ConfigError(declared, name, cause, suggest(kind, BUILTINS))
-        binary = keys.binary or BUILTINS[kind].binary
+    section = subsection(declared, name)
+    keys = convert(ExecutorKeys, section, warnings)
+    common = _with_common_keys(name, keys)
+    if keys.trouble_exit_codes and not keys.command:
+        cause = "trouble_exit_codes is only for a command"
+        warnings.append(section.problem("trouble_exit_codes", cause, "Take it out."))
 
+    if keys.api:
+        address = model_servers.checked_address(keys, section)
+        return structs.replace(
+            common,
+            kind=API,
+            api=address,
+            api_key=keys.api_key.strip(),
+            prints_output=True,
+            only_replies=True,
+            max_input_tokens=keys.max_input_tokens or model_servers.default_input_limit(address),
+        )
+    if keys.command:
+        return structs.replace(
+            common,
+            kind=SCRIPT,
+            command=keys.command,
+            only_replies=keys.ai and common.prints_output,
+            trouble_exit_codes=keys.trouble_exit_codes,
+        )
+
+    # An entry that has a built-in's name needs no `base`.
+    kind = keys.base or name
+    if kind not in BUILTINS:
+        cause = f'executor "{name}" needs a command, an api, or a built-in as its base'
+        raise ConfigError(declared, name, cause, suggest(kind, BUILTINS))
+    return structs.replace(common, kind=kind, binary=keys.binary or BUILTINS[kind].binary)
+
+
+def _with_common_keys(name: str, keys: ExecutorKeys) -> Executor:
+    """All that does not depend on its kind, which is left empty."""
     return Executor(
         name=name,
-        kind=kind,
-        binary=binary,
+        kind="",
         args=keys.args,
         env=keys.env,
-        command=keys.command,
         prints_output=keys.output_from == "stdout",
         ai=keys.ai,
-        trouble_exit_codes=keys.trouble_exit_codes,
         agent_params=keys.agent_params | ({"model": keys.model} if keys.model else {}),
         max_input_tokens=keys.max_input_tokens,
         hours=keys.hours,
@@ -90,7 +113,7 @@ def resolve(node: Node, section: Section, config: Config) -> None:
         node.review = structs.replace(node.review, executor=reviewer)
 
     if not node.has_own_program:
-        for name in (node.executor, *node.executor_choices, *node.fallback_executors):
+        for name in node.work_executors:
             config.warnings += _unhonoured(node, section, config.executors[name])
 
 
@@ -107,11 +130,15 @@ def _unhonoured(node: Node, section: Section, executor: Executor) -> list[Proble
     """A warning for each thing that the node asks for and the executor cannot be told."""
     builtin = BUILTINS.get(executor.kind)
     honoured = builtin.honours if builtin else _HONOURED_BY_A_COMMAND
+    if executor.kind == API:
+        honoured = frozenset()
 
     warnings = []
     for ability in sorted(_abilities_asked_by(node) - honoured):
         cause = f"{executor.name} cannot honour {ability}"
-        if ability == "scripts":
+        if executor.kind == API:
+            remedy = "It has no tools, and goes without. For that, use an agent CLI."
+        elif ability == "scripts":
             remedy = "To let it run a skill's scripts, add `allow: [shell]`."
         else:
             remedy = "Set that up in the program itself, or use another executor."

@@ -9,7 +9,7 @@ key to these lists without changing any fingerprint that exists.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
@@ -17,6 +17,8 @@ from reconcile.config.keys import Review, Source
 from reconcile.config.types import Config, Executor, Node
 from reconcile.model.secrets import HIDDEN
 from reconcile.model.text import short_hash
+
+_HasKey = TypeVar("_HasKey", Executor, Source)
 
 _NODE_SETTINGS = (
     # What the run is told.
@@ -53,7 +55,19 @@ _NODE_SETTINGS = (
     "output_naming",
     "answer",
 )
-_EXECUTOR_SETTINGS = ("kind", "binary", "args", "command", "prints_output", "env")
+_EXECUTOR_SETTINGS = (
+    "kind",
+    "binary",
+    "args",
+    "command",
+    "prints_output",
+    "env",
+    "trouble_exit_codes",
+    "api",
+    "api_key",
+    "agent_params",
+    "max_input_tokens",
+)
 _PLAIN_EXECUTOR = Executor(name="", kind="")
 _REVIEW_SETTINGS = ("executor", "max_rounds", "agent_params")
 
@@ -62,16 +76,20 @@ def fingerprint(config: Config, node: Node) -> str:
     """A hash of the settings that could mend a failed run of the node."""
     settings = _not_default(node, Node(), _NODE_SETTINGS)
     settings["executors"] = {
-        executor.name: _not_default(executor, _PLAIN_EXECUTOR, _EXECUTOR_SETTINGS)
+        executor.name: _not_default(_without_key(executor), _PLAIN_EXECUTOR, _EXECUTOR_SETTINGS)
         for executor in config.executors_of(node)
     }
     if node.review:
         settings["review"] = _not_default(node.review, Review(), _REVIEW_SETTINGS)
     if node.source:
-        # The key is left out even if it is not in secrets.yaml.
-        source = structs.replace(node.source, api_key=HIDDEN if node.source.api_key else "")
+        source = _without_key(node.source)
         settings["source"] = _not_default(source, Source(), Source.__struct_fields__)
     return short_hash(_without_secrets(settings, config.secrets))
+
+
+def _without_key(settings: _HasKey) -> _HasKey:
+    """The key is left out even if it is not in secrets.yaml."""
+    return structs.replace(settings, api_key=HIDDEN if settings.api_key else "")
 
 
 def _without_secrets(value: Any, secrets: tuple[str, ...]) -> Any:

@@ -95,8 +95,9 @@ def _warn_of_unknown_sections(root: Section, warnings: list[Problem]) -> None:
 
 
 def _with_api_keys(config: Config) -> tuple[str, ...]:
-    """A source's key is a secret wherever it is written."""
+    """A source's or a server's key is a secret wherever it is written."""
     keys = [node.source.api_key for node in config.nodes.values() if node.source]
+    keys += [executor.api_key for executor in config.executors.values()]
     return _secret_values([*config.secrets, *keys])
 
 

@@ -3,6 +3,7 @@
 import re
 import string
 
+from reconcile.config import replies
 from reconcile.config.answers import uses_answer
 from reconcile.config.errors import ConfigError
 from reconcile.config.reader import Reader, is_outside
@@ -34,6 +35,7 @@ def resolve(node: Node, section: Section, reader: Reader, config: Config) -> Non
 
     _check_output_naming(node, section, config.warnings)
     _resolve_appending(node, section, config.warnings)
+    replies.check(node, section, config)
     _check_stdout(node, section, config)
     _check_isolation(node, section)
     if node.trash_linked and not node.trash_linked.property:
@@ -98,7 +100,7 @@ def _resolve_appending(node: Node, section: Section, warnings: list[Problem]) ->
 
 
 def _check_stdout(node: Node, section: Section, config: Config) -> None:
-    if node.output_path or uses_answer(node):
+    if node.output_path or uses_answer(node) or config.default_executor(node).only_replies:
         return
     executor_prints = not node.has_own_program and config.executors[node.executor].prints_output
     if node.output_from == "stdout" or executor_prints:

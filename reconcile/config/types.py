@@ -38,6 +38,7 @@ class Executor(Struct, frozen=True):
     env: dict[str, str] = {}
     command: tuple[str, ...] = ()  # only of the kind SCRIPT
     prints_output: bool = False  # what it prints is the output note
+    only_replies: bool = False  # it is a model without tools; see `replies.py`
     ai: bool = True  # its runs count toward the budgets
     trouble_exit_codes: tuple[int, ...] = ()  # only of the kind SCRIPT
     api: str = ""  # only of the kind API
@@ -98,6 +99,11 @@ class Node(NodeKeys, kw_only=True):
     def has_own_program(self) -> bool:
         """Whether a command or a source takes the place of an executor."""
         return bool(self.command) or self.source is not None
+
+    @property
+    def work_executors(self) -> tuple[str, ...]:
+        """The names of those that may do its work, the default first."""
+        return self.executor, *self.executor_choices, *self.fallback_executors
 
     @property
     def clips_links(self) -> bool:
@@ -213,8 +219,12 @@ class Node(NodeKeys, kw_only=True):
 def _for_node(executor: Executor, node: Node) -> Executor:
     """The executor with the node's own `env` and `output_from` laid over it."""
     prints = executor.prints_output or node.output_from == "stdout"
+    is_ai_command = executor.kind == SCRIPT and executor.ai
+    # The node's `output_from` says nothing of one that only reviews for it.
+    prints_its_work = prints and executor.name in node.work_executors
     return structs.replace(
         executor,
+        only_replies=executor.only_replies or (is_ai_command and prints_its_work),
         env=executor.env | node.env,
         # Without a folder, there is nowhere to save what it prints.
         prints_output=prints and bool(node.output_path),
@@ -305,7 +315,7 @@ class Config(Struct, kw_only=True):
 
     def executors_of(self, node: Node) -> list[Executor]:
         """Every executor that may work or review for the node, the default first."""
-        others = [*node.executor_choices, *node.fallback_executors]
+        _, *others = node.work_executors
         if node.review:
             others.append(node.review.executor)
         return [self.default_executor(node), *(self.executor_of(node, name) for name in others)]

@@ -16,6 +16,7 @@ from reconcile.lifecycle import input_history
 from reconcile.lifecycle.answers import schema_for
 from reconcile.lifecycle.included_notes import included_notes
 from reconcile.lifecycle.output_folder import checked_folder, folders_of_other_days
+from reconcile.lifecycle.whole_texts import whole_texts
 from reconcile.lifecycle.workdir import worktree_of
 from reconcile.model import subjects
 from reconcile.model.gates import Gate
@@ -40,6 +41,7 @@ class Arrangements(Struct, frozen=True, kw_only=True):
     now: float
     task: str
     work_executor: Executor  # who does the job's work, even if this run is its review
+    executor: Executor  # who makes this run
     workspace_root: Path
     attachments_left_out: int
     outputs_in_use: Collection[str]  # by other runs
@@ -65,12 +67,13 @@ def context_for_run(
 ) -> RunContext:
     """The context of a job's next run. A dry run and a real one both get theirs here.
 
-    Raises NoPlaceForOutput.
+    Raises NoPlaceForOutput and UnfitInput.
     """
     node = survey.config.nodes[job.node]
     context = read_context(survey.config, survey.reader, node, job, arrangements.now)
     context.task = arrangements.task
     context.prints_output = arrangements.work_executor.prints_output
+    context.work_only_replies = arrangements.work_executor.only_replies
     context.workspace_root = arrangements.workspace_root
     context.attachments_left_out = arrangements.attachments_left_out
     context.not_downloaded = arrangements.not_downloaded
@@ -95,6 +98,7 @@ def context_for_run(
     context.answer_schema = schema_for(survey, node)
     context.changed_by = input_history.editors_of(survey.config, ledger, job)
     context.taken_along = sorted(seen.path for seen in taken_along(ledger, node, arrangements.now))
+    context.whole_texts = whole_texts(survey.vault, context, arrangements.executor)
     if node.placeholders:
         context.run_facts = _run_facts(survey, ledger, context, arrangements.work_executor)
     return context

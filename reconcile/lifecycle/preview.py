@@ -6,6 +6,7 @@ from reconcile.config.variables import compose
 from reconcile.lifecycle import task_notes
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.output_folder import NoPlaceForOutput
+from reconcile.lifecycle.whole_texts import check_readable
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import Job
 from reconcile.plan.gates.base import work_executor
@@ -32,17 +33,21 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
     executor = config.executor_of(node, executor_name)
 
     runner = LocalRunner(survey.vault)
-    workspace = runner.choose_workspace(node)
+    workspace = runner.choose_workspace(node, executor)
     arrangements = Arrangements(
         now=survey.moment.now,
         task=task_notes.new_path(survey, job, survey.moment.now),
         work_executor=executor,
+        executor=executor,
         workspace_root=workspace.root,
         attachments_left_out=workspace.count_left_out(workspace_contents(config, node, job)),
         outputs_in_use=runner.outputs_in_use(ledger.unfinished_runs()),
     )
     try:
         context = context_for_run(survey, ledger, job, JobState(), arrangements)
-    except NoPlaceForOutput as error:
+        check_readable(context, executor)
+        text = prompt.for_work(context, executor)
+        prompt.check_length(text, executor)
+    except (NoPlaceForOutput, prompt.UnfitInput) as error:
         raise Refused(f"{node.id} would not run: {error}.") from None
-    return context, prompt.for_work(context, executor)
+    return context, text

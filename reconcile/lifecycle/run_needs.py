@@ -13,7 +13,7 @@ from reconcile.changes.workspaces.base import Contents
 from reconcile.changes.workspaces.selection import AGENT_FOLDERS, tree
 from reconcile.config.builtins import BUILTINS, INSTRUCTION_FILES
 from reconcile.config.reader import is_outside
-from reconcile.config.types import Executor, Node
+from reconcile.config.types import API, Executor, Node
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.links import Resolver
@@ -40,7 +40,7 @@ def essential(vault: Vault, node: Node, executor: Executor, contents: Contents) 
 
 def instructions(vault: Vault, executor: Executor, contents: Contents) -> list[str]:
     """What an agent reads unasked: in the vault's root, and on the way down to its inputs."""
-    if not executor.ai:
+    if not executor.ai or executor.kind == API:
         return []
     folders = {PurePosixPath()}
     for path in contents.inputs:

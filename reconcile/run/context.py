@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from reconcile.config import parameters
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config, Node
 from reconcile.config.variables import Composed, compose
@@ -53,6 +54,7 @@ class RunContext(Struct, kw_only=True):
     output_folder: str = ""  # `output_path`, filled in; until then, its fixed head
     output: str = ""  # a free name for its output
     prints_output: bool = False  # what the work's executor prints is saved under that name
+    work_only_replies: bool = False  # that executor has no tools
     task: str = ""  # the file in which the agent may report a status
     upstream: dict[str, Upstream] = {}
     feedback: tuple[str, ...] = ()
@@ -63,6 +65,7 @@ class RunContext(Struct, kw_only=True):
     attachments_left_out: int = 0
     not_downloaded: list[str] = []  # files that it may read and cannot, the most needed first
     executor: str = ""  # the name of the one that does the work
+    whole_texts: dict[str, str | None] = {}  # see `lifecycle/whole_texts.py`
     included_notes: dict[str, str] = {}  # their texts, by path
     run_facts: RunFacts = field(default_factory=RunFacts)
     answer_schema: dict[str, Any] | None = None  # of the node's `answer`
@@ -72,14 +75,25 @@ class RunContext(Struct, kw_only=True):
 
     @property
     def params(self) -> dict[str, Any]:
-        """The node's `agent_params`, with the model that a workflow note has chosen."""
+        """The work's `agent_params`, with the model that a workflow note has chosen."""
         choices = self.composed.choices
-        params = dict(self.node.agent_params)
+        executor = self.config.executor_of(self.node, self.executor)
+        params = parameters.for_work(self.node, executor)
         if model := choices.models.get(self.executor):
             params["model"] = model
         elif choices.note and self.executor != self.node.executor:
-            params.pop("model", None)  # it is one of another CLI's
+            params.pop("model", None)  # the node's is one of another CLI's
+            params |= executor.agent_params
         return params
+
+    @property
+    def input_paths(self) -> list[str]:
+        """The files that the run is for, as far as they are there to be read."""
+        job = self.job
+        paths = [item.path for item in job.inputs]
+        if not paths and job.has_input:
+            paths = [job.path]
+        return paths + [path for path in self.taken_along if path != job.path]
 
     @property
     def date(self) -> str:

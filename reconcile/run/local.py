@@ -16,10 +16,10 @@ from msgspec import structs
 from reconcile.changes import workspaces
 from reconcile.changes.workspaces.base import Workspace
 from reconcile.config.mcp_servers import MCP_FILE
-from reconcile.config.types import SCRIPT, Node
+from reconcile.config.types import Executor, Node
 from reconcile.model.errors import FatalError
 from reconcile.model.secrets import spellings
-from reconcile.run import outcome, receipt, state_file
+from reconcile.run import outcome, printed, receipt, replies, state_file
 from reconcile.run.executors import driver
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.folders import run_folders
@@ -53,9 +53,10 @@ class LocalRunner:
         self._processes: dict[str, Process] = {}
         self._assumed: dict[str, Assumptions] = {}  # of the runs that were taken over
 
-    def choose_workspace(self, node: Node) -> Workspace:
+    def choose_workspace(self, node: Node, executor: Executor) -> Workspace:
         uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
-        return workspaces.choose(self._vault, node, [stored.workspace for stored in uncollected])
+        in_use = [stored.workspace for stored in uncollected]
+        return workspaces.choose(self._vault, node, executor, in_use)
 
     def outputs_in_use(self, runs: Collection[str]) -> set[str]:
         return {stored.output for stored in self._receipts(runs)}
@@ -82,12 +83,15 @@ class LocalRunner:
         if spec.executor.is_script:
             environment |= state_file.hand_over(folder, spec.state)
         invocation = self._invocation(spec, folder, environment)
+        workspace = workspaces.reopen(self._vault, spec.workspace)
         stored = Receipt(
             executor_kind=spec.executor.kind,
             terms=spec.terms,
             workspace=spec.workspace,
             output=spec.output,
             status_path=spec.status_path,
+            reply_slot=spec.reply_slot,
+            input_hash=printed.hash_in(workspace, spec.reply_slot),
         )
         receipt.save(folder, stored)
         self._prepared[spec.run] = _Prepared(spec, invocation, environment)
@@ -198,19 +202,15 @@ class LocalRunner:
             failure = failure or outcome.STATE_TOO_LARGE
 
         printed_output = False
-        if failure is None and terms.prints_output and stored.output:
-            # A CLI prints events, among which its last message is the note.
-            is_script = stored.executor_kind == SCRIPT
-            printed = process.output("stdout") if is_script else report.message.encode()
-            if printed.strip():
-                workspace.put(stored.output, printed)
-                printed_output = True
+        if failure is None:
+            printed_output = printed.save(workspace, stored, process, report.message)
 
         # The changes of a failed run are collected too, so that `show` has them.
         collected = workspace.changes(ignored_properties)
         if collected is None:
             return RunResult(failure=outcome.LOST, report=report)
         changes, blobs = collected
+        failure = failure or printed.lack_of_reply(stored, report.message, changes)
         return RunResult(
             failure=failure,
             report=report,
@@ -254,7 +254,10 @@ def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
         gave_up=ending.how == "gave_up",
         trouble_exit_codes=stored.terms.trouble_exit_codes,
     )
-    return driver(stored.executor_kind).read(output)
+    report = driver(stored.executor_kind).read(output)
+    if stored.terms.only_replies:
+        return structs.replace(report, message=replies.cleaned(report.message))
+    return report
 
 
 def _read_or_nothing(location: Path) -> bytes:

@@ -15,6 +15,7 @@ from reconcile.changes.workspaces.base import (
     InPlaceBaseline,
 )
 from reconcile.model.records import Outcome
+from reconcile.run.replies import Slot
 from reconcile.run.spec import Conclusion, Terms
 
 _FILE = "receipt.json"
@@ -29,6 +30,8 @@ class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
     workspace: Baseline
     output: str
     status_path: str
+    reply_slot: Slot | None = None
+    input_hash: str = ""  # with a slot: of the input in the workspace, as the run started
 
 
 class Refusal(Struct, frozen=True, tag="refusal"):

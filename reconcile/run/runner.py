@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from reconcile.changes.workspaces.base import Workspace
-from reconcile.config.types import Node
+from reconcile.config.types import Executor, Node
 from reconcile.run.receipt import Assumptions
 from reconcile.run.spec import Conclusion, RunResult, RunSpec
 
@@ -22,7 +22,7 @@ class Runner(Protocol):
     must be there for the runner of a later tick too.
     """
 
-    def choose_workspace(self, node: Node) -> Workspace:
+    def choose_workspace(self, node: Node, executor: Executor) -> Workspace:
         """A workspace that no uncollected run is using."""
 
     def outputs_in_use(self, runs: Collection[str]) -> set[str]:

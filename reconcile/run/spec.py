@@ -12,6 +12,7 @@ from reconcile.model.placeholders import fill_with
 from reconcile.model.records import Outcome, Role
 from reconcile.run.context import RunContext
 from reconcile.run.executors.base import Report
+from reconcile.run.replies import Slot
 
 
 class Conclusion(Struct, frozen=True):
@@ -28,6 +29,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     prints_output: bool  # what it prints is the output note
     timeout_minutes: float
     stall_minutes: float
+    only_replies: bool = False  # as in `Executor`
     trouble_exit_codes: tuple[int, ...] = ()
 
 
@@ -52,6 +54,7 @@ class RunSpec(Struct, frozen=True, kw_only=True):
     more_folders: tuple[str, ...]  # that it may edit
     input: str
     output: str  # where what it prints is saved, if it prints its output
+    reply_slot: Slot | None  # or else where in its input
     status_path: str  # read back after the run, for what the agent has to report
 
     # What it may do.
@@ -72,7 +75,7 @@ class RunResult(Struct, frozen=True, kw_only=True):
     blobs: Blobs = {}
     status_path: str = ""  # as in the spec
     status_data: bytes = b""  # what that file holds now
-    printed_output: bool = False
+    printed_output: bool = False  # its message is in a note now
     state: bytes | None = None  # as in the spec, afterwards
 
 
@@ -83,6 +86,7 @@ def terms_for(node: Node, role: Role, executor: Executor) -> Terms:
         prints_output=executor.prints_output and role == "work",
         timeout_minutes=node.timeout_minutes,
         stall_minutes=node.stall_minutes,
+        only_replies=executor.only_replies,
         trouble_exit_codes=executor.trouble_exit_codes,
     )
 
@@ -94,6 +98,7 @@ def make_spec(
     role: Role,
     executor: Executor,
     prompt: str,
+    reply_slot: Slot | None,
     state: bytes | None,
     workspace: Baseline,
     working_folder: str,
@@ -112,7 +117,7 @@ def make_spec(
         prompt=prompt,
         variables=_variables(context, role) | order,
         context_file=_context_file(context),
-        params=node.review.agent_params if node.review and is_review else context.params,
+        params=_params(context, role, executor),
         answer_schema=None if is_review else context.answer_schema,
         state=state,
         workspace=workspace,
@@ -120,6 +125,7 @@ def make_spec(
         more_folders=more_folders,
         input=context.job.path,
         output=context.output,
+        reply_slot=reply_slot,
         status_path=context.task,
         allow=frozenset(node.allow),
         scripts=tuple(script for skill in node.loaded_skills for script in skill.scripts),
@@ -127,6 +133,13 @@ def make_spec(
         keeps_transcript=node.keep_transcript,
         secrets=context.config.secrets,
     )
+
+
+def _params(context: RunContext, role: Role, executor: Executor) -> dict[str, Any]:
+    review = context.node.review
+    if review and role == "review":
+        return executor.agent_params | review.agent_params
+    return context.params
 
 
 def _variables(context: RunContext, role: Role) -> dict[str, str]:

@@ -87,4 +87,4 @@ def test_the_output_is_taken_in_the_way_of_the_executor_that_the_note_picks(lab,
     lab.write("In/a.md", f"---\nmodel: {picked}\n---\ntext\n")
     lab.tick()
     assert lab.read("Out/a - A.md") == f"By {picked}.\n"
-    assert ("Print the finished note" in lab.prompt()) == (picked == "printer")
+    assert ("Reply with the finished note" in lab.prompt()) == (picked == "printer")

@@ -26,13 +26,14 @@ def test_a_spec_that_was_sent_as_json_gives_a_result_that_can_be(lab, isolation)
     job = Job("A", subjects.of_request("r"), "manual", path="In/a.md")
 
     runner = LocalRunner(lab.vault)
-    workspace = runner.choose_workspace(node)
+    workspace = runner.choose_workspace(node, survey.config.default_executor(node))
     workspace.refresh(workspace_contents(survey.config, node, job))
     spec = make_spec(
         read_context(survey.config, survey.reader, node, job, now=0),
         run="r1",
         role="work",
         executor=survey.config.default_executor(node),
+        reply_slot=None,
         state=None,
         prompt="Do it.",
         workspace=workspace.baseline(ExpectedChanges(folder="", files=["b.md"], digests={})),

@@ -20,6 +20,7 @@ class Request(NamedTuple):
     path: str
     query: dict
     headers: object
+    body: bytes = b""
 
 
 class Reply(NamedTuple):
@@ -33,7 +34,8 @@ class Reply(NamedTuple):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         parts = urlsplit(self.path)
-        request = Request(self.path, parts.path, dict(parse_qsl(parts.query)), self.headers)
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = Request(self.path, parts.path, dict(parse_qsl(parts.query)), self.headers, sent)
         reply = self.server.site.answer(request)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         headers = {"Content-Length": len(body)} if isinstance(body, bytes) else {}
@@ -43,6 +45,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for part in [body] if isinstance(body, bytes) else body:
             self.wfile.write(part)
+
+    do_POST = do_GET
 
     def log_message(self, *_):
         pass

@@ -44,6 +44,7 @@ class CopyBaseline(Struct, frozen=True, tag="copy"):
     inherited: dict[str, str] = {}
     # The files that were put in for the run, such as its task note. The vault's may differ.
     given: dict[str, bytes] = {}
+    is_sparse: bool = False
 
 
 class InPlaceBaseline(Struct, frozen=True, tag="in_place"):
@@ -75,6 +76,9 @@ class Workspace(Protocol):
 
     def inherit(self, change: Change, data: bytes | None) -> None:
         """Put in a change of the job's earlier run, which is to count as this run's too."""
+
+    def add(self, path: str, contents: Contents) -> None:
+        """Take in a file that the run may write, if `refresh` has left out all but the inputs."""
 
     def put(self, path: str, data: bytes) -> None:
         """Write a file: before `baseline` as one that the run starts from, later as if it had."""

@@ -9,6 +9,9 @@ Its folder in the cache holds three things:
 
 The first signature tells the next refresh whether the vault's file has changed. The second tells
 whether the run has touched the copy. Neither needs the file to be read.
+
+A sparse copy is for a run that opens no file. It has only those that its reply may change, and so
+costs the same in any vault.
 """
 
 import contextlib
@@ -23,6 +26,7 @@ from pathlib import Path
 from posixpath import basename
 
 import msgspec
+from msgspec import structs
 
 from reconcile.changes.workspaces import attachments
 from reconcile.changes.workspaces.base import (
@@ -57,24 +61,29 @@ class CopyWorkspace:
 
     is_copy = True
 
-    def __init__(
-        self,
-        vault: Vault,
-        number: int,
-        inherited: Mapping[str, str] = {},
-        given: Mapping[str, bytes] = {},
-    ) -> None:
+    def __init__(self, vault: Vault, baseline: CopyBaseline) -> None:
         self._vault = vault
-        self._number = number
-        self._inherited = dict(inherited)
-        self._given = given  # as of the baseline
+        self._number = baseline.number
+        self._is_sparse = baseline.is_sparse
+        self._inherited = dict(baseline.inherited)
+        self._given = baseline.given
         self._put: dict[str, bytes] = {}
-        self._home = vault.cache / "workspaces" / str(number)
+        name = f"sparse-{self._number}" if self._is_sparse else str(self._number)
+        self._home = vault.cache / "workspaces" / name
         self._copies_file = self._home / "copies"
         self.root = self._home / "vault"
 
     def locate(self, path: str) -> Path:
         return self.root / path
+
+    def add(self, path: str, contents: Contents) -> None:
+        if not self._is_sparse or path in self._inherited:
+            return
+        wanted, _ = self._wanted_files(structs.replace(contents, inputs=[path]))
+        copies = self._read_copies() or {}
+        with self._open_bases() as bases:
+            self._copy_missing(wanted, copies, bases)
+        self._copies_file.write_bytes(msgspec.msgpack.encode(copies))
 
     def inherit(self, change: Change, data: bytes | None) -> None:
         if data is None:
@@ -94,7 +103,7 @@ class CopyWorkspace:
         target.write_bytes(data)
 
     def baseline(self, expected: ExpectedChanges) -> CopyBaseline:
-        return CopyBaseline(self._number, self._inherited, dict(self._put))
+        return CopyBaseline(self._number, self._inherited, dict(self._put), self._is_sparse)
 
     def _read_copies(self) -> Copies | None:
         try:
@@ -145,7 +154,7 @@ class CopyWorkspace:
         selection = contents.selection
         wanted = {}
         evicted = []
-        for listed in tree(self._vault.root, selection.enters):
+        for listed in () if self._is_sparse else tree(self._vault.root, selection.enters):
             listed_path, _, status = listed
             # The stub of a private note would give its name away.
             path = cloud.behind_stub(listed_path)
@@ -163,6 +172,8 @@ class CopyWorkspace:
             real_path = self._vault.resolve(path) or path
             if selection.is_private(path) or selection.is_private(real_path):
                 continue
+            if self._is_sparse:
+                real_path = path  # it has no links that would lead there
             location = self._vault.locate(path)
             with contextlib.suppress(OSError):
                 wanted[real_path] = (real_path, str(location), location.stat())

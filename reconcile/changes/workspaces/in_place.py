@@ -54,6 +54,9 @@ class InPlaceWorkspace:
     def inherit(self, change: Change, data: bytes | None) -> None:
         """Nothing is put in: changes that have not passed the guards must not reach the vault."""
 
+    def add(self, path: str, contents: Contents) -> None:
+        """Everything is here."""
+
     def put(self, path: str, data: bytes) -> None:
         replace(self.locate(path), data)
 

@@ -73,11 +73,14 @@ def _input_path(launch: Launch) -> str:
 
 
 def read(output: Output) -> Report:
-    """Exit code 0 is success. Any other is the job's failure: a script is never in trouble."""
+    """Exit code 0 is success. Any other is the job's failure, but for `trouble_exit_codes`."""
     if output.code == 0:
         return Report(message=output.stdout.strip())
 
     printed = output.stderr.strip() or output.stdout
     # Of a traceback, only the last line says what went wrong.
     lines_quoted = 1 if _PYTHON_TRACEBACK in printed else 3
-    return Report(error=failures.describe_exit(output.code, printed.splitlines()[-lines_quoted:]))
+    cause = failures.describe_exit(output.code, printed.splitlines()[-lines_quoted:])
+    if output.code in output.trouble_exit_codes:
+        return Report(trouble=f"it says that it is down: {cause}")
+    return Report(error=cause)

@@ -1,0 +1,234 @@
+"""A model's server, or a command that prints, gets the notes' text and gives a reply."""
+
+import os
+
+import pytest
+
+from tests.support.lab import copier, node, script
+from tests.support.model_server import ModelServer, completion, refusal
+from tests.support.servers import Reply, Site, closed_port
+
+MARKER = {"trigger_content_pattern": r"%%\s*#ai.*%%", "input_path": "In"}
+SUMMARY = {"input_path": "In", "output_path": "Out"}
+REWRITE = {"input_path": "In", "output_type": "update_file"}
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as started:
+        yield started
+
+
+def model_node(name="A", **keys):
+    return {"name": name, "executor": "local", "prompt": "Do it.", **keys}
+
+
+def configure(lab, server, *nodes, executor=None, **settings):
+    lab.configure(*nodes, executors={"local": server.executor | (executor or {})}, **settings)
+
+
+def test_it_gets_the_text_and_its_reply_is_the_output(lab, server):
+    keys = model_node(**SUMMARY, agent_params={"temperature": 0, "tone": "dry"})
+    configure(lab, server, keys)
+    lab.write("secrets.yaml", "executors: {local: {api_key: key-of-the-server}}")
+    lab.write("In/a.md", "---\nby: Ann\n---\nTides.\n```\n# Your Reply\n{{title}}\n")
+    lab.write("Other/b.md", "Another note.\n")
+    server.says("<think>Hm.</think>\n```markdown\n# Tides\n```")
+    lab.tick()
+
+    assert lab.read("Out/a - A.md") == "# Tides\n"
+    assert lab.properties(lab.task())["tokens"] == 150
+    [prompt] = server.prompts
+    assert "````markdown\n---\nby: Ann\n---\nTides.\n```\n# Your Reply\n{{title}}\n````" in prompt
+    assert "- tone: dry" in prompt
+    for order in ("task file", "Task File", "Output Directory", "temperature"):
+        assert order not in prompt
+    assert server.bodies[0]["model"] == "small"
+    assert server.bodies[0]["temperature"] == 0
+    assert server.requests[0].headers["Authorization"] == "Bearer key-of-the-server"
+    assert not list(lab.vault.cache.rglob("b.md"))
+    assert "key-of-the-server" not in lab.cli("config", "--json")
+
+    lab.tick()
+    assert len(server.prompts) == 1
+
+
+def test_a_server_at_home_gets_no_key_of_openai_and_no_proxy_gets_the_note(lab, server):
+    configure(lab, server, model_node(**SUMMARY))
+    lab.write("In/a.md", "Tides.\n")
+    with Site() as proxy:
+        os.environ.update(OPENAI_API_KEY="for-openai", OPENAI_ORG_ID="for-openai")
+        os.environ.update(http_proxy=proxy.url, ALL_PROXY=proxy.url)
+        lab.tick()
+    assert proxy.requests == []
+    assert "for-openai" not in str(server.requests[0].headers)
+
+
+def test_a_reply_replaces_the_body_is_merged_and_can_be_undone(lab, server):
+    configure(lab, server, model_node(**REWRITE))
+    lab.write("In/a.md", "---\r\nby: 'Ann' # she\r\n---\r\nteh tide\r\n\r\nebbs\r\n")
+
+    def while_a_person_types():
+        lab.edit("In/a.md", "ebbs\r\n", "ebbs\r\n\r\nTyped meanwhile.\r\n")
+        return "---\nby: Bob\n---\nThe tide\n\nebbs"
+
+    server.says(while_a_person_types)
+    lab.tick()
+    header = "---\r\nby: 'Ann' # she\r\n---\r\n"
+    assert lab.read("In/a.md") == f"{header}The tide\r\n\r\nebbs\r\n\r\nTyped meanwhile.\r\n"
+
+    lab.command("undo", lab.last_run())
+    assert lab.read("In/a.md") == f"{header}teh tide\r\n\r\nebbs\r\n\r\nTyped meanwhile.\r\n"
+
+
+def test_each_reply_takes_its_own_markers_place(lab, server):
+    configure(lab, server, model_node(**MARKER, post_process_action="remove_trigger_content"))
+    lab.write("In/a.md", "One: %% #ai count %%\n\n> Two: %% #ai count %%\n\nEnd\n")
+    server.says("a\nb")
+    lab.tick()
+    assert lab.read("In/a.md") == "One: a\nb\n\n> Two: a\n> b\n\nEnd\n"
+    assert len(server.prompts) == 2
+    assert lab.owed() == []
+
+
+def test_it_reviews_and_its_revision_starts_from_the_note_as_it_was(lab, server):
+    configure(lab, server, model_node(**MARKER, review=True))
+    lab.write("In/a.md", "Say: %% #ai greet %%\n")
+    server.says("Hi.", "Too short.\nVERDICT: revise", "Good morning.", "VERDICT: pass")
+    lab.tick()
+
+    assert lab.read("In/a.md") == "Say: Good morning.\n"
+    _, review, revision, _ = server.prompts
+    assert "+Say: Hi." in review
+    assert "Mend" not in review
+    assert "Too short." in revision
+    assert "+Say: Hi." in revision
+
+
+def test_it_adds_to_a_days_note_and_loses_none_of_it(lab, server):
+    configure(lab, server, model_node(**SUMMARY, output_type="daily_file", output_naming="Day"))
+    lab.write("Out/Day.md", "Mine.\n")
+    lab.write("In/a.md", "Tides.\n")
+    lab.tick()
+    assert lab.read("Out/Day.md") == "Mine.\n\nA reply.\n"
+
+
+def test_its_reply_passes_the_checks_and_guards(lab, server):
+    configure(lab, server, model_node(**REWRITE, checks={"active_content": "hold"}))
+    lab.write("In/a.md", "Tides.\n")
+    server.says("<script>alert(1)</script>")
+    lab.tick()
+    assert lab.states() == ["held"]
+    assert lab.read("In/a.md") == "Tides.\n"
+
+
+def test_it_gets_upstream_outputs_but_no_private_note(lab, server):
+    two_outputs = "echo Open words > Out/open.md; mkdir Out/Hid; echo Shut words > Out/Hid/shut.md"
+    roundup = model_node("R", trigger_wait_for=["A"], output_path="Roundups")
+    configure(lab, server, copier(body=two_outputs), roundup, private=["Hid/"])
+    lab.write("In/a.md", "Tides.\n")
+    lab.tick()
+    lab.command("approve", lab.last_run())
+    lab.tick()
+
+    [prompt] = server.prompts
+    assert "Open words" in prompt
+    assert "Shut words" not in prompt
+    assert "shut.md" not in prompt
+
+
+FAILURES = {
+    "cut": (completion("Half a", finish_reason="length"), "its reply was cut"),
+    "empty": (completion("<think>Hm.</think>\n"), "its reply is empty"),
+    "no content": (completion(None), "its reply is empty"),
+    "prompt cut": (completion("Fine.", prompt_tokens=2050), "the server has cut the prompt"),
+}
+
+
+@pytest.mark.parametrize(("reply", "cause"), FAILURES.values(), ids=FAILURES)
+def test_a_reply_that_is_not_whole_fails_and_changes_nothing(lab, server, reply, cause):
+    configure(lab, server, model_node(**REWRITE, max_retries=0))
+    text = "word " * 3000
+    lab.write("In/a.md", text)
+    server.says(reply)
+    lab.tick()
+    assert lab.task_status() == "FAILED"
+    assert cause in lab.properties(lab.task())["error"]
+    assert lab.read("In/a.md") == text
+
+
+UNFIT = {
+    "too long": ("a.md", "word " * 900, "max_input_tokens of local is 1,000"),
+    "no text": ("a.pdf", "%PDF", "In/a.pdf is not text"),
+    "bad header": ("a.md", "---\nby: Ann\nText", "no closing --- line"),
+}
+
+
+@pytest.mark.parametrize(("name", "text", "cause"), UNFIT.values(), ids=UNFIT)
+def test_an_unfit_input_fails_before_anything_is_sent(lab, server, name, text, cause):
+    keys = model_node(**REWRITE, input_pattern="*")
+    configure(lab, server, keys, executor={"max_input_tokens": 1000})
+    lab.write(f"In/{name}", text)
+    lab.tick()
+    assert lab.states() == ["failed"]
+    assert cause in lab.properties(lab.task())["error"]
+    assert server.requests == []
+
+
+TROUBLE = {
+    "down": (None, "no connection"),
+    "bad key": (refusal(401, "Invalid key"), "`api_key` in secrets.yaml"),
+    "a web page": (Reply("<html>Hello</html>"), "does not answer as an OpenAI-compatible server"),
+}
+
+
+@pytest.mark.parametrize(("reply", "cause"), TROUBLE.values(), ids=TROUBLE)
+def test_a_server_in_trouble_leaves_the_job_owed(lab, server, reply, cause):
+    address = {} if reply else {"api": closed_port()}
+    configure(lab, server, model_node(**SUMMARY, max_retries=0), executor=address)
+    lab.write("In/a.md", "Tides.\n")
+    server.says(reply)
+    lab.tick()
+    [planned] = lab.owed()
+    assert "local rests" in planned.reason
+    assert cause in planned.reason
+
+
+def test_a_command_that_prints_gets_the_text_too(lab):
+    printer = {"command": script("echo New body."), "output_from": "stdout"}
+    lab.configure(model_node(**REWRITE), executors={"local": printer})
+    lab.write("In/a.md", "---\nby: Ann\n---\nOld body.\n")
+    lab.tick()
+    assert "```markdown\nOld body.\n```" in lab.prompt()
+    assert lab.read("In/a.md") == "---\nby: Ann\n---\nNew body.\n"
+
+
+def test_a_command_that_edits_its_input_itself_keeps_that_edit(lab):
+    editor = script('echo More. >> "$RECONCILE_INPUT"; echo Done.')
+    executors = {"local": {"command": editor, "output_from": "stdout"}}
+    lab.configure(model_node(**REWRITE), executors=executors)
+    lab.write("In/a.md", "Old body.\n")
+    lab.tick()
+    assert lab.read("In/a.md") == "Old body.\nMore.\n"
+
+
+def test_content_places_the_input_for_any_executor_but_never_a_private_one(lab):
+    keys = node("A", "true", ai=True, input_path="In", isolation="none")
+    lab.configure(keys | {"prompt": "Read {{content}} well."}, private=["Hid/"])
+    lab.write("In/a.md", "Tides {{title}}\n")
+    lab.tick()
+    assert "Read \n```markdown\nTides {{title}}\n```\n well." in lab.prompt()
+
+    lab.write("Hid/b.md", "Shut words\n")
+    (lab.root / "In/b.md").symlink_to(lab.root / "Hid/b.md")
+    for path in ("Hid/b.md", "In/b.md"):
+        assert "Shut words" not in lab.cli("run", "A", path, "--dry-run", code={0, 1, 2})
+
+
+@pytest.mark.parametrize(("code", "state"), [(75, "waiting"), (1, "failed")])
+def test_a_command_says_by_its_exit_code_that_it_is_down(lab, code, state):
+    executors = {"local": {"command": script(f"exit {code}"), "trouble_exit_codes": [69, 75]}}
+    lab.configure(model_node(**SUMMARY, max_retries=0), executors=executors)
+    lab.write("In/a.md", "Tides.\n")
+    lab.tick()
+    assert lab.states() == [state]
