@@ -34,6 +34,11 @@ def place_chosen_by_value(
     return next((place for place in places if place not in allowed), None)
 
 
+def is_guarded(config: Config, path: str) -> bool:
+    """Whether a file at this path would be in one of them. Symbolic links are not followed."""
+    return bool(_by_name(config, path))
+
+
 def file_in_the_way(vault: Vault, folder: str) -> str | None:
     """Why the folder cannot be made, if a file has its name or that of one above it."""
     location = vault.locate(folder)

@@ -6,7 +6,9 @@ from reconcile.model.placeholders import placeholders_in
 
 
 def uses_answer(node: Node) -> bool:
-    """Whether one of the edits that follow a success has `{{answer}}` in it."""
+    """Whether it has `answer`, or an edit that follows a success has `{{answer}}` in it."""
+    if node.answer:
+        return True
     for template in templates_of(node):
         if template.key == "append_text" and not node.append_to:
             continue  # every node has it, as a default

@@ -4,6 +4,7 @@ from msgspec import structs
 
 from reconcile.config import (
     aliases,
+    answer_fields,
     checks,
     executors,
     garbled,
@@ -31,7 +32,16 @@ from reconcile.vault.names import tidy_name
 # A node adds to these mappings of `defaults`. With any other key, it replaces the default.
 _MERGED_WITH_DEFAULTS = ("vars", "env", "agent_params", "checks", "source")
 # In `defaults`, these are meant for agents and scripts. A source does not take them from there.
-_NOT_FOR_SOURCES = ("command", "workers", "review", "isolation", "workdir", "output_from", "writes")
+_NOT_FOR_SOURCES = (
+    "command",
+    "workers",
+    "review",
+    "isolation",
+    "workdir",
+    "output_from",
+    "writes",
+    "answer",
+)
 # Ids and labels go into file names.
 _LONGEST_ID = 60
 _LONGEST_LABEL = 30
@@ -102,6 +112,7 @@ class NodeBuilder:
         executors.resolve(node, section, config)
         prompt_files.resolve(node, section, reader, config)
         outputs.resolve(node, section, reader, config)
+        answer_fields.resolve(node, section, reader, config)
         checks.resolve(node, section)
         triggers.resolve(node, section, reader, config)
         node_places.resolve(node, section, reader, config)

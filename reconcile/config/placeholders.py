@@ -5,7 +5,7 @@ Elsewhere braces may be meant for another program. They stay, and only a prompt 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -14,7 +14,7 @@ from reconcile.config.errors import ConfigError
 from reconcile.config.reader import Reader
 from reconcile.config.section import Section
 from reconcile.config.types import Node
-from reconcile.model.errors import Problem, nearest
+from reconcile.model.errors import Problem, nearest, suggest
 from reconcile.model.own_placeholders import RunFacts, split_form
 from reconcile.model.placeholders import (
     FURTHEST_YEARS,
@@ -29,13 +29,16 @@ from reconcile.model.placeholders import (
 # The kinds of placeholder that have a value, as a job goes on.
 _ALWAYS = ("date", "daily_note", "vars.NAME")
 _WITH_A_JOB = (*_ALWAYS, "time", "agent", "title", "input", "folder", "note.NAME")
-_AFTER_SUCCESS = (*_WITH_A_JOB, "session", "answer")
+_IN_A_PROMPT = (*_WITH_A_JOB, "content")
+_AFTER_SUCCESS = (*_WITH_A_JOB, "session", "answer", "answer.NAME")
 _AFTER_FAILURE = (*_WITH_A_JOB, "session", "error")
 _TEXT_AFTER_SUCCESS = (*_AFTER_SUCCESS, "link")
 _TEXT_AFTER_FAILURE = (*_AFTER_FAILURE, "link")
 
 _WHERE_IT_HAS_A_VALUE = {
     "answer": "It has one in the finishing edits of a run that has succeeded.",
+    "answer.NAME": "It has one in the finishing edits of a run that has succeeded.",
+    "content": "It has one in a prompt or a module.",
     "error": "It has one in on_failure.",
     "session": "It has one in the finishing edits, and in on_failure.",
     "link": "It has one in set_properties and append_text.",
@@ -61,8 +64,8 @@ def templates_of(node: Node) -> list[Template]:
     """All of them but its command, which takes only variables."""
     naming = fill_with(node.output_naming, {"datetime": ""}.get)  # only that key knows this one
     templates = [
-        Template("prompt", node.body, _WITH_A_JOB, "prompt"),
-        Template("review", node.review_body, _WITH_A_JOB, "prompt"),
+        Template("prompt", node.body, _IN_A_PROMPT, "prompt"),
+        Template("review", node.review_body, _IN_A_PROMPT, "prompt"),
         Template("output_path", node.output_template or node.output_path, _WITH_A_JOB, "path"),
         Template("output_naming", naming, _WITH_A_JOB, "text"),
         Template("workdir", node.workdir, _WITH_A_JOB, "path"),
@@ -113,7 +116,12 @@ def check(node: Node, section: Section, reader: Reader, warnings: list[Problem])
     """Say which of the node's placeholders will not be filled in. Raises ConfigError."""
     for template in (*templates_of(node), _own_placeholders(node)):
         key, _, _ = template.key.partition(".")
-        for slip in (*_slips_in(template), *_missing_braces(template, node, reader)):
+        slips = (
+            *_slips_in(template),
+            *_slips_in_answer(template, node),
+            *_missing_braces(template, node, reader),
+        )
+        for slip in slips:
             cause = f"{template.key}: {slip.cause}"
             if slip.is_fault:
                 raise ConfigError(section, key, cause, slip.remedy)
@@ -152,6 +160,26 @@ def _slips_in(template: Template) -> Iterator[_Slip]:
             yield _Slip(f"{written} is no placeholder", _near_match(name, template), is_strict)
 
 
+def _slips_in_answer(template: Template, node: Node) -> Iterator[_Slip]:
+    """The fields are known, so a slip in one is never meant for another program."""
+    if "answer" not in template.kinds or (template.key == "append_text" and not node.append_to):
+        return
+    is_strict = template.use == "path"
+    fields = [f"answer.{name}" for name in node.answer]
+    for name in dict.fromkeys(placeholders_in(template.text)):
+        written = _in_braces(name)
+        if name == "answer" and fields:
+            yield _Slip(f"{written} is the whole JSON object", _choices(fields), is_strict)
+        elif _kind_of(name) != "answer.NAME" or name in fields:
+            continue
+        elif fields:
+            remedy = suggest(name.removeprefix("answer."), node.answer)
+            yield _Slip(f"{written} is no field of answer", remedy, is_fault=True)
+        else:
+            remedy = f"Add `answer: {{{name.removeprefix('answer.')}: text}}` to the node."
+            yield _Slip(f"{written} has no value", remedy, is_strict)
+
+
 def _missing_braces(template: Template, node: Node, reader: Reader) -> Iterator[_Slip]:
     """In a path, unless a folder that is there has them in its name."""
     if template.use != "path":
@@ -185,7 +213,7 @@ def _near_match(name: str, template: Template) -> str:
     return _choices(template.kinds)
 
 
-def _choices(kinds: tuple[str, ...]) -> str:
+def _choices(kinds: Iterable[str]) -> str:
     return f"Use one of: {', '.join(map(_in_braces, kinds))}."
 
 

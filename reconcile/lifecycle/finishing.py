@@ -6,6 +6,7 @@ from functools import partial
 from msgspec import Struct, structs
 
 from reconcile.changes import input_edits
+from reconcile.changes.input_edits.answer_values import give_answer
 from reconcile.changes.input_edits.base import EditedJob
 from reconcile.changes.input_edits.properties import properties_to_put_back
 from reconcile.changes.input_edits.torn import TornCommit
@@ -22,6 +23,7 @@ from reconcile.plan.job_state import state_of
 from reconcile.run.context import RunContext
 from reconcile.survey import Survey
 from reconcile.vault.note import read_note
+from reconcile.vault.spelling import properties_to_copy
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -37,13 +39,14 @@ class Result(Struct, frozen=True, kw_only=True):
 def edited_job(pending: PendingWrites, context: RunContext) -> EditedJob:
     """What the finishing edits work with."""
     state = state_of(context.config, pending.ledger, context.job.key)
+    values = structs.replace(context.values(), properties=properties_to_copy(context.note))
     return EditedJob(
         pending=pending,
         node=context.node,
         job=context.job,
         path=context.job.path,
         destination=context.job.path,
-        values=context.values().plus({"session": state.session}),
+        values=values.plus({"session": state.session}),
         worktree=worktree_of(context, pending.reader, pending.ledger),
     )
 
@@ -89,7 +92,7 @@ class Finishing:
             context.time = self._survey.config.local(torn.at)
 
         edited = edited_job(self._pending, context)
-        edited.values = edited.values.plus({"answer": self._answer()})
+        give_answer(edited, self._answer())
         if torn:
             edited.torn = TornCommit(torn.writes, partial(self._journal.store.blob, torn.run))
         return edited
@@ -104,7 +107,7 @@ class Finishing:
         data = self._pending.read(path)
         if data is None or not is_mergeable(path, data):
             return values
-        as_left = read_note(path, data).properties
+        as_left = properties_to_copy(read_note(path, data))
         put_back = {
             key: lookup(values.properties, key) for key in properties_to_put_back(self._node)
         }

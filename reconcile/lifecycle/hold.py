@@ -6,6 +6,7 @@ decision ends.
 
 from reconcile.changes.store import ChangesLost
 from reconcile.lifecycle import task_notes
+from reconcile.lifecycle.foreseen_edits import foreseen_edits
 from reconcile.lifecycle.journal import Journal, NoteEdit
 from reconcile.model.jobs import Job
 from reconcile.model.records import Held, HoldKind
@@ -88,7 +89,7 @@ def note_of_hold(survey: Survey, journal: Journal, state: JobState, path: str) -
         line = f"Failed: {held.reason.rstrip('.')}. Set status to QUEUED to try again."
         change = Update(properties={"error": held.reason}, log=line)
     else:
-        diff = _staged_diff(survey, journal, state)
+        diff = _staged_diff(survey, journal, state, held)
         question = Question(state.question_id, held.reason, _WHAT_THE_BOXES_DO[held.kind], diff)
         change = Update(log=f"Needs you: {one_line(held.reason)}", question=question)
     return task_notes.updated(survey, journal, state, _status_of(state), change, path)
@@ -98,11 +99,14 @@ def _status_of(state: JobState) -> TaskStatus:
     return TaskStatus.FAILED if state.has_failed else TaskStatus.NEEDS_INPUT
 
 
-def _staged_diff(survey: Survey, journal: Journal, state: JobState) -> str:
+def _staged_diff(survey: Survey, journal: Journal, state: JobState, held: Held) -> str:
     if not state.staged_run:
         return ""
     try:
-        diff = journal.store.diff(state.staged_run, journal.store.load(state.staged_run))
+        changes = journal.store.load(state.staged_run)
     except ChangesLost:  # also if the run changed nothing
         return ""
-    return hide(diff, survey.config.secrets)
+    lines = [journal.store.diff(state.staged_run, changes)]
+    if _WHAT_THE_BOXES_DO[held.kind] == _APPLY:
+        lines += foreseen_edits(survey, journal, held.job, state, changes)
+    return hide("\n".join(lines), survey.config.secrets)

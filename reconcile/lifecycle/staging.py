@@ -16,12 +16,14 @@ from reconcile.lifecycle import (
     provenance,
 )
 from reconcile.lifecycle.active_runs import ActiveRun
+from reconcile.lifecycle.answers import checked_answer
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.changes import ChangeSet
 from reconcile.model.jobs import Job
 from reconcile.model.secrets import hide
 from reconcile.plan.job_state import JobState
 from reconcile.run import outcome
+from reconcile.run.answer_reading import Misfit
 from reconcile.run.spec import Conclusion, RunResult
 from reconcile.survey import Survey
 from reconcile.vault.encoding import printable
@@ -54,8 +56,8 @@ def store_changes(
             kept = _with_known_ids(journal, run.started.job, state, kept)
             result = structs.replace(result, changes=namer.name_files(kept, blobs.get))
         if uses_answer(run.node):
-            answer = _answer(journal, run, state, result, survey.config.secrets)
-            result = structs.replace(result, changes=structs.replace(result.changes, answer=answer))
+            changes = _with_answer(survey, journal, run, state, result)
+            result = structs.replace(result, changes=changes)
         if not result.changes.is_empty:
             journal.store.save(run.started.run, PROPOSED, result.changes, blobs)
     except ChangesLost:
@@ -90,7 +92,21 @@ def see_to_node_state(
     return result, conclusion
 
 
-def _answer(
+def _with_answer(
+    survey: Survey, journal: Journal, run: ActiveRun, state: JobState, result: RunResult
+) -> ChangeSet:
+    """A reply that does not fit is kept as it is, for `show`. Raises ChangesLost."""
+    answer = _last_message(journal, run, state, result, survey.config.secrets)
+    misfit = ""
+    if run.node.answer and run.started.role == "work" and result.failure is None:
+        try:
+            answer = checked_answer(survey, run.node, answer)
+        except Misfit as reason:
+            misfit = str(reason)
+    return structs.replace(result.changes, answer=answer, misfit=misfit)
+
+
+def _last_message(
     journal: Journal, run: ActiveRun, state: JobState, result: RunResult, secrets: tuple[str, ...]
 ) -> str:
     """The work's last message. Raises ChangesLost."""

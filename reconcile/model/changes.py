@@ -44,7 +44,10 @@ class ChangeSet(Struct, frozen=True, omit_defaults=True):
     dropped: tuple[str, ...] = ()  # what was left out and why, for people
     # The run worked in the vault itself. No bytes are kept, and the hashes are digests.
     in_place: bool = False
-    answer: str = ""  # the work's last message, if a finishing edit uses it
+    # The work's last message, if a finishing edit uses it. For a node with `answer`, its fields
+    # as JSON, unless there is a `misfit`.
+    answer: str = ""
+    misfit: str = ""  # why that message does not fit the node's `answer`
     state: Change | None = None  # to the node's RECONCILE_STATE
 
     @property

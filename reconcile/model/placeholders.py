@@ -72,6 +72,10 @@ class Values(Struct, frozen=True):
     named: Mapping[str, str] = {}
     properties: Mapping[str, Any] = {}  # the input's, for `note.NAME`
     vars_of_note: frozenset[str] = frozenset()  # the `vars.NAME` that the input has set itself
+    # Each `answer.NAME` with its type. Its text is in `named`.
+    answer_fields: Mapping[str, Any] = {}
+    own_choices: frozenset[str] = frozenset()  # those whose value is one that the config lists
+    chosen_folders: frozenset[str] = frozenset()  # those whose value is a folder of the vault
 
     def plus(self, more: Mapping[str, str]) -> "Values":
         """These values, and more by name, which count over them."""
@@ -83,7 +87,7 @@ class Values(Struct, frozen=True):
             return self.named[name]
         if name.startswith("note."):
             # To lack a property is the same as to have an empty one.
-            return as_text(self.property_for(name))
+            return str(as_text(self.property_for(name)))
         asked = of_the_time(name)
         if asked is None or asked.is_too_far:
             return None
@@ -105,7 +109,14 @@ class Values(Struct, frozen=True):
         """Whether a note or a model chooses the value, and not the vault's owner."""
         if name.startswith("vars."):
             return name in self.vars_of_note
-        return name in ("title", "answer", "error") or name.startswith("note.")
+        if is_of_the_answer(name):
+            return name not in self.own_choices
+        return name in ("title", "error") or name.startswith("note.")
+
+
+def is_of_the_answer(name: str) -> bool:
+    """Whether the placeholder is `answer`, or one of its fields."""
+    return name == "answer" or name.startswith("answer.")
 
 
 def _shifted(time: datetime, amount: int, unit: str) -> datetime:

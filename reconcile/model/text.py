@@ -72,7 +72,7 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, list | tuple):
         return ", ".join(as_text(item) for item in value)
-    return msgspec.json.encode(value).decode()
+    return msgspec.json.encode(value, enc_hook=str).decode()  # the hook is for kinds of `str`
 
 
 def as_list(value: Any) -> list[str]:

@@ -90,6 +90,8 @@ def of_work(node: Node, job: Job, result: RunResult) -> Conclusion:
     did_nothing = changes.is_empty and (shortfall or not node.workdir)
     if report.refused and did_nothing:
         return _of_refused_tools(report)
+    if changes.misfit:
+        return Conclusion("failed", f"its answer does not fit: {changes.misfit}")
     if not shortfall:
         # If its message is the output note, that need not be said a second time.
         return Conclusion("ok", "" if result.printed_output else report.message)

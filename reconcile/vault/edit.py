@@ -15,9 +15,11 @@ from reconcile.vault.header import parse_for_editing
 from reconcile.vault.note import Block
 from reconcile.vault.spelling import (
     Item,
+    Unquoted,
     comments_in,
     items_in,
     value_in,
+    value_to_copy,
     with_comments,
     with_items,
 )
@@ -74,10 +76,16 @@ def with_value(block: Block, value: Any, newline: str) -> list[Block]:
     comments = comments_in(block.raw)
     if value is None:
         return [Block(None, comment.text + newline) for comment in comments]
-    if block.value == _as_read(value):
+    if block.value == _as_read(value) and not _must_lose_quotes(block, value):
         return [block]  # it keeps its own quotes
     new = _with_known_items(block, value, newline) or _new_block(block.key or "", value, newline)
     return with_comments(new, comments, newline)
+
+
+def _must_lose_quotes(block: Block, value: Any) -> bool:
+    """As when `"4"` is to become the number."""
+    is_typed = isinstance(value, int | float | Unquoted)
+    return is_typed and not isinstance(value_to_copy(block), Unquoted)
 
 
 def _new_block(key: str, value: Any, newline: str) -> Block:
@@ -129,10 +137,22 @@ def render(key: str, value: Any, newline: str = "\n") -> str:
 
 def on_one_line(value: Any) -> str:
     """The value as YAML: bare where that is safe, and else as JSON, which YAML reads too."""
-    if isinstance(value, str):
+    if isinstance(value, str) and not isinstance(value, Unquoted):
         text = printable(value)
         if _BARE.fullmatch(text) and text.lower() not in _KEYWORDS:
             return text
         value = text
-    as_json = json.dumps(value, ensure_ascii=False).replace(*_TEMPLATER_OPENING)
+    as_json = _as_json(value).replace(*_TEMPLATER_OPENING)
     return _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", as_json)
+
+
+def _as_json(value: Any) -> str:
+    """But for what is `Unquoted`, at any depth."""
+    if isinstance(value, Unquoted):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_as_json, value)) + "]"
+    if isinstance(value, dict):
+        pairs = (f"{_as_json(str(key))}: {_as_json(item)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    return json.dumps(value, ensure_ascii=False)

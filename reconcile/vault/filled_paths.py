@@ -2,7 +2,8 @@
 
 What the vault's owner has written may make folders: a date's pattern, a daily note, a variable. A
 value from a note or a model is a stranger's. It becomes part of one name, so it can neither climb
-out of its folder nor start a dot-name.
+out of its folder nor start a dot-name. Only a folder that a model has chosen among the vault's own
+stays a path.
 """
 
 import posixpath
@@ -78,6 +79,8 @@ def _fill(template: str, values: Values, tame: Callable[[str], str]) -> str:
         is_foreign = values.is_foreign(name)
         if not value.strip() or (is_foreign and _has_only_signs(value)):
             raise EmptyValue(name)
+        if name in values.chosen_folders:
+            return _as_written(value)
         return tame(value) if is_foreign else value
 
     return fill_with(template, value_of)

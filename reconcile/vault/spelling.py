@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from reconcile.vault.note import KEY, Block, parse, split_lines
+from reconcile.vault.note import KEY, Block, Note, parse, split_lines
 from reconcile.vault.values import DEPTH_LIMIT, LOADER
 
 INDENT = "  "
@@ -22,6 +22,16 @@ _COMMENT = re.compile(r"(?<=\s)#[^\r\n]*")
 _DASH = re.compile(r"([ \t]*)-(?!\S)")
 _OPENERS = (yaml.FlowSequenceStartToken, yaml.FlowMappingStartToken)
 _CLOSERS = (yaml.FlowSequenceEndToken, yaml.FlowMappingEndToken)
+# What a YAML reader may take for a number, a time or a truth value, if it has no quotes.
+_MAY_BE_TYPED = re.compile(
+    r"[-+]?\.?[0-9](?:[\w:.+-]*\w)?|true|false|yes|no|on|off", re.IGNORECASE | re.ASCII
+)
+
+
+class Unquoted(str):
+    """A value such as `4.50` or `true`, which keeps its type by being written without quotes."""
+
+    __slots__ = ()
 
 
 class Comment(NamedTuple):
@@ -106,6 +116,27 @@ def _beside_key(raw: str, comment: Comment, value: Any) -> str:
 def value_in(raw: str) -> Any:
     """The value that the lines of one property are read as; None if they are unreadable."""
     return next(iter(parse(f"---\n{raw}---\n").properties.values()), None)
+
+
+def properties_to_copy(note: Note) -> dict[str, Any]:
+    """The note's properties, in which each number and truth value is `Unquoted`."""
+    return {block.key: value_to_copy(block) for block in note.blocks if block.key is not None}
+
+
+def value_to_copy(block: Block) -> Any:
+    """One of those. A text that the property has both with and without quotes stays text."""
+    scalars = [token for token in _tokens(block.raw) if isinstance(token, yaml.ScalarToken)]
+    unquoted = {token.value for token in scalars if token.plain}
+    unquoted -= {token.value for token in scalars if not token.plain}
+
+    def marked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: marked(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [marked(item) for item in value]
+        return Unquoted(value) if value in unquoted and _MAY_BE_TYPED.fullmatch(value) else value
+
+    return marked(block.value)
 
 
 def items_in(block: Block) -> list[Item] | None:

@@ -8,7 +8,13 @@ from reconcile.changes.input_edits import daily_template
 from reconcile.changes.input_edits.base import EditedJob
 from reconcile.changes.input_edits.errors import CannotFinish
 from reconcile.changes.overlap import Overlap
-from reconcile.model.placeholders import Values, fill_with, placeholders_in, split_place
+from reconcile.model.placeholders import (
+    Values,
+    fill_with,
+    is_of_the_answer,
+    placeholders_in,
+    split_place,
+)
 from reconcile.model.text import one_line
 from reconcile.vault.edit import CannotEdit
 from reconcile.vault.encoding import decode
@@ -60,12 +66,15 @@ def _with_heading(data: bytes, heading: str) -> bytes:
 
 
 def _text(template: str, values: Values) -> str:
-    if "answer" in placeholders_in(template) and not values.get("answer"):
+    of_the_answer = [
+        values.get(name) for name in placeholders_in(template) if is_of_the_answer(name)
+    ]
+    if of_the_answer and all(text == "" for text in of_the_answer):
         return ""  # and not a bullet or a date with nothing after it
 
     def value_of(name: str) -> str | None:
         # The answer is the run's own Markdown, as an output is.
-        return values.get(name) if name == "answer" else _as_text(values, name)
+        return values.get(name) if is_of_the_answer(name) else _as_text(values, name)
 
     return fill_with(template, value_of)
 

@@ -11,7 +11,7 @@ from reconcile.changes.guarded_places import file_in_the_way, place_chosen_by_va
 from reconcile.changes.input_edits.errors import CannotFinish
 from reconcile.changes.pending import PendingWrites
 from reconcile.config.reader import is_outside
-from reconcile.model.placeholders import Values, placeholders_in, split_names
+from reconcile.model.placeholders import Values, is_of_the_answer, placeholders_in, split_names
 from reconcile.model.text import one_line
 from reconcile.vault.encoding import is_note
 from reconcile.vault.filled_paths import EmptyValue, as_name, fill_path
@@ -34,7 +34,13 @@ class PathFiller:
     def __init__(self, pending: PendingWrites, values: Values, input_path: str) -> None:
         self._pending = pending
         self._input_path = input_path
-        self._values = values.plus({"answer": _name_in(values.get("answer") or "")})
+        # A field holds nothing but its value, so no name has to be found in it.
+        names = {
+            name: _decoded(values.named[name])[:LONGEST_ANSWER_IN_PATH]
+            for name in values.answer_fields
+            if values.is_foreign(name) and name not in values.chosen_folders
+        }
+        self._values = values.plus({"answer": _name_in(values.get("answer") or ""), **names})
 
     def folder(self, written: str) -> str | None:
         """A folder for the input. None, with a remark, if the config leads out of the vault."""
@@ -114,7 +120,7 @@ class PathFiller:
             return f'Set the property "{name.removeprefix("note.")}" of {self._input_path}.'
         if name.startswith("vars."):
             return "Give the variable a value."
-        if name == "answer":
+        if is_of_the_answer(name):
             return "Revise the job, to ask again."
         return "Take it out of the node's config."
 
@@ -159,9 +165,7 @@ def _as_note(path: str) -> str:
 
 def _name_in(answer: str) -> str:
     """The name that a model has given: its first line that is no fence and no introduction."""
-    text = _COLOUR_CODE.sub("", answer)
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    for line in text.splitlines():
+    for line in _decoded(answer).splitlines():
         name = line.lstrip(_LINE_MARKS + _WRAPPING)
         name = name.rstrip("." + _WRAPPING)
         is_fence = line.startswith("```")
@@ -169,6 +173,11 @@ def _name_in(answer: str) -> str:
         if name and not is_fence and not is_introduction:
             return _without_ending(name, ".md")[:LONGEST_ANSWER_IN_PATH]
     return ""
+
+
+def _decoded(text: str) -> str:
+    """Without colour codes, and with the signs that entities stand for."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _COLOUR_CODE.sub("", text))
 
 
 def _without_ending(name: str, ending: str) -> str:

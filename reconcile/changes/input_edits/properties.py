@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import structs
+
 from reconcile.changes.input_edits.base import EditedJob
 from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
-from reconcile.model.placeholders import Values, fill, sole_placeholder
+from reconcile.model.placeholders import Values, fill, is_of_the_answer, sole_placeholder
 from reconcile.model.text import as_list, as_text, lookup
 from reconcile.vault import edit
 from reconcile.vault.escaping import property_value
@@ -15,22 +17,52 @@ from reconcile.vault.note import read_note
 
 def set_properties(edited: EditedJob) -> None:
     """Set the node's properties on the input."""
-    # The note's own properties may be copied as they are: they can do nothing new.
-    from_the_run = {name: edited.values.get(name) for name in ("answer", "error")}
-    escaped = {name: property_value(text) for name, text in from_the_run.items() if text}
-    properties = filled(edited.node.set_properties, edited.values.plus(escaped))
+    values = _harmless(edited.values)
+    # To a field that is null, the model had nothing to say. That is no wish to remove a property.
+    written = {
+        key: value
+        for key, value in edited.node.set_properties.items()
+        if not _is_null_field(value, values)
+    }
+    properties = filled(written, values)
     for key in properties_to_put_back(edited.node):
         if edited.values.property_for(f"note.{key}") is None:
             properties[key] = None  # the note did not have it
     _set(edited, properties)
 
 
+def _harmless(values: Values) -> Values:
+    """With the run's words escaped. The note's own properties can do nothing new."""
+
+    def is_the_runs(name: str) -> bool:
+        return name == "error" or (is_of_the_answer(name) and values.is_foreign(name))
+
+    texts = {name: _escaped(text) for name, text in values.named.items() if is_the_runs(name)}
+    fields = {
+        name: _escaped(value) if is_the_runs(name) else value
+        for name, value in values.answer_fields.items()
+    }
+    return structs.replace(values.plus(texts), answer_fields=fields)
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_escaped(item) for item in value]
+    return property_value(value) if isinstance(value, str) else value
+
+
+def _is_null_field(written: Any, values: Values) -> bool:
+    name = sole_placeholder(written) if isinstance(written, str) else ""
+    return name in values.answer_fields and values.answer_fields[name] is None
+
+
 def filled(value: Any, values: Values) -> Any:
     """A value from the config, with the placeholders in all its texts filled in."""
     if isinstance(value, str):
-        # As text, a list would lose its items, and with them its links.
-        copied = values.property_for(sole_placeholder(value))
-        return copied if isinstance(copied, list | dict) else fill(value, values)
+        # As text, a number would be none, and a list would lose its items and their links.
+        name = sole_placeholder(value)
+        typed = values.answer_fields.get(name, values.property_for(name))
+        return fill(value, values) if typed is None else typed
     if isinstance(value, list):
         return _filled_list(value, values)
     if isinstance(value, dict):
@@ -39,11 +71,11 @@ def filled(value: Any, values: Values) -> Any:
 
 
 def _filled_list(template: list[Any], values: Values) -> list[Any]:
-    """In `[new, "{{note.tags}}"]`, the note's items join the others, unless they are among them."""
+    """In `[new, "{{note.tags}}"]`, a value's items join the others, unless they are among them."""
     items = []
     for written in template:
         item = filled(written, values)
-        if isinstance(written, str) and sole_placeholder(written).startswith("note."):
+        if isinstance(written, str) and sole_placeholder(written).startswith(("note.", "answer.")):
             copied = item if isinstance(item, list) else [item]
             # Else every run would add the config's own items once more.
             items += [each for each in copied if each not in ("", None, *template)]
