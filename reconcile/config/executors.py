@@ -6,6 +6,7 @@ from reconcile.config import model_servers
 from reconcile.config.builtins import BUILTINS, Ability
 from reconcile.config.convert import convert, subsection
 from reconcile.config.errors import ConfigError
+from reconcile.config.hours import check_hours
 from reconcile.config.keys import ExecutorKeys
 from reconcile.config.section import Section, plain_word
 from reconcile.config.types import API, SCRIPT, Config, Executor, Node
@@ -36,6 +37,7 @@ def read_executors(declared: Section, warnings: list[Problem]) -> dict[str, Exec
 def _declared_executor(declared: Section, name: str, warnings: list[Problem]) -> Executor:
     section = subsection(declared, name)
     keys = convert(ExecutorKeys, section, warnings)
+    check_hours(section, keys.hours)
     common = _with_common_keys(name, keys)
     if keys.trouble_exit_codes and not keys.command:
         cause = "trouble_exit_codes is only for a command"

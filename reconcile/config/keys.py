@@ -53,7 +53,7 @@ class Settings(Keys, kw_only=True):
     )
     max_concurrent: Annotated[Positive, doc("Runs at once, in the whole vault.")] = 3
     max_runs_per_day: Annotated[Count, doc("AI runs a day. Scripts are free.")] = 100
-    max_cost_per_day: Annotated[Amount | None, doc("US dollars a day, as CLIs report.")] = None
+    max_cost_per_day: Annotated[Amount | None, doc("US dollars a day, told or estimated.")] = None
     backlog_limit: Annotated[Count, doc("A larger backlog waits for `backfill`.")] = 10
     bulk_limit: Annotated[
         Count, doc("If one scan finds more notes changed for an AI node, they wait for `backfill`.")

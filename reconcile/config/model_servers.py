@@ -8,7 +8,7 @@ from reconcile.config.keys import ExecutorKeys
 from reconcile.config.section import Section
 
 _EXAMPLE = "http://localhost:11434/v1"
-_LOCAL_ENDINGS = (".localhost", ".local", ".lan", ".home.arpa", ".internal")
+_LOCAL_ENDINGS = (".localhost", ".local", ".lan", ".home.arpa", ".internal", ".ts.net")
 
 # Ollama cuts a prompt that is longer than its context, and says nothing. That context is this
 # small on most machines until the user sets another.

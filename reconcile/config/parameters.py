@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from reconcile.config.keys import Review
 from reconcile.config.types import Executor, Node
 
 # These go into the request to a model's server.
@@ -19,15 +20,27 @@ _OF_A_CLI = """
     model fallback_model effort max_turns max_budget_usd profile reasoning_effort max_ai_credits
     variant config mcp rule format silent readonly auto approve_mcps browser
 """
-OF_AN_EXECUTOR = frozenset({*OF_A_SERVER, *_OF_A_CLI.split()})
+_OF_AN_EXECUTOR = frozenset({*OF_A_SERVER, *_OF_A_CLI.split()})
 
 
 def for_work(node: Node, executor: Executor) -> dict[str, Any]:
-    """The node's parameters were written for its own executor, so only there do they win."""
-    if executor.name == node.executor:
-        return executor.agent_params | node.agent_params
-    of_node = node.agent_params
+    """Those of a run that does the node's job."""
+    return _combined(node, executor, node.agent_params, meant_for=node.executor)
+
+
+def for_review(node: Node, executor: Executor) -> dict[str, Any]:
+    """Those of a run that checks it."""
+    review = node.review or Review()
+    return _combined(node, executor, review.agent_params, meant_for=review.executor)
+
+
+def _combined(
+    node: Node, executor: Executor, written: dict[str, Any], *, meant_for: str
+) -> dict[str, Any]:
+    """What is written on the node wins only with the executor for which it was meant."""
+    if executor.name == meant_for:
+        return executor.agent_params | written
     if executor.name in node.fallback_executors:
         # `model: opus` would mean nothing to Codex.
-        of_node = {name: value for name, value in of_node.items() if name not in OF_AN_EXECUTOR}
-    return of_node | executor.agent_params
+        written = {name: value for name, value in written.items() if name not in _OF_AN_EXECUTOR}
+    return written | executor.agent_params

@@ -19,8 +19,8 @@ from reconcile.model.text import as_text, one_line
 from reconcile.run import prompt_words as words
 from reconcile.run import token_counts
 from reconcile.run.context import RunContext
+from reconcile.run.prompt_marker import marker_section
 from reconcile.run.prompt_quotes import MOST_PATHS, Quotes
-from reconcile.vault import markers
 from reconcile.vault.encoding import is_note
 from reconcile.vault.note import parse
 
@@ -29,8 +29,6 @@ MOST_MISSING = 50
 MOST_PROPERTIES = 200
 MOST_LINKED_NOTES = 50
 LONGEST_LINKED_NOTE = 8000
-LINES_AROUND_MARKER = 5
-CHARACTERS_AROUND_MARKER = 4000
 
 # The last line of a review, in whatever Markdown dress: `**VERDICT: pass**`.
 _VERDICT = re.compile(
@@ -125,7 +123,7 @@ class _Writer:
             "Skills": self._skills(),
             "Upstream Results": self._upstream(),
             "Input": self._inputs(),
-            "Marker": self._marker(),
+            "Marker": marker_section(self._context, self._quotes),
             "Question": self._question(),
             "Earlier Feedback": self._feedback(),
             # A small model heeds best what it has read last.
@@ -314,43 +312,6 @@ class _Writer:
             lines.append(f"\n### {self._quotes.path(path)}\n\n{text}")
         return lines
 
-    def _marker(self) -> list[str]:
-        marker = self._job.marker
-        if not marker:
-            return []
-        lines = [
-            f"Carry out this request, and no other in the note:\n\n{self._quotes.block(marker)}"
-        ]
-        if split := self._text_around_marker():
-            before, after = split
-            lines.append(
-                f"\nIt stands here:\n\n{self._quotes.block(_excerpt(before, marker, after))}"
-            )
-            if marker in before or marker in after:
-                own_line = _excerpt(before, marker, after, lines_around=0)
-                number = before.count("\n") + 1
-                which = f"The note has this request more than once. Yours is in line {number}:"
-                lines.append(f"\n{which}\n\n{self._quotes.block(own_line)}")
-        if self._node.post_process_action and not self._reply_use:
-            lines.append("\nLeave the marker as it is: it is removed when you have finished.")
-        return lines
-
-    def _text_around_marker(self) -> tuple[str, str] | None:
-        """None if it has left its note, as when a finished task note is set back to QUEUED."""
-        job = self._job
-        text = self._context.note.text
-        before, found, after = text.partition(job.marker)
-        if not found:
-            return None
-        if job.marker_key:
-            # Its text may stand in the note more than once, or also in a code block.
-            pattern = self._node.trigger_content_pattern
-            for marker in markers.find_known(text, pattern, job.path, self._context.known_markers):
-                if marker.key == job.marker_key:
-                    before = text[: marker.start]
-                    after = text[marker.end :]
-        return before, after
-
     def _question(self) -> list[str]:
         return [self._quotes.block(self._job.question)] if self._job.question else []
 
@@ -366,10 +327,3 @@ class _Writer:
             lines.append("The last attempt failed, and its changes were discarded:\n")
             lines.append(self._quotes.block(context.error))
         return lines
-
-
-def _excerpt(before: str, marker: str, after: str, lines_around: int = LINES_AROUND_MARKER) -> str:
-    # One more than the limit, since the marker's own line counts on both sides.
-    lines_above = before[-CHARACTERS_AROUND_MARKER:].split("\n")[-lines_around - 1 :]
-    lines_below = after[:CHARACTERS_AROUND_MARKER].split("\n")[: lines_around + 1]
-    return "\n".join(lines_above) + marker + "\n".join(lines_below)

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from reconcile.changes.workspaces.base import Baseline, Blobs
-from reconcile.config import source_orders
+from reconcile.config import parameters, source_orders
 from reconcile.config.types import Executor, Node
 from reconcile.model.changes import ChangeSet
 from reconcile.model.placeholders import fill_with
@@ -117,7 +117,7 @@ def make_spec(
         prompt=prompt,
         variables=_variables(context, role) | order,
         context_file=_context_file(context),
-        params=_params(context, role, executor),
+        params=parameters.for_review(node, executor) if is_review else context.params,
         answer_schema=None if is_review else context.answer_schema,
         state=state,
         workspace=workspace,
@@ -133,13 +133,6 @@ def make_spec(
         keeps_transcript=node.keep_transcript,
         secrets=context.config.secrets,
     )
-
-
-def _params(context: RunContext, role: Role, executor: Executor) -> dict[str, Any]:
-    review = context.node.review
-    if review and role == "review":
-        return executor.agent_params | review.agent_params
-    return context.params
 
 
 def _variables(context: RunContext, role: Role) -> dict[str, str]:

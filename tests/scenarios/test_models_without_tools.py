@@ -1,5 +1,6 @@
 """A model's server, or a command that prints, gets the notes' text and gives a reply."""
 
+import json
 import os
 
 import pytest
@@ -232,3 +233,46 @@ def test_a_command_says_by_its_exit_code_that_it_is_down(lab, code, state):
     lab.write("In/a.md", "Tides.\n")
     lab.tick()
     assert lab.states() == [state]
+
+
+INBOX = {
+    "input_path": "Inbox",
+    "answer": {
+        "title": "text",
+        "tags": {"type": "list", "choices_from": "tags", "max": 4},
+        "folder": {"choices": ["Areas", "Projects", "Resources"]},
+    },
+    "rename_to": "{{answer.title}}",
+    "add_tags": "{{answer.tags}}",
+    "move_to": "{{answer.folder}}",
+}
+
+
+def test_it_files_the_inbox_and_a_wrong_answer_is_retried_with_the_reason(lab, server):
+    configure(lab, server, model_node(**INBOX), private=["Hid/"])
+    lab.write("Areas/Sea.md", "#sea #boats [[Untitled]]\n")
+    lab.write("Hid/Diary.md", "#unspoken\n")
+    lab.write("Inbox/Untitled.md", "The tide comes in twice a day.\n")
+    answer = {"title": "Tides", "tags": ["sea"], "folder": "Resources"}
+    server.says(json.dumps(answer | {"folder": "Elsewhere"}), json.dumps(answer))
+    lab.tick()
+    assert lab.read("Inbox/Untitled.md") == "The tide comes in twice a day.\n"
+
+    lab.wait(61)
+    lab.tick()
+    assert lab.properties("Resources/Tides.md") == {"tags": ["sea"]}
+    assert lab.read("Areas/Sea.md") == "#sea #boats [[Tides]]\n"
+    assert "Elsewhere" in server.prompts[1]
+    schema = server.bodies[0]["response_format"]["json_schema"]["schema"]
+    assert sorted(schema["properties"]["tags"]["items"]["enum"]) == ["boats", "sea"]
+    assert json.dumps(schema) in server.prompts[0]
+
+
+def test_a_server_that_takes_no_schema_is_asked_without(lab, server):
+    keys = {"input_path": "In", "answer": {"title": "text"}, "rename_to": "{{answer.title}}"}
+    configure(lab, server, model_node(**keys))
+    lab.write("In/a.md", "Tides.\n")
+    server.says(refusal(400, "response_format is not supported"), '{"title": "Tides"}')
+    lab.tick()
+    assert ["response_format" in body for body in server.bodies] == [True, False]
+    assert lab.names("In") == ["Tides.md"]
