@@ -80,7 +80,11 @@ def _long_form(written: Section, name: str) -> Section:
     """`title: text` is short for its type, and `folder: [A, B]` for its choices."""
     value = written[name]
     if isinstance(value, Section):
-        return value
+        for key in value:
+            if value[key] is None:
+                remedy = "Give it one. Write tags without #, which starts a comment."
+                raise ConfigError(value, key, f"{key} has no value", remedy)
+        return value.tidied()
     if value in (None, ""):
         raise ConfigError(written, name, "it has no type", f"Write `{name}: text`.")
     keys = Section(written.where(name))
@@ -89,7 +93,7 @@ def _long_form(written: Section, name: str) -> Section:
 
 
 def _field(keys: Section, reader: Reader) -> Field:
-    for key in keys.tidied():
+    for key in keys:
         if key not in Field.__struct_fields__:
             # With a mere warning, a slip in `choices` would let any value through.
             remedy = suggest(key, Field.__struct_fields__)
@@ -98,6 +102,9 @@ def _field(keys: Section, reader: Reader) -> Field:
     field = convert(Field, keys, warnings=[])
     _check_keys_go_together(field, keys)
     field.choices = _choices(field, keys)
+    has_numbers = field.choices and all(type(each) in (int, float) for each in keys["choices"])
+    if has_numbers and "type" not in keys:
+        field.type = "number"  # as in `rating: [1, 2, 3]`
     if field.choices_from == "tags":
         field.within = tuple(_parent_tag(keys, written) for written in field.within)
     else:

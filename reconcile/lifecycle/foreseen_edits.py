@@ -26,7 +26,7 @@ from reconcile.run.context import read_context
 from reconcile.survey import Survey
 from reconcile.vault.encoding import is_text, plain
 
-MOST_LINES = 200  # for one file
+LONGEST_DIFF = 20_000  # characters, for one file
 
 
 def foreseen_edits(
@@ -55,8 +55,8 @@ def foreseen_edits(
         if verb := _verb(origin, planned_path, old, data):
             lines.append(f"=== then {origin} ({verb})")
             # Agents can read task notes, so those quote no private note.
-            if data is not None and is_text(origin) and not is_private(survey, origin):
-                lines += _changed_lines(old, data)
+            if data not in (None, old) and is_text(origin) and not is_private(survey, origin):
+                lines.append(_diff(old or b"", data or b""))
     return lines + [f"=== not possible: {flaw}" for flaw in finished.flaws]
 
 
@@ -90,8 +90,6 @@ def _verb(origin: str, path: str, old: bytes | None, new: bytes | None) -> str:
     return "created" if old is None else "changed"
 
 
-def _changed_lines(old: bytes | None, new: bytes) -> list[str]:
-    lines = unified_diff(plain(old or b"").splitlines(), plain(new).splitlines())
-    if len(lines) > MOST_LINES:
-        return [*lines[:MOST_LINES], f"[and {len(lines) - MOST_LINES} more lines]"]
-    return lines
+def _diff(old: bytes, new: bytes) -> str:
+    text = "\n".join(unified_diff(plain(old).splitlines(), plain(new).splitlines()))
+    return text if len(text) <= LONGEST_DIFF else f"{text[:LONGEST_DIFF]}\n[cut here]"

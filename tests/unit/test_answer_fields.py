@@ -20,13 +20,14 @@ def test_every_spelling_comes_to_one(lab):
     lab.write("Areas/a.md", "")
     written = (
         "{a: Text, b: [X, 1, X], c: {Type: list, choices-from: tags, within: '#topic/', max: '4'},"
-        " d: {choices_from: folders, within: areas/, optional: yes}}"
+        " d: {choices_from: folders, within: areas/, optional: yes}, e: {Choices: [1, 2.5]}}"
     )
     assert loaded(lab, written).nodes["A"].answer == {
         "a": {},
         "b": {"choices": ("X", "1")},
         "c": {"type": "list", "choices_from": "tags", "within": ("topic",), "max": 4},
         "d": {"choices_from": "folders", "within": ("Areas",), "optional": True},
+        "e": {"type": "number", "choices": ("1", "2.5")},
     }
 
 
@@ -39,6 +40,7 @@ def test_every_spelling_comes_to_one(lab):
         ("{a b: text}", 'answer: "a b" cannot be a field\'s name. Use'),
         ("{a: {choises: [x]}}", 'answer.a: unknown key "choises". Did you mean "choices"?'),
         ("{a: {choices: []}}", "answer.a: choices is no list of values. Write"),
+        ("{a: {choices: }}", "answer.a: choices has no value. Give"),
         ("{a: {choices: tags}}", "answer.a: choices is no list of values. Did you mean `choices_f"),
         ("{a: {choices_from: tag}}", 'answer.a: choices_from: "tag" is not a known value. Did'),
         ("{a: {choices: [x], choices_from: tags}}", "answer.a: it has both"),
