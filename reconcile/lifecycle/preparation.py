@@ -183,7 +183,7 @@ class Preparation:
             raise JobChanged from None
 
     def _inherit_staged_changes(self, workspace: Workspace) -> str:
-        """A review or a revision starts from the work so far. Returns its diff, if needed."""
+        """A review or a revision starts from the work so far. Returns its diff."""
         store = self._journal.store
         staged_run = self._state.staged_run
         if not staged_run or not self._state.has_changes or not workspace.is_copy:
@@ -194,8 +194,6 @@ class Preparation:
             path = file_ids.last_path(self._journal.ledger, change)
             renamed = structs.replace(change, path=path)
             workspace.inherit(renamed, store.blob(staged_run, change.after))
-        if self._role != "review" and not self._executor.only_replies:
-            return ""  # an agent finds it in the files
         return store.diff(staged_run, changes, LONGEST_SHOWN_DIFF)
 
     def _context(self, workspace: Workspace, left_out: LeftOut) -> RunContext:

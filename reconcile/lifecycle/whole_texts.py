@@ -45,6 +45,8 @@ def check_readable(context: RunContext, executor: Executor) -> None:
     """
     if executor.kind != API:
         return
+    if context.job.has_input and context.job.path not in context.whole_texts:
+        raise UnfitInput(f"{context.job.path} leads to a private note, which no model is given")
     for path in context.input_paths:
         if path in context.whole_texts and context.whole_texts[path] is None:
             cause = f"{path} is not text, and {executor.name} has no tools to open it"

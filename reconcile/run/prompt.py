@@ -249,7 +249,9 @@ class _Writer:
 
     def _schema(self) -> str:
         schema = json.dumps(self._context.answer_schema, ensure_ascii=False)
-        return f"{words.ANSWER_IS_JSON}\n\n{self._quotes.escaped(schema)}"
+        if self._quotes.escapes_mentions:
+            schema = schema.replace("@", "\\u0040")  # JSON has no `\@`
+        return f"{words.ANSWER_IS_JSON}\n\n{schema}"
 
     def _properties(self) -> list[str]:
         if not self._has_tools and self._reply_use != "body":
@@ -320,7 +322,8 @@ class _Writer:
         lines = []
         if context.continues and self._has_tools:
             lines.append("The changes of the earlier run are already in the files.\n")
-        elif self._earlier_diff:
+        # An agent finds its earlier work in the files, but not what it had answered.
+        if self._earlier_diff and (not self._has_tools or uses_answer(self._node)):
             lines.append(f"{words.EARLIER_REPLY}\n\n{self._quotes.block(self._earlier_diff)}\n")
         lines += [f"{self._quotes.block(text)}\n" for text in context.feedback]
         if context.error:

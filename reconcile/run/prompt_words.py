@@ -54,7 +54,9 @@ REPLY_WITH = {
 }
 REPLY_WITH_AN_ADDITION = "Reply with only your own text: it is added to a note that others share."
 NOTHING_BUT_THE_REPLY = "Give no introduction, and no account of your work."
-EARLIER_REPLY = "Your earlier reply made these changes. The new one takes its place, so give all."
+EARLIER_REPLY = (
+    "Your earlier work is below. Your new answer replaces the old one, so give it whole."
+)
 
 REVIEW_OPENING = (
     "# Review\n\nAnother agent has done the task below, and its changes are in the files. "

@@ -114,6 +114,17 @@ def test_it_adds_to_a_days_note_and_loses_none_of_it(lab, server):
     assert lab.read("Out/Day.md") == "Mine.\n\nA reply.\n"
 
 
+def test_a_second_reply_replaces_the_first(lab, server):
+    configure(lab, server, model_node(**SUMMARY, input_type="updated_file"))
+    lab.tick()
+    server.says("First.", "Second.")
+    for text in ("Tides.\n", "Ebb and flow.\n"):
+        lab.write("In/a.md", text)
+        lab.tick()
+    assert lab.names("Out") == ["a - A.md"]
+    assert lab.read("Out/a - A.md") == "Second.\n"
+
+
 def test_its_reply_passes_the_checks_and_guards(lab, server):
     configure(lab, server, model_node(**REWRITE, checks={"active_content": "hold"}))
     lab.write("In/a.md", "Tides.\n")
@@ -222,8 +233,8 @@ def test_content_places_the_input_for_any_executor_but_never_a_private_one(lab):
 
     lab.write("Hid/b.md", "Shut words\n")
     (lab.root / "In/b.md").symlink_to(lab.root / "Hid/b.md")
-    for path in ("Hid/b.md", "In/b.md"):
-        assert "Shut words" not in lab.cli("run", "A", path, "--dry-run", code={0, 1, 2})
+    lab.tick()
+    assert "Shut words" not in lab.prompt()
 
 
 @pytest.mark.parametrize(("code", "state"), [(75, "waiting"), (1, "failed")])
@@ -276,3 +287,13 @@ def test_a_server_that_takes_no_schema_is_asked_without(lab, server):
     lab.tick()
     assert ["response_format" in body for body in server.bodies] == [True, False]
     assert lab.names("In") == ["Tides.md"]
+
+
+def test_an_agent_that_revises_its_answer_is_shown_the_earlier_one(lab):
+    keys = {"input_path": "In", "rename_to": "{{answer}}", "approval": "before_apply"}
+    lab.configure(node("A", "echo A very long title", ai=True, **keys))
+    lab.write("In/a.md", "Tides.\n")
+    lab.tick()
+    lab.tick_box("Revise", "Shorter.")
+    lab.tick()
+    assert "A very long title" in lab.prompt()
