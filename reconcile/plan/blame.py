@@ -13,6 +13,9 @@ executor's last success have a say:
 - If trouble has not followed one of the others, the executor seems to be down.
 - If it has followed them all, they are several bad notes, or the rest of a queue that has run into
   a limit twice. Only time can tell, since a limit passes.
+
+It is left to time too if trouble has lately followed a job that then succeeded. The provider is
+flaky then, or lets just one run through before each pause.
 """
 
 import math
@@ -50,7 +53,8 @@ def is_fault_of_job(ledger: Ledger, started: Started, limits: tuple[Limit, ...])
         for key, refusals in record.refusals.items()
         if key != started.key and refusals[-1].ended_at >= last_success
     ]
-    if not others:
+    has_misled_lately = started.at - record.misled_at < LONGEST_UNTOLD_LIMIT
+    if not others and not has_misled_lately:
         return True
     has_outlasted_limits = started.at - last_success >= LONGEST_UNTOLD_LIMIT
     return has_outlasted_limits and all(map(record.follows, others))
@@ -63,6 +67,7 @@ class _TrackRecord:
         self.successes: list[_Try] = []
         # By job: its first trouble, and all its tries in vain since. Blamed ones read as failures.
         self.refusals: dict[JobKey, list[_Try]] = defaultdict(list)
+        self.misled_at = -math.inf  # when a job last succeeded although trouble had followed it
         for run in ledger.runs.values():
             if run.started.executor != latest.executor or run.finished is None:
                 continue
@@ -82,6 +87,8 @@ class _TrackRecord:
         self._forget_if_changed(started)
         this_try = _Try(started, finished.at)
         if finished.outcome in SHOW_THAT_IT_WORKS:
+            if started.key in self.refusals and self.follows(started.key):
+                self.misled_at = finished.at
             self.successes.append(this_try)
             self.refusals.pop(started.key, None)
         elif finished.outcome == "trouble":

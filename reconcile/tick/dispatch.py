@@ -7,7 +7,8 @@ from reconcile.config.types import Node
 from reconcile.lifecycle import node_state
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.journal import Journal
-from reconcile.lifecycle.start import JobChanged, start_run
+from reconcile.lifecycle.preparation import JobChanged
+from reconcile.lifecycle.start import start_run
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.plan import ALONE, PlannedJob
 from reconcile.survey import Survey

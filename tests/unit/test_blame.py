@@ -4,7 +4,7 @@ import pytest
 
 from reconcile.model.records import WHOLE_VAULT, Decided, Limit
 from reconcile.plan.blame import is_fault_of_job
-from tests.support.builders import DAY, HOUR, Sketch, agent, finished, label, watcher
+from tests.support.builders import DAY, HOUR, Sketch, agent, finished, job_state, label, watcher
 
 OUTCOMES = {"!": "trouble", "+": "ok", "-": "failed", "#": "trouble"}
 PAUSES = {"hours": 2 * HOUR, "day": DAY}
@@ -50,6 +50,7 @@ BLAMED = {
     "the others met only the first outage": "a! b! c! b+ a!",
     "another job fails for a reason of its own": "a! b+ c- a!",
     "the success ends while it runs": "a! b< a< b+ a!",
+    "the provider was flaky, but long ago": "b! c+ b- b+ day a! d+ a!",
     "several bad notes outlast any limit": "a! b! c+ a- b! day a! b!",
     "several bad notes, and one has failed for good": "a! b! c+ a- b! day a- a- b!",
 }
@@ -64,6 +65,7 @@ NOT_BLAMED = {
     "a job that was never refused meets it too": "a! b+ c! a!",
     "and that holds for days": "a! b+ a- c! day a!",
     "a queue runs into a limit twice": "a! b! c+ a- b! hours a!",
+    "the provider is flaky": "a! b! c+ b- b+ a!",
     "this is a limit with a known reset": "a! b+ a#",
     "the first was a limit with a known reset": "a# b+ a!",
     "its note was edited": "a! b+ a~ a!",
@@ -79,6 +81,26 @@ def test_a_job_is_blamed(story):
 @pytest.mark.parametrize("story", NOT_BLAMED.values(), ids=NOT_BLAMED)
 def test_a_job_is_not_blamed(story):
     assert not is_last_job_blamed(story)
+
+
+def test_no_job_fails_for_good_where_a_provider_lets_one_run_through_in_an_hour():
+    sketch = Sketch.watched(watcher())
+    for number in range(20):
+        sketch.put(f"In/{number}.md")
+    opens_at = sketch.now
+    while (plan := sketch.tick()).jobs:
+        job = next((planned.job for planned in plan.jobs if planned.state == "ready"), None)
+        if job is None:
+            sketch.now = plan.not_before
+        elif sketch.now >= opens_at:
+            sketch.complete(job)
+            opens_at = sketch.now + HOUR
+        else:
+            run = sketch.start(job)
+            is_blamed = is_fault_of_job(sketch.ledger, sketch.ledger.runs[run].started, ())
+            sketch.record(finished("failed" if is_blamed else "trouble", run, job, sketch.now))
+            state = job_state(sketch.ledger.history_of(job.key), sketch.config.nodes["A"])
+            assert state["step"] == "work"
 
 
 def tries(sketch, times):
