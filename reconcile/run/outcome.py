@@ -92,7 +92,9 @@ def of_work(node: Node, job: Job, result: RunResult) -> Conclusion:
         return _of_refused_tools(report)
     if changes.misfit:
         return Conclusion("failed", f"its answer does not fit: {changes.misfit}")
-    if not shortfall:
+    # A reply that repeats the input's body has found nothing to mend, and that is its work.
+    is_same_body = result.printed_output and node.output_type == "update_file"
+    if not shortfall or is_same_body:
         # If its message is the output note, that need not be said a second time.
         return Conclusion("ok", "" if result.printed_output else report.message)
 

@@ -114,15 +114,28 @@ def test_it_adds_to_a_days_note_and_loses_none_of_it(lab, server):
     assert lab.read("Out/Day.md") == "Mine.\n\nA reply.\n"
 
 
-def test_a_second_reply_replaces_the_first(lab, server):
+def test_a_second_reply_replaces_the_first_and_keeps_what_is_typed_meanwhile(lab, server):
     configure(lab, server, model_node(**SUMMARY, input_type="updated_file"))
     lab.tick()
-    server.says("First.", "Second.")
+
+    def while_a_person_types():
+        lab.write("Out/a - A.md", "First.\n\nEnd.\n\nMine.\n")
+        return "Second.\n\nEnd."
+
+    server.says("First.\n\nEnd.", while_a_person_types)
     for text in ("Tides.\n", "Ebb and flow.\n"):
         lab.write("In/a.md", text)
         lab.tick()
     assert lab.names("Out") == ["a - A.md"]
-    assert lab.read("Out/a - A.md") == "Second.\n"
+    assert lab.read("Out/a - A.md") == "Second.\n\nEnd.\n\nMine.\n"
+
+
+def test_a_body_with_nothing_to_mend_is_done(lab, server):
+    configure(lab, server, model_node(**REWRITE, move_to="Done"))
+    lab.write("In/a.md", "Flawless.\n")
+    server.says("Flawless.")
+    lab.tick()
+    assert lab.read("Done/a.md") == "Flawless.\n"
 
 
 def test_its_reply_passes_the_checks_and_guards(lab, server):
