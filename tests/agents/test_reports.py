@@ -101,3 +101,24 @@ def test_a_cli_without_a_cost_gives_tokens_by_model(lab, cli):
     report = report_of(lab, cli)
     assert report.tokens_by_model == (Tokens(model=cli.model, read=100, written=20),)
     assert not report.is_subscription
+
+
+@pytest.mark.parametrize(
+    ("cli", "status", "error", "trouble"),
+    [
+        (CLAUDE, 400, {"message": "This organization has been disabled."}, "the account cannot"),
+        (CLAUDE, 404, {"message": "model: claude-x"}, "unknown model"),
+        (CLAUDE, 429, {"message": "Extra usage is required for long context requests."}, ""),
+        (CODEX, 429, {"type": "usage_not_included"}, "the account cannot"),
+        (CODEX, 404, {"message": "The model `gpt-x` does not exist."}, "unknown model"),
+        (COPILOT, 404, {"message": "No such thing."}, "unknown model"),
+    ],
+)
+def test_whose_fault_an_error_is_once_the_cli_has_reworded_it(
+    lab, stub, cli, status, error, trouble
+):
+    CLAUDE.subscribe(lab.environment)
+    stub.script = [{"status": status, "error": error}]
+    report = report_of(lab, cli)
+    assert report.trouble.startswith(trouble)
+    assert bool(report.error) == (not trouble)

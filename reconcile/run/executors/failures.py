@@ -1,8 +1,10 @@
 """Telling an executor's trouble from a failed job.
 
-A failed job uses up an attempt. Trouble (a lapsed login, a limit, a failing provider, no network)
-is not the job's fault: the attempt is given back, and all jobs of that executor wait. The CLIs
-have no common code for it, so it is recognised by the HTTP status and by the wording of the error.
+A failed job uses up an attempt. Trouble (a lapsed login, a disabled account, an unknown model, a
+limit, a failing provider, no network) is not the job's fault: the attempt is given back, and all
+jobs of that executor wait. The CLIs have no common code for it, so it is recognised by the HTTP
+status and by the wording of the error. No list of wordings is complete, and the planner makes up
+for that: trouble that follows one job is that job's.
 
 Only the CLI's own error messages may be judged so. If an agent's words were, a note about rate
 limits could stop the executor.
@@ -54,11 +56,46 @@ _PROVIDER_WORDS = re.compile(
     r"overloaded|high demand|at capacity|service unavailable|internal server error|bad gateway",
     re.IGNORECASE,
 )
+_ACCOUNT_WORDS = re.compile(
+    r"(organi[sz]ation|account|workspace) (has been|is|was) (disabled|deactivated|suspended)"
+    r"|(disabled|deactivated) (organi[sz]ation|account)|account_deactivated|deactivated_workspace"
+    r"|usage_not_included|with your ChatGPT plan, upgrade",
+    re.IGNORECASE,
+)
+_MODEL_WORDS = re.compile(
+    r"\bmodel(s/\S+| \S+)? (is |was )?(not found|does not exist)"  # Ollama, vLLM, OpenAI, Gemini
+    r"|model_not_found|unknown model|invalid model (id|name)|no models loaded"  # LM Studio
+    r"|is not a valid model|no endpoints found for"  # OpenRouter
+    r"|issue with the selected model"  # Claude
+    r"|model is not supported",  # Codex, Copilot
+    re.IGNORECASE,
+)
+_ACCOUNT_REMEDY = "Check the account and its plan with the provider."
+_MODEL_REMEDY = "Check `model`, and that the provider or server has it."
+
+# What is wrong with one request, though it may come with the status of a limit, of a refused login
+# or of a failing server.
+_TOO_LONG_WORDS = re.compile(
+    r"(prompt|input) (is )?too (long|large)"  # Claude, Ollama, llama.cpp
+    r"|request too large"  # OpenAI: more than a whole minute's tokens
+    r"|maximum context length|context_length_exceeded"  # OpenAI, OpenRouter, vLLM
+    r"|(exceeds|greater than) the (available )?context (size|window|length)"  # llama.cpp
+    r"|loaded with context length of only"  # LM Studio
+    r"|longer than the maximum model length"  # vLLM
+    r"|input token count.{0,20} exceeds the maximum",  # Gemini
+    re.IGNORECASE,
+)
+_REFUSED_REQUEST_WORDS = re.compile(
+    r"input was flagged"  # OpenRouter
+    r"|(usage|credits) (is |are )?required for (long|1M) context",  # Claude
+    re.IGNORECASE,
+)
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 STACK_FRAME = "    at "  # how Node.js begins each line of a stack trace
 
 _CHARACTERS_JUDGED = 2000
+_LONGEST_CAUSE = 230  # so that a remedy after it is not cut off
 _LINES_JUDGED = 12
 _LINES_QUOTED = 3
 
@@ -73,7 +110,16 @@ def with_error(report: Report, message: str, status: Any = None) -> Report:
     if not isinstance(status, int):
         status = _status_in(message)
 
-    # Limits come first, since a used-up quota can arrive as a 403, or with advice to log in.
+    if _TOO_LONG_WORDS.search(message):
+        return with_failure(replace(report, is_hopeless=True), message)
+    if _REFUSED_REQUEST_WORDS.search(message):
+        return with_failure(report, message)
+    if _ACCOUNT_WORDS.search(message):
+        return _with_remedy(report, f"the account cannot be used: {message}", _ACCOUNT_REMEDY)
+    if _MODEL_WORDS.search(message) and status != UNAUTHORIZED:  # without a login, none is known
+        return _with_remedy(report, f"unknown model: {message}", _MODEL_REMEDY)
+
+    # Limits come before logins: a used-up quota can arrive as a 403, or with advice to log in.
     is_limit = status in (_PAYMENT_REQUIRED, _TOO_MANY_REQUESTS) or _LIMIT_WORDS.search(message)
     if is_limit and status != UNAUTHORIZED:
         return _with_trouble(report, f"rate or usage limit: {message}")
@@ -88,7 +134,10 @@ def with_error(report: Report, message: str, status: Any = None) -> Report:
 
 def with_failure(report: Report, message: str) -> Report:
     """The report of a run whose error is the job's, whatever its words."""
-    return replace(report, error=one_line(message) or "it failed and gave no reason")
+    # Claude calls its limit reached after any 429, also one that only this request would get.
+    limits = tuple(replace(limit, is_reached=False) for limit in report.limits)
+    error = one_line(message) or "it failed and gave no reason"
+    return replace(report, error=error, limits=limits)
 
 
 def _status_in(message: str) -> int:
@@ -100,10 +149,16 @@ def _with_trouble(report: Report, trouble: str) -> Report:
     return replace(report, trouble=one_line(trouble))
 
 
+def _with_remedy(report: Report, trouble: str, remedy: str) -> Report:
+    cause = one_line(trouble, _LONGEST_CAUSE)
+    full_stop = "" if cause.endswith(".") else "."
+    return _with_trouble(report, f"{cause}{full_stop} {remedy}")
+
+
 def with_endless_retries(report: Report, message: str, status: Any = None) -> Report:
-    """The report of a run that was ended for retrying. That is trouble, whatever the cause."""
+    """The report of a run that was ended for retrying: trouble, unless its request is to blame."""
     judged = with_error(report, message, status)
-    if judged.trouble:
+    if judged.trouble or judged.is_hopeless or _REFUSED_REQUEST_WORDS.search(message):
         return judged
     trouble = one_line(f"its requests keep failing: {message}")
     return replace(report, trouble=trouble.rstrip(": "))  # there may be no message
