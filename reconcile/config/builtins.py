@@ -21,6 +21,7 @@ class Builtin(Struct, frozen=True, kw_only=True):
     login: str  # what a person does when its login has lapsed
     resume: str = ""  # the word before a session's id; empty if no run's session can be resumed
     unconfined: str = ""  # what its permission mode cannot prevent
+    always_keeps_transcript: bool = False  # in spite of `keep_transcript: false`
     # What it reads in a vault without being asked to. A run may change none of it without a yes.
     folders: tuple[str, ...] = ()  # dot-folders of settings and skills; every workspace has them
     instruction_files: tuple[str, ...] = ()  # names that count in any folder
@@ -86,6 +87,7 @@ BUILTINS = {
         login="Run `opencode auth login`.",
         resume="--session",
         unconfined="it runs the plugins in the vault's .opencode folder",
+        always_keeps_transcript=True,  # its sessions share a database with logins
         folders=(".opencode",),
         instruction_files=("opencode.json", "opencode.jsonc"),
     ),
@@ -95,6 +97,7 @@ BUILTINS = {
         login="Run `cursor-agent login`.",
         resume="--resume",
         unconfined="its permission mode is unverified",
+        always_keeps_transcript=True,
         folders=(".cursor",),
         key_variables=("CURSOR_API_KEY",),
     ),

@@ -16,7 +16,7 @@ import sys
 from pathlib import Path
 from typing import Literal, cast
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from reconcile import system
 from reconcile.run import wrapper
@@ -24,12 +24,14 @@ from reconcile.run.executors.base import Invocation
 
 # Holds the run's id. All that the agent starts inherits it.
 RUN_VARIABLE = "RECONCILE_RUN"
+LINGER_SECONDS = 10.0  # how long a CLI may stay after it has printed its successful result
 
 How = Literal[
     "exited",  # the agent ended by itself
     "strays",  # it did, but something that it started still held its output open
     "cut",  # it did, but printed so much that only the end was kept
     "unsaved",  # it did, but the disk had no room for what it printed
+    "lingered",  # it had printed its successful result, and the wrapper ended it; the code is 0
     "stopped",  # the wrapper ended it, because a tick asked for that
     "timeout",  # the wrapper ended it for running too long
     "stalled",  # the wrapper ended it for printing nothing
@@ -103,7 +105,12 @@ class Process:
             "stall": orders.stall if invocation.streams else 0,
             "give_up": invocation.give_up,
             "give_up_after": max(invocation.give_up_after, 1),
+            "linger": LINGER_SECONDS,
         }
+        # A relative entry would lead into the workspace, which the agent writes.
+        import_path = [folder for folder in sys.path if os.path.isabs(folder)]
+        # An editable install may be found through a hook, which the wrapper's Python lacks.
+        import_path.append(str(Path(wrapper.__file__).parents[2]))
         stdin = str(self.scratch / "prompt") if invocation.prompt_on_stdin else os.devnull
         # marshal, because it is built into Python and so costs the wrapper no import.
         return marshal.dumps(
@@ -116,8 +123,9 @@ class Process:
                 "secrets": orders.secrets,
                 "limits": limits,
                 "status_descriptor": status,
-                # A relative entry would lead into the workspace, which the agent writes.
-                "import_path": [folder for folder in sys.path if os.path.isabs(folder)],
+                "closing": to_builtins(invocation.closing),
+                "logins": [str(link) for link in invocation.logins],
+                "import_path": import_path,
             }
         )
 

@@ -16,8 +16,9 @@ The status file is a stored format, since a run may be in flight during an upgra
 
 This file is run as a script, once for each run, with `python -I -S`. To start fast it imports
 nothing of reconcile's, and of the standard library only what costs next to nothing: not `typing`,
-`contextlib` or `subprocess`. Only `Census` loads more, once the agent is under way. The orders come
-on standard input, where `ps` does not show the secrets among them.
+`contextlib` or `subprocess`. `Census` loads more once the agent is under way, and a CLI's run also
+needs `closing.py` and `logins.py`. The orders come on standard input, where `ps` does not show the
+secrets among them.
 """
 
 import marshal
@@ -26,6 +27,10 @@ import select
 import signal
 import sys
 import time
+
+TYPE_CHECKING = False  # as that of `typing`
+if TYPE_CHECKING:
+    from reconcile.run.closing import Watch
 
 STATUS_SIZE = 256  # the tick fills the file with spaces, so that a full disk cannot lose a status
 
@@ -85,10 +90,12 @@ class Stream:
         self._unfinished_line = b""
         self.reading_end, self.writing_end = os.pipe()
         self.loss = ""  # `cut` or `unsaved`, once the file lacks some of the output
+        self.is_sealed = False  # what still comes goes only to the log
 
     def take(self, data: bytes) -> list[bytes]:
         """Store a piece, or the empty one that ends the stream. Returns the lines it completes."""
-        self._save(data)
+        if not self.is_sealed:
+            self._save(data)
 
         # A secret may come in two pieces, so the log gets only whole lines.
         pending = self._log.without_secrets(self._unfinished_line + data)
@@ -168,7 +175,18 @@ class Agent:
 class Limits:
     """When an agent has to be ended. Times are in seconds, and a `stall` of 0 is no limit."""
 
-    def __init__(self, *, timeout: float, stall: float, give_up: str, give_up_after: int) -> None:
+    def __init__(
+        self,
+        watch: "Watch | None",
+        *,
+        timeout: float,
+        stall: float,
+        linger: float,
+        give_up: str,
+        give_up_after: int,
+    ) -> None:
+        self._watch = watch
+        self._linger = linger
         self._timeout = timeout
         self._stall = stall
         self._matches_left = give_up_after
@@ -180,9 +198,11 @@ class Limits:
         self._started_at = time.monotonic()
         self._last_output_at = self._started_at
 
-    def note_output(self, lines: list[bytes]) -> None:
+    def note_output(self, lines: list[bytes], *, is_stdout: bool) -> None:
         """The agent has printed something, which completed these lines."""
         self._last_output_at = time.monotonic()
+        if self._watch and is_stdout:
+            self._watch.note(lines)
         if self._give_up is None:
             return
         for line in lines:
@@ -198,7 +218,14 @@ class Limits:
             return "stalled"
         if self._matches_left <= 0:
             return "gave_up"
+        if self._watch and self._watch.has_lingered_for(self._linger):
+            return "lingered"
         return ""
+
+    @property
+    def has_succeeded(self) -> bool:
+        """Whether the agent has printed its successful result, and has not gone on since."""
+        return self._watch is not None and self._watch.has_succeeded
 
 
 class Census:
@@ -237,6 +264,7 @@ class Supervisor:
         self, agent: Agent, streams: list[Stream], limits: Limits, census: Census, signals: int
     ) -> None:
         self._agent = agent
+        self._stdout = streams[0]
         self._open_streams = {stream.reading_end: stream for stream in streams}
         self._limits = limits
         self._census = census
@@ -247,6 +275,9 @@ class Supervisor:
         """Returns the word for why we stepped in, or the empty one if we did not have to."""
         # The exit code would not tell: some CLIs exit with 0 when they are told to end.
         reason = self._wait_for_exit_or_limit()
+        if reason and self._limits.has_succeeded:
+            reason = "lingered"  # whichever limit it was, the work is done
+            self._stdout.is_sealed = True  # it may answer our signal with an error
         if reason:
             self._census.take()  # while the agent's children still have their parent
             self._end_agent()
@@ -295,8 +326,9 @@ class Supervisor:
                 if signal.SIGTERM in data:
                     self._asked_to_stop = True
                 continue
-            lines = self._open_streams[descriptor].take(data)
-            self._limits.note_output(lines)
+            stream = self._open_streams[descriptor]
+            lines = stream.take(data)
+            self._limits.note_output(lines, is_stdout=stream is self._stdout)
             if not data:
                 del self._open_streams[descriptor]
 
@@ -334,17 +366,35 @@ def main() -> None:
     stdout = Stream(os.path.join(scratch, "stdout"), log)
     stderr = Stream(os.path.join(scratch, "stderr"), log)
     stdin = orders["stdin"]
+
+    watch = None
+    if orders["closing"]:
+        from reconcile.run.closing import Watch
+
+        watch = Watch(**orders["closing"])
+    logins = []
+    if orders["logins"]:
+        from reconcile.run.logins import LinkedLogin
+
+        logins = [LinkedLogin(link) for link in orders["logins"]]
+
     try:
         agent = Agent(orders["argv"], orders["env"], stdin=stdin, stdout=stdout, stderr=stderr)
     except OSError as error:
         write_status(status, f"{error.errno} unstarted")
         return
 
-    limits = Limits(**orders["limits"])
+    limits = Limits(watch, **orders["limits"])
     census = Census(os.path.join(scratch, "family"))
     reason = Supervisor(agent, [stdout, stderr], limits, census, signals).run()
-    how = reason or stdout.loss or "exited"
-    write_status(status, f"{agent.exit_code} {how}")
+    for login in logins:
+        login.hand_back()
+    if reason == "lingered":
+        # Its exit code tells only of our signal.
+        write_status(status, f"0 {stdout.loss or reason}")
+    else:
+        how = reason or stdout.loss or "exited"
+        write_status(status, f"{agent.exit_code} {how}")
 
 
 if __name__ == "__main__":

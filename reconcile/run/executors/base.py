@@ -29,6 +29,17 @@ class Launch(Struct, frozen=True, kw_only=True):
     keeps_transcript: bool = True  # the CLI may save the conversation in its own folder
 
 
+class Closing(Struct, frozen=True, kw_only=True):
+    """The events by which a CLI says that it is done. Each is given by some keys of its own."""
+
+    success: dict[str, Any]
+    going_on: tuple[dict[str, Any], ...] = ()  # after one of these, that success no longer stands
+    # It may wait for tasks in the background, and then go on. This event tells of them, and has
+    # the keys of `no_tasks` once there are none.
+    tasks_changed: dict[str, Any] | None = None
+    no_tasks: dict[str, Any] = {}
+
+
 class Invocation(Struct, frozen=True, kw_only=True):
     """A process to start."""
 
@@ -40,6 +51,8 @@ class Invocation(Struct, frozen=True, kw_only=True):
     # standard output or error.
     give_up: str = ""
     give_up_after: int = 1
+    closing: Closing | None = None  # without it, only its exit ends a run well
+    logins: tuple[Path, ...] = ()  # links to the user's login files, which it may replace
 
 
 class Output(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ import re
 
 from reconcile import system
 from reconcile.run.executors import failures, known, limits, options, schemas, sessions, settings
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     Event,
     distinct,
@@ -39,6 +39,17 @@ _WILDCARD = re.compile(r"[\[\]*?]")
 # Claude's answer to a call of a tool that `--tools` left out.
 _NO_SUCH_TOOL = re.compile(r"<tool_use_error>Error: No such tool available: (?P<tool>[\w-]+)")
 
+_CLOSING = Closing(
+    success={"type": "result", "is_error": False},
+    going_on=(
+        {"type": "system", "subtype": "init"},  # each turn begins so
+        {"type": "assistant"},
+        {"type": "result"},
+    ),
+    tasks_changed={"type": "system", "subtype": "background_tasks_changed"},
+    no_tasks={"tasks": []},
+)
+
 
 def invoke(launch: Launch) -> Invocation:
     """`claude --print`, with edits accepted inside its folders and nowhere else."""
@@ -58,6 +69,8 @@ def invoke(launch: Launch) -> Invocation:
         argv.append(f"--mcp-config={servers_file}")
     if schema := schemas.for_claude(launch.answer_schema):
         argv.append(f"--json-schema={schema}")
+    if not launch.keeps_transcript:
+        argv.append("--no-session-persistence")
     if options.allows_all(launch):
         argv += _unconfined_flags(launch)
     else:
@@ -69,7 +82,7 @@ def invoke(launch: Launch) -> Invocation:
     if launch.more_folders:
         # In a git worktree the vault is only an added folder, whose CLAUDE.md would be skipped.
         env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1"
-    return Invocation(argv=argv, env=env, streams=True)
+    return Invocation(argv=argv, env=env, streams=True, closing=_CLOSING)
 
 
 def _unconfined_flags(launch: Launch) -> list[str]:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from reconcile.model.errors import FatalError
 from reconcile.run.executors import failures, known, limits, options, schemas, sessions, settings
-from reconcile.run.executors.base import Invocation, Launch, Output, Report, Tokens
+from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
     count,
@@ -39,6 +39,10 @@ _FEATURES_OUTSIDE_SANDBOX = (
 _LOCAL_PROVIDERS = ("ollama", "lmstudio")
 # The event with which Codex begins to wait for a network, for as long as that takes.
 _WAITING_FOR_NETWORK = r'^\{"type":"error","message":"Reconnecting\.\.\. waiting for network'
+_CLOSING = Closing(
+    success={"type": "turn.completed"},
+    going_on=({"type": "turn.started"}, {"type": "turn.failed"}),
+)
 
 
 def invoke(launch: Launch) -> Invocation:
@@ -53,6 +57,8 @@ def invoke(launch: Launch) -> Invocation:
         *options.flags(launch, "model", "profile"),
     ]
     argv += [f"--add-dir={folder}" for folder in _more_writable_folders(launch)]
+    if not launch.keeps_transcript:
+        argv.append("--ephemeral")
     if schema := schemas.for_codex(launch.answer_schema):
         schema_file = launch.scratch / "schema.json"
         settings.save_text(schema_file, schema)
@@ -76,7 +82,9 @@ def invoke(launch: Launch) -> Invocation:
     argv += [f"--config={key}={_toml(value)}" for key, value in overrides.items()]
     argv += launch.executor.args
     argv.append("-")  # the prompt is on standard input
-    return Invocation(argv=argv, env=env, streams=True, give_up=_WAITING_FOR_NETWORK)
+    return Invocation(
+        argv=argv, env=env, streams=True, give_up=_WAITING_FOR_NETWORK, closing=_CLOSING
+    )
 
 
 def _save_known(launch: Launch) -> None:

@@ -1,8 +1,11 @@
 """Continue's `cn`. It prints only its answer, and its file tools know no boundary."""
 
-from reconcile.run.executors import failures, options
+from reconcile.run.executors import failures, homes, options, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import parse_events, text_at
+
+_HOME_VARIABLE = "CONTINUE_GLOBAL_DIR"
+_TRANSCRIPTS = ("sessions", "logs", "dev_data", "input_history.json")  # in its folder
 
 
 def invoke(launch: Launch) -> Invocation:
@@ -20,7 +23,14 @@ def invoke(launch: Launch) -> Invocation:
         *launch.executor.args,
         "-p",  # last, since a bare word after it makes cn ignore standard input
     ]
-    return Invocation(argv=argv)
+    if launch.keeps_transcript:
+        return Invocation(argv=argv)
+
+    user_home = settings.user_folder(launch, variable=_HOME_VARIABLE, in_home=".continue")
+    run_home = launch.scratch / "continue"
+    homes.mirror(user_home, run_home, but=_TRANSCRIPTS)
+    env = {_HOME_VARIABLE: str(run_home)}
+    return Invocation(argv=argv, env=env, logins=(run_home / "auth.json",))
 
 
 def _mode_flags(launch: Launch) -> list[str]:

@@ -8,8 +8,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import failures, known, options, sessions, settings
-from reconcile.run.executors.base import Invocation, Launch, Output, Report, Tokens
+from reconcile.run.executors import failures, homes, known, options, sessions, settings
+from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
     count,
@@ -26,6 +26,9 @@ from reconcile.run.executors.events import (
 _USAGE_FILE = "usage.json"  # in the scratch folder
 # The event for a request that has failed in its second retry too.
 _SECOND_RETRY_FAILED = r'^\{"type":"model\.call_failure".*"retryAttempt":2\b'
+_CLOSING = Closing(success={"type": "result", "exitCode": 0})
+# Where its folder holds conversations, or what is taken from them.
+_TRANSCRIPTS = ("session-*", "logs", "command-history*")
 
 
 def invoke(launch: Launch) -> Invocation:
@@ -51,7 +54,18 @@ def invoke(launch: Launch) -> Invocation:
         argv += _server_flags(launch)
         env["COPILOT_ALLOW_ALL"] = "false"  # the user's shell may have set it
     argv += launch.executor.args
-    return Invocation(argv=argv, env=env, streams=True, give_up=_SECOND_RETRY_FAILED)
+
+    if not launch.keeps_transcript:
+        run_home = launch.scratch / "copilot"
+        homes.mirror(_user_home(launch), run_home, but=_TRANSCRIPTS)
+        env["COPILOT_HOME"] = str(run_home)
+    return Invocation(
+        argv=argv, env=env, streams=True, give_up=_SECOND_RETRY_FAILED, closing=_CLOSING
+    )
+
+
+def _user_home(launch: Launch) -> Path:
+    return settings.user_folder(launch, variable="COPILOT_HOME", in_home=".copilot")
 
 
 def _save_servers(launch: Launch) -> Path:
@@ -82,8 +96,7 @@ def _tool_flags(launch: Launch) -> list[str]:
 
 def _server_flags(launch: Launch) -> list[str]:
     """Allow the node's MCP servers. No flag turns off all others, so each is looked up."""
-    folder = settings.user_folder(launch, variable="COPILOT_HOME", in_home=".copilot")
-    of_user = settings.load_json(folder / "mcp-config.json")
+    of_user = settings.load_json(_user_home(launch) / "mcp-config.json")
     # In a workspace it is a copy, and the file to mend is the vault's.
     shown_as = ".mcp.json" if launch.cwd == launch.workspace else ""
     of_project = settings.load_json(launch.cwd / ".mcp.json", shown_as=shown_as)

@@ -1,8 +1,10 @@
 """Cursor's agent, as its documentation describes it. No test runs the real program."""
 
 from reconcile.run.executors import failures, known, options, sessions
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report
 from reconcile.run.executors.events import parse_events, text_at
+
+_CLOSING = Closing(success={"type": "result", "is_error": False})
 
 
 def invoke(launch: Launch) -> Invocation:
@@ -20,7 +22,7 @@ def invoke(launch: Launch) -> Invocation:
     if options.allows_all(launch):
         argv.append("--force")  # whatever the user's rules do not deny
     argv += launch.executor.args
-    return Invocation(argv=argv)
+    return Invocation(argv=argv, closing=_CLOSING)
 
 
 def read(output: Output) -> Report:

@@ -12,8 +12,8 @@ from typing import Any
 import tomli_w
 from msgspec.structs import replace
 
-from reconcile.run.executors import failures, known, limits, options, sessions, settings
-from reconcile.run.executors.base import Invocation, Launch, Output, Report, Tokens
+from reconcile.run.executors import failures, homes, known, limits, options, sessions, settings
+from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
     count,
@@ -30,6 +30,7 @@ from reconcile.run.executors.options import Server
 from reconcile.run.executors.settings import Settings
 
 _SETTINGS_FILE = ".gemini/settings.json"
+_LOGIN_FILE = ".gemini/oauth_creds.json"  # it renews this by renaming a new file over it
 # A run has its own settings, and leaves no sessions among the user's.
 _NOT_LINKED = ("settings.json", "tmp", "history", "projects.json")
 _GOOGLE_ACCOUNT = "oauth-personal"  # the kind of login that has a quota, and no bill by the token
@@ -46,6 +47,7 @@ _CHATTER = ("Warning:", "Ripgrep ", failures.STACK_FRAME)  # lines of standard e
 _EXIT_WITHOUT_LOGIN = 41
 # After a failed request, the exit code is the HTTP status modulo 256.
 _STATUS_OF_EXIT = {status % 256: status for status in (401, 403, 429, 500, 502, 503, 504)}
+_CLOSING = Closing(success={"type": "result", "status": "success"})
 
 
 def invoke(launch: Launch) -> Invocation:
@@ -70,7 +72,14 @@ def invoke(launch: Launch) -> Invocation:
 
     run_home = _make_home(launch, user_home)
     settings.save_json(run_home / _SETTINGS_FILE, _run_settings(launch, of_user))
-    return Invocation(argv=argv, env={"GEMINI_CLI_HOME": str(run_home)}, streams=True)
+    env = {"GEMINI_CLI_HOME": str(run_home)}
+    if not launch.keeps_transcript:
+        # After a failed request it leaves a report there, with the whole conversation.
+        temporary_folder = launch.scratch / "tmp"
+        temporary_folder.mkdir(mode=0o700, exist_ok=True)
+        env["TMPDIR"] = str(temporary_folder)
+    logins = (run_home / _LOGIN_FILE,)
+    return Invocation(argv=argv, env=env, streams=True, closing=_CLOSING, logins=logins)
 
 
 def _confine(launch: Launch, user_home: Path) -> list[str]:
@@ -121,15 +130,9 @@ def _rule(*, allow: bool, priority: int = _PRIORITY, **conditions: Any) -> Setti
 
 def _make_home(launch: Launch, user_home: Path) -> Path:
     run_home = launch.scratch / "gemini"
-    (run_home / ".gemini").mkdir(mode=0o700, parents=True, exist_ok=True)
-
-    # Links, not copies, so that a login which Gemini renews is renewed for the user too.
-    for path in (user_home / ".env", user_home / ".agents", *user_home.glob(".gemini/*")):
-        if path.name in _NOT_LINKED or not path.exists():
-            continue
-        link = run_home / path.relative_to(user_home)
-        if not link.is_symlink():
-            link.symlink_to(path)
+    homes.mirror(user_home / ".gemini", run_home / ".gemini", but=_NOT_LINKED)
+    for name in (".env", ".agents"):
+        homes.link(user_home / name, run_home / name)
     return run_home
 
 

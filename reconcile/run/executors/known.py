@@ -8,6 +8,7 @@ import os
 import msgspec
 from msgspec import Struct
 
+from reconcile.config.builtins import BUILTINS
 from reconcile.run.executors.base import Launch, Output
 
 _FILE = "known.json"
@@ -17,6 +18,7 @@ class Known(Struct, frozen=True, kw_only=True):
     """The defaults stand for a run that an earlier release started."""
 
     folder: bytes = b""  # in which the CLI was started
+    keeps_transcript: bool = True
     model: str = ""
     is_subscription: bool = False
     has_our_time_zone: bool = True
@@ -24,8 +26,10 @@ class Known(Struct, frozen=True, kw_only=True):
 
 def save(launch: Launch, *, model: str = "", is_subscription: bool = False) -> None:
     """For `invoke`. A driver adds what only it can tell."""
+    builtin = BUILTINS[launch.executor.kind]
     known = Known(
         folder=bytes(launch.cwd),
+        keeps_transcript=launch.keeps_transcript or builtin.always_keeps_transcript,
         model=model,
         is_subscription=is_subscription,
         has_our_time_zone=launch.environment.get("TZ") == os.environ.get("TZ"),

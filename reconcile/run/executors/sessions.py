@@ -12,6 +12,8 @@ _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 
 def find(output: Output, events: list[Event], key: str) -> Session | None:
     """The first id that an event has under this key. An agent's words lie deeper in an event."""
+    if not known.load(output).keeps_transcript:
+        return None  # the CLI prints an id all the same
     for event in events:
         session_id = event.get(key)
         if isinstance(session_id, str) and _PLAIN_ID.fullmatch(session_id):

@@ -10,6 +10,7 @@ orchestrator:
 defaults:
   executor: claude_code
   timeout_minutes: 20
+  keep_transcript: false  # the CLI saves no copy of your notes, so a run cannot be resumed
   skills: [obsidian-links]
   # Any node may read a stranger's text, as in a clipping. If it then writes a script block or a
   # remote image, which acts when you open the note, that waits for your yes.
