@@ -31,7 +31,8 @@ def show_plan(terminal: Terminal, options: Options, at: str | None = None) -> in
         owed = [planned for planned in owed if planned.job.node in only]
     starting = [planned.job for planned in owed if _would_start(planned)]
     followers = _followers(config, {job.node for job in starting})
-    estimate = estimate_cost(config, plan.ledger, starting)
+    executors = {planned.job.key: planned.executor for planned in owed if planned.role == "work"}
+    estimate = estimate_cost(config, plan.ledger, starting, executors)
 
     if reason := why_not_this_host(config, options.ci):
         terminal.say(f"Ticks here do nothing: {reason}.")

@@ -67,7 +67,9 @@ def exit_code_of(summary: TickSummary, *, trouble_fails: bool) -> int:
 
 
 def _met_trouble(summary: TickSummary) -> bool:
-    if any(run.trouble for run in summary.runs):
+    # A job that a fallback has taken over is no longer owed, or has a later run.
+    last_runs = {planned.run for planned in summary.jobs}
+    if any(run.trouble and run.id in last_runs for run in summary.runs):
         return True
     return any(planned.gate is Gate.BACKOFF for planned in summary.jobs)
 

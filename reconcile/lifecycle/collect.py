@@ -18,6 +18,7 @@ from reconcile.lifecycle import (
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.conclusion import conclude
 from reconcile.lifecycle.journal import Journal
+from reconcile.model.limits import reset_awaited
 from reconcile.model.records import Finished, Record, Started
 from reconcile.model.secrets import hide
 from reconcile.model.statuses import TaskStatus
@@ -72,7 +73,7 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
         )
 
     state = state_of(config, journal.ledger, started.key, finished)
-    status, change = _note_update(state, finished, " ".join(dropped[:MOST_DROPPED_IN_NOTE]))
+    status, change = _note_update(config, state, finished, " ".join(dropped[:MOST_DROPPED_IN_NOTE]))
     change.addition = addition
     note = None
     if _awaits_next_run(state) or change.log or change.evaluation or addition or finished.task:
@@ -143,7 +144,9 @@ def _awaits_next_run(state: JobState) -> bool:
     return state.step in ("work", "review")
 
 
-def _note_update(state: JobState, finished: Finished, dropped: str) -> tuple[TaskStatus, Update]:
+def _note_update(
+    config: Config, state: JobState, finished: Finished, dropped: str
+) -> tuple[TaskStatus, Update]:
     """What the task note is to say. `state` includes the `finished` record."""
     was_review = state.last_run is not None and state.last_run.role == "review"
     unchanged_status = TaskStatus.UNDER_REVIEW if was_review else TaskStatus.IN_PROGRESS
@@ -158,6 +161,9 @@ def _note_update(state: JobState, finished: Finished, dropped: str) -> tuple[Tas
             # For these two outcomes the ledger knows that QUEUED is ours, and no person's retry.
             status = TaskStatus.QUEUED
             outlook = "The job stays owed."
+        reset = reset_awaited(finished.limits, told_at=finished.at)
+        if reset and finished.outcome == "trouble":
+            outlook = f"The limit resets at {config.local(reset):%Y-%m-%d %H:%M}. {outlook}"
         if was_review:
             status = TaskStatus.PROCESSED  # the work stands, and still awaits its review
         line = f"Run {finished.run}: {finished.message.rstrip('.')}. {outlook} {dropped}"

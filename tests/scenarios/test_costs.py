@@ -2,14 +2,14 @@
 
 import json
 
-from tests.support.lab import executable
+from tests.support.lab import executable, script
 
 LOGS = "_Settings_/Logs/orchestrator"
 # With gpt-5, these come to $0.60.
 USAGE = {"input_tokens": 80_000, "output_tokens": 50_000}
 
 
-def configure_codex(lab, model):
+def configure_codex(lab, model, **keys):
     turn = json.dumps({"type": "turn.completed", "usage": USAGE})
     codex = executable(lab.home / "codex", f"#!/bin/sh\necho A >> \"$LAB/runs\"; echo '{turn}'\n")
     node = {
@@ -19,8 +19,13 @@ def configure_codex(lab, model):
         "executor": "codex_cli",
         "agent_params": {"model": model},
         "max_parallel": 1,
+        **keys,
     }
-    lab.configure(node, executors={"codex_cli": {"binary": str(codex)}}, max_cost_per_day=1)
+    executors = {
+        "codex_cli": {"binary": str(codex)},
+        "free": {"command": script("true"), "ai": False},
+    }
+    lab.configure(node, executors=executors, max_cost_per_day=1)
 
 
 def test_an_estimate_binds_the_cap_and_is_marked_wherever_it_is_shown(lab):
@@ -57,3 +62,15 @@ def test_a_model_without_a_price_has_no_cost_and_no_error(lab):
     assert run["status"] == "COMPLETED"
     assert run["cost_usd"] is None
     assert lab.properties(lab.task())["tokens"] == 130_000
+
+
+def test_a_fallback_ends_the_trouble_and_has_its_own_price(lab):
+    configure_codex(lab, "gpt-5", fallback_executors=["free"])
+    lab.fill(1)
+    lab.cli()
+    (lab.home / "codex").unlink()
+
+    runs = lab.json("run", "A", "--input", "In/0.md", code=0)["runs"]
+    assert [run["trouble"] for run in runs] == [True, False]
+    lab.fill(2)
+    assert lab.json("--dry-run")["likely_cost_usd"] == 0
