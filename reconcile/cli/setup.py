@@ -13,7 +13,7 @@ import typer
 import yaml
 from msgspec import Struct
 
-from reconcile.cli import exit_codes
+from reconcile.cli import exit_codes, local_route
 from reconcile.cli.dry_run import show_plan
 from reconcile.cli.starter_journal import TEMPLATE_JOURNAL, journal_paths, with_journal
 from reconcile.cli.terminal import Terminal
@@ -72,6 +72,8 @@ def init(
     executor = installed[0] if installed else None
     config_text = (source / CONFIG_FILE).read_text(encoding="utf-8")
     config_text = _with_executors(config_text, installed or [_TEMPLATE_EXECUTOR])
+    if not installed and template is Template.PKM:
+        config_text = local_route.with_advice(config_text)
 
     journal = _find_journal(terminal, root) if template is Template.PKM else []
     if journal:
@@ -83,7 +85,7 @@ def init(
     if copied.kept:
         made += f" Kept {len(copied.kept)} of yours."
     terminal.say(made)
-    terminal.say(_describe_config(source, copied, executor))
+    terminal.say(_describe_config(template, copied, executor))
     if journal and CONFIG_FILE in copied.created:
         _tell_of_journal(terminal, journal, config_text)
     terminal.say(
@@ -132,14 +134,16 @@ def demo(terminal: Terminal, folder: Annotated[str, typer.Argument(metavar="DIR"
     return code
 
 
-def _describe_config(source: Path, copied: Copied, executor: str | None) -> str:
+def _describe_config(template: Template, copied: Copied, executor: str | None) -> str:
     if CONFIG_FILE in copied.kept:
-        ours = source / CONFIG_FILE
+        ours = TEMPLATES / template / CONFIG_FILE
         return f"Your {CONFIG_FILE} is unchanged. To add the nodes, copy them from {ours}"
     if executor:
         return f"The nodes use {executor}, which is installed here."
     binaries = ", ".join(builtin.binary for builtin in BUILTINS.values())
-    return f"No agent CLI is on PATH ({binaries}). Install one, and name it as the executor."
+    missing = f"No agent CLI is on PATH ({binaries}). Install one, and name it as the executor."
+    advice = local_route.FOR_PKM if template is Template.PKM else local_route.FOR_PROJECTS
+    return f"{missing}\n{advice}\n"
 
 
 def _find_journal(terminal: Terminal, root: Path) -> list[str]:
