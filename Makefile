@@ -1,4 +1,5 @@
-# Each target does its own set-up, in .venv, .agents and .bench. It needs Python 3.11+ and make.
+# Each target does its own set-up, in .venv, .agents, .model and .bench.
+# It needs Python 3.11+ and make.
 PYTHON ?= python3
 SYSTEM_PYTHON ?= /usr/bin/python3
 BIN := .venv/bin
@@ -14,7 +15,7 @@ QUICK := $(PARALLEL) --hypothesis-profile quick tests/unit $(QUICK_SCENARIOS:%=t
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-quick test-mac-disk test-not-root test-system-python
-.PHONY: test-agents test-install test-timer lint docs bench clean
+.PHONY: test-agents test-model test-install test-timer lint docs bench clean
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -63,6 +64,10 @@ test-system-python: .venv-system/ready
 test-agents: .venv/ready .agents/ready
 	$(BIN)/pytest -q -m agents
 
+# Needs micromamba and 1.5 GB for llama.cpp and a small model; skips if those cannot be had.
+test-model: .venv/ready
+	$(BIN)/pytest -q -rs -m model
+
 test-install: .venv/ready
 	$(BIN)/pytest -q -m install
 
@@ -85,4 +90,4 @@ docs: .venv/ready
 	$(BIN)/python docs/generate.py
 
 clean:
-	rm -rf .venv .venv-system .agents .bench reconcile-demo
+	rm -rf .venv .venv-system .agents .model .bench reconcile-demo
