@@ -55,6 +55,11 @@ def test_hours_that_cannot_work_set_their_node_aside(lab, written, cause):
     assert list(config.nodes) == ["B"]
 
 
+def test_an_executors_hours_are_checked_too(lab):
+    lab.configure(watcher(), executors={"fake": {"command": ["true"], "hours": "22-6"}})
+    assert 'hours: "22-6": it is not two times of day' in lab.cli(code=2)
+
+
 def test_a_run_needs_the_hours_of_both_node_and_executor_in_the_vaults_zone():
     executors = {"fake": {"command": ["true"], "hours": "05:00-09:00"}}
     sketch = Sketch.watched(watcher(hours=NIGHT), executors=executors, timezone="Asia/Tokyo")
