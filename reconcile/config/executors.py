@@ -119,6 +119,24 @@ def resolve(node: Node, section: Section, config: Config) -> None:
             config.warnings += _unhonoured(node, section, config.executors[name])
 
 
+def kept_transcripts(config: Config) -> list[Problem]:
+    """One warning for each executor that cannot honour a node's `keep_transcript: false`."""
+    names = {
+        executor.name
+        for node in config.nodes.values()
+        for executor in config.executors_of(node)
+        if not node.keep_transcript and _always_keeps_transcript(executor)
+    }
+    cause = "it saves each conversation in its own folder, in spite of keep_transcript: false"
+    remedy = "Use another executor, or set `keep_transcript: true`."
+    return [Problem(name, cause, remedy) for name in sorted(names)]
+
+
+def _always_keeps_transcript(executor: Executor) -> bool:
+    builtin = BUILTINS.get(executor.kind)
+    return builtin is not None and builtin.always_keeps_transcript
+
+
 def _declared_name(config: Config, section: Section, key: str, *, written: str) -> str:
     wanted = plain_word(written)
     for name in config.executors:

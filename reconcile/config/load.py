@@ -6,7 +6,7 @@ from typing import Any
 from reconcile.config import gitignore_lines, no_nodes, protected, yaml_source
 from reconcile.config.convert import subsection
 from reconcile.config.errors import ConfigError
-from reconcile.config.executors import read_executors
+from reconcile.config.executors import kept_transcripts, read_executors
 from reconcile.config.keys import ConfigFile
 from reconcile.config.node_secrets import NodeSecrets
 from reconcile.config.nodes import add_nodes
@@ -72,6 +72,7 @@ def _build(
     config.obsidian = read_obsidian(reader, config.warnings)
     config.executors = read_executors(subsection(root, "executors"), config.warnings)
     add_nodes(config, reader, root, node_secrets)
+    config.warnings += kept_transcripts(config)
     _follow_listed_spellings(config, reader)
     return config
 

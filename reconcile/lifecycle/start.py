@@ -17,8 +17,7 @@ from reconcile.lifecycle import task_notes
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.output_folder import NoPlaceForOutput
-from reconcile.lifecycle.preparation import JobChanged as JobChanged
-from reconcile.lifecycle.preparation import Preparation
+from reconcile.lifecycle.preparation import JobChanged, Preparation
 from reconcile.model.errors import FatalError
 from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Outcome, Started

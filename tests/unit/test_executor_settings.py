@@ -106,3 +106,11 @@ def test_a_finished_run_is_read_whatever_its_usage_file_holds(tmp_path, content,
     put(tmp_path / "usage.json", content)
     output = Output(code=0, stdout="", stderr="", scratch=tmp_path)
     assert driver("copilot_cli").read(output).tokens == tokens
+
+
+@pytest.mark.parametrize(("executor", "count"), [("opencode", 1), ("claude_code", 0)])
+def test_a_cli_that_must_keep_its_transcripts_gets_one_warning(lab, executor, count):
+    nodes = [{"name": name, "prompt": "Do it."} for name in "AB"]
+    lab.configure(*nodes, defaults={"executor": executor, "keep_transcript": False})
+    causes = [warning.cause for warning in lab.config().warnings]
+    assert sum("keep_transcript" in cause for cause in causes) == count
