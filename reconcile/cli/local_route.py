@@ -12,7 +12,7 @@ executors:
 
 Such a model has no tools: it sees only a job's own notes, and finds no related ones.
 ARP, FIN and PPP need an agent with tools. Give ARP `enabled: false`, and leave those two off.
-Long notes need a larger context than Ollama's usual one: see docs/local-models.md."""
+Notes of over 1,000 words need more than Ollama's usual context: see docs/local-models.md."""
 
 FOR_PROJECTS = """\
 A local model cannot stand in here: EVALUATE, PLAN, IMPLEMENT, REVIEW and FINALIZE work in a

@@ -16,6 +16,12 @@ MODEL_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.
 HERE = Path(__file__).parent
 FOLDER = CHECKOUT / ".model"
 PATIENCE = 900  # seconds for one download
+DOWNLOAD_SETTINGS = {
+    "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1",  # the model is public, and needs nobody's login
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_UPDATE_CHECK": "1",
+    "NO_COLOR": "1",  # its error becomes the reason for the skip
+}
 
 
 class Unavailable(Exception):
@@ -71,8 +77,7 @@ def _fetch(what, *command):
     try:
         done = subprocess.run(
             command,
-            env=os.environ
-            | {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"},
+            env=os.environ | DOWNLOAD_SETTINGS,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

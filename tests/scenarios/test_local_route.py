@@ -34,7 +34,7 @@ def test_who_follows_the_advice_has_a_working_vault(lab, server):
     said = init_without_a_cli(lab)
     assert "# executors:\n" in lab.read(CONFIG)
     follow_advice(lab, said, server)
-    assert lab.json("--dry-run")["warnings"] == []
+    assert [warning.partition(":")[0] for warning in lab.json("doctor")["warnings"]] == ["timer"]
     lab.at("2030-03-11T09:00Z")
     lab.tick()
 
