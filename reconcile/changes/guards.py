@@ -25,6 +25,8 @@ from reconcile.vault.files import Vault
 from reconcile.vault.note import read_note
 
 MOST_DELETIONS = 5
+# In bytes, of which a translation into any script has about as many.
+_SHORTEST_GUARDED_BODY = 1000
 
 # The settings of the agent CLIs, as gitignore lines.
 _AGENT_SETTINGS = (*(f"{folder}/" for folder in sorted(AGENT_FOLDERS)), ".mcp.json")
@@ -114,6 +116,22 @@ def concerns(
         arrivals = Counter(change.after for change in changes.alterations)
         are_all_moved = Counter(change.before for change in deletions) <= arrivals
         found.append(f"it {'moves' if are_all_moved else 'deletes'} {len(deletions)} files")
+    return found
+
+
+def concerns_of_reply(changes: ChangeSet, blob: BlobReader) -> list[str]:
+    """For a reply that replaces a body. Raises ChangesLost.
+
+    An agent has to delete text on purpose, but a model need only sum up, or talk about the note.
+    """
+    found = []
+    for change in changes.alterations:
+        if change.is_creation or change.is_deletion or change.before == UNKNOWN:
+            continue
+        old = read_note(change.path, blob(change.before) or b"").body.encode()
+        new = read_note(change.path, blob(change.after) or b"").body.encode()
+        if len(old) >= _SHORTEST_GUARDED_BODY and len(new) < len(old) / 3:
+            found.append(f"its reply leaves less than a third of {change.path}")
     return found
 
 

@@ -18,6 +18,7 @@ from reconcile.changes.merge import Overlap
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.worktree import GitError
+from reconcile.config.replies import use_of_reply
 from reconcile.config.types import Node
 from reconcile.lifecycle import file_ids, hold, node_state, provenance, task_notes
 from reconcile.lifecycle.checking import Checking
@@ -234,11 +235,20 @@ class _Merge:
         concerns = guards.concerns(survey.config, node, survey.vault, changes, self._blob)
         followed = self._at_other_paths(changes)
         concerns += guards.concerns(survey.config, node, survey.vault, followed, self._blob)
+        if self._has_replied_with_body:
+            concerns += guards.concerns_of_reply(changes, self._blob)
         asks_first = node.approval == "before_apply" and approved is None
         asks_for = Conditions(node.approval_when).at(survey.config.clock(survey.plan.now))
         if asks_first and asks_for.may_meet(self._context.note.properties):
             concerns.append("the node asks before it applies anything")
         return list(dict.fromkeys(concerns))
+
+    @property
+    def _has_replied_with_body(self) -> bool:
+        work = self._state.last_work
+        if work is None or use_of_reply(self._node) != "body":
+            return False
+        return self._survey.config.executor_of(self._node, work.executor).only_replies
 
     def _ask_about(
         self, concerns: str, changes: list[FileChange], job_input: JobInput, outputs: list[str]

@@ -138,6 +138,15 @@ def test_a_body_with_nothing_to_mend_is_done(lab, server):
     assert lab.read("Done/a.md") == "Flawless.\n"
 
 
+@pytest.mark.parametrize(("sentences", "states"), [(30, ["held"]), (40, [])])
+def test_a_reply_that_leaves_out_most_of_a_body_needs_a_yes(lab, server, sentences, states):
+    configure(lab, server, model_node(**REWRITE))
+    lab.write("In/a.md", "The tide comes in. " * 100)
+    server.says("The tide comes in. " * sentences)
+    lab.tick()
+    assert lab.states() == states
+
+
 def test_its_reply_passes_the_checks_and_guards(lab, server):
     configure(lab, server, model_node(**REWRITE, checks={"active_content": "hold"}))
     lab.write("In/a.md", "Tides.\n")
