@@ -26,7 +26,7 @@ from reconcile.vault.note import read_note
 
 MOST_DELETIONS = 5
 # In bytes, of which a translation into any script has about as many.
-_SHORTEST_GUARDED_BODY = 1000
+_SHORTEST_GUARDED_BODY = 200
 
 # The settings of the agent CLIs, as gitignore lines.
 _AGENT_SETTINGS = (*(f"{folder}/" for folder in sorted(AGENT_FOLDERS)), ".mcp.json")

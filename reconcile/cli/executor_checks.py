@@ -70,6 +70,8 @@ def missing_programs(vault: Vault, config: Config, timer: TimerState) -> Iterato
                 remedy = str(error)
                 if _is_only_a_choice(node, executor):
                     remedy += f" Or take {executor.name} out of executor_choices."
+                elif executor.kind in BUILTINS:
+                    remedy += " Or use a local model: see docs/local-models.md."
                 yield Problem(node.file, cause, remedy, node.line, node.id)
 
 

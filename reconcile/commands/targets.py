@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from reconcile.commands.mailbox import Command
+from reconcile.config.replies import use_of_reply
 from reconcile.config.types import Config, Node
 from reconcile.model import subjects
 from reconcile.model.errors import Refused, suggest
@@ -29,6 +30,8 @@ def nodes_named(config: Config, name: str) -> list[Node]:
 def requested_jobs(survey: Survey, command: Command) -> list[Job]:
     """The jobs that `run` or `ask` makes. Raises Refused."""
     chosen = _route(survey.config, command)
+    for node in chosen.nodes:
+        _check_needs_no_marker(survey.config, node)
     path = _input(survey, command)
     # Workers differ in nothing that finds an input.
     path = path or _input_by_variable(survey, chosen.nodes[0], command)
@@ -46,6 +49,13 @@ def requested_jobs(survey: Survey, command: Command) -> list[Job]:
         )
         for node in chosen.nodes
     ]
+
+
+def _check_needs_no_marker(config: Config, node: Node) -> None:
+    executor = config.default_executor(node)
+    if executor.only_replies and use_of_reply(node) == "marker":
+        cause = f"{node.id} is not run by hand, as the reply of {executor.name} replaces a marker"
+        raise Refused(f"{cause}. Type one into a note: a tick runs it.")
 
 
 def _batch(survey: Survey, node: Node, command: Command) -> tuple[BatchInput, ...]:

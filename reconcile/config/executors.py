@@ -7,9 +7,10 @@ from reconcile.config.builtins import BUILTINS, Ability
 from reconcile.config.convert import convert, subsection
 from reconcile.config.errors import ConfigError
 from reconcile.config.hours import check_hours
-from reconcile.config.keys import ExecutorKeys
+from reconcile.config.keys import ExecutorKeys, NodeKeys
 from reconcile.config.section import Section, plain_word
 from reconcile.config.types import API, SCRIPT, Config, Executor, Node
+from reconcile.config.unknown_keys import refuse_near_miss
 from reconcile.model.errors import Problem, suggest
 
 _KEY_THAT_ASKS_FOR: dict[Ability, str] = {
@@ -94,6 +95,9 @@ def resolve(node: Node, section: Section, config: Config) -> None:
         node.executor_choices = ()
         node.fallback_executors = ()
     else:
+        if config.has_model_server:
+            # Or the notes would go to the default, which is in the cloud.
+            refuse_near_miss(NodeKeys, section, meant="executor")
         node.executor = _declared_name(config, section, "executor", written=node.executor)
         node.executor_choices = tuple(
             _declared_name(config, section, "executor_choices", written=choice)

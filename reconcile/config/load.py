@@ -15,13 +15,14 @@ from reconcile.config.reader import Reader
 from reconcile.config.section import Section
 from reconcile.config.settings import read_settings
 from reconcile.config.types import SECRETS_FILE, Config
-from reconcile.config.unknown_keys import warn_of_unknown
+from reconcile.config.unknown_keys import refuse_near_miss, warn_of_unknown
 from reconcile.model.errors import FatalError, Problem
 from reconcile.model.text import as_text
 from reconcile.places import CONFIG_FILE
 
 # Hiding a shorter value, such as `1` or `yes`, would garble every log.
 _SHORTEST_SECRET = 4
+_SHORTEST_API_KEY = 12
 
 
 def load(reader: Reader) -> Config:
@@ -71,6 +72,8 @@ def _build(
     config.secrets = secrets
     config.obsidian = read_obsidian(reader, config.warnings)
     config.executors = read_executors(subsection(root, "executors"), config.warnings)
+    if config.has_model_server:
+        refuse_near_miss(ConfigFile, root, meant="defaults")
     add_nodes(config, reader, root, node_secrets)
     config.warnings += kept_transcripts(config)
     _follow_listed_spellings(config, reader)
@@ -98,7 +101,9 @@ def _warn_of_unknown_sections(root: Section, warnings: list[Problem]) -> None:
 def _with_api_keys(config: Config) -> tuple[str, ...]:
     """A source's or a server's key is a secret wherever it is written."""
     keys = [node.source.api_key for node in config.nodes.values() if node.source]
-    keys += [executor.api_key for executor in config.executors.values()]
+    of_servers = [executor.api_key for executor in config.executors.values()]
+    # A shorter one is a stand-in such as `ollama`, which a note may well be about.
+    keys += [key for key in of_servers if len(key) >= _SHORTEST_API_KEY]
     return _secret_values([*config.secrets, *keys])
 
 

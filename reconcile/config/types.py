@@ -20,6 +20,7 @@ from reconcile.model.patterns import gitignore_in_any_case, inside
 from reconcile.model.placeholders import Values, fixed_head, placeholders_in, split_place
 from reconcile.model.selector import Paths, Selector
 from reconcile.model.text import as_text, lookup
+from reconcile.vault.files import Vault
 
 SCRIPT = "command"  # the kind of an executor that is no built-in, and the executor of a script node
 SOURCE = "source"  # the kind of the executor of a node with a `source`
@@ -269,6 +270,11 @@ class Config(Struct, kw_only=True):
         nodes = self.nodes.values()
         return {node.trigger_content_pattern for node in nodes if node.file_trigger == "marker"}
 
+    @property
+    def has_model_server(self) -> bool:
+        """Whether an executor has `api`. The owner may then count on notes staying at home."""
+        return any(executor.kind == API for executor in self.executors.values())
+
     def is_in_tasks_folder(self, path: str) -> bool:
         """In any letter case, as some file systems ignore it."""
         return inside(path.lower(), self.settings.tasks_dir.lower())
@@ -281,6 +287,12 @@ class Config(Struct, kw_only=True):
         """Whether `private` names the file, or the one that it may be a numbered copy of."""
         private = gitignore_in_any_case(self.settings.private)
         return path in private or without_numbers(path) in private
+
+    def leads_to_private(self, vault: Vault, path: str) -> bool:
+        """Whether the file is private, or is a symbolic link to one that is."""
+        if not self.settings.private:
+            return False  # which spares a look at the disk
+        return self.is_private(path) or self.is_private(vault.resolve(path) or path)
 
     def updates_links(self, node_id: str) -> bool:
         """Whether links follow the files that the node's runs move."""

@@ -25,6 +25,7 @@ _SAFEGUARDS = (
 )
 # From 0 to 1. It is high, since a false alarm stops the node.
 _SAFEGUARD_SIMILARITY = 0.9
+_SLIP_SIMILARITY = 0.85  # one wrong letter in eight
 # Such keys are the user's own, to hold YAML anchors.
 _OWN_KEY_PREFIX = "x_"
 
@@ -40,6 +41,13 @@ def warn_of_unknown(keys: type[Keys], section: Section, warnings: list[Problem])
         if is_near_miss or keys is Checks:  # each check is a safeguard
             raise ConfigError(section, key, cause, remedy)
         warnings.append(section.problem(key, cause, remedy))
+
+
+def refuse_near_miss(keys: type[Keys], section: Section, *, meant: str) -> None:
+    """For a key that is a safeguard only in some vaults. Raises ConfigError."""
+    unknown = [key for key in section if not _is_accepted(keys, key, section.where(key).file)]
+    for key in difflib.get_close_matches(meant, unknown, cutoff=_SLIP_SIMILARITY):
+        raise ConfigError(section, key, f'unknown key "{key}"', f'Did you mean "{meant}"?')
 
 
 def _is_accepted(keys: type[Keys], key: str, file: str) -> bool:

@@ -81,7 +81,9 @@ def _tags(survey: Survey) -> list[str]:
     """The most used first, each in its most used spelling."""
     spellings: Counter[str] = Counter()
     for path, tags in catalogue_of(survey.vault).facts(_WRITTEN_TAGS).by_path.items():
-        if tags and not _is_ours(survey.config, path) and not is_private(survey, path):
+        if not tags or _is_ours(survey.config, path):
+            continue
+        if not survey.config.leads_to_private(survey.vault, path):
             spellings.update(tags)
 
     uses: Counter[str] = Counter()
@@ -91,14 +93,6 @@ def _tags(survey: Survey) -> list[str]:
         tag = usual_spelling.setdefault(comparable(spelling), spelling)
         uses[tag] += spellings[spelling]
     return [tag for tag, _ in uses.most_common()]
-
-
-def is_private(survey: Survey, path: str) -> bool:
-    """Also true of a symbolic link to a private note."""
-    config = survey.config
-    if not config.settings.private:
-        return False
-    return config.is_private(path) or config.is_private(survey.vault.resolve(path) or path)
 
 
 def _folders(survey: Survey) -> list[str]:

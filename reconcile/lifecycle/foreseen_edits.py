@@ -14,7 +14,6 @@ from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.unified import unified_diff
 from reconcile.config.types import Node
-from reconcile.lifecycle.answers import is_private
 from reconcile.lifecycle.finishing import Finishing
 from reconcile.lifecycle.job_input import JobInput
 from reconcile.lifecycle.journal import Journal
@@ -55,7 +54,8 @@ def foreseen_edits(
         if verb := _verb(origin, planned_path, old, data):
             lines.append(f"=== then {origin} ({verb})")
             # Agents can read task notes, so those quote no private note.
-            if data not in (None, old) and is_text(origin) and not is_private(survey, origin):
+            is_private = survey.config.leads_to_private(survey.vault, origin)
+            if data not in (None, old) and is_text(origin) and not is_private:
                 lines.append(_diff(old or b"", data or b""))
     return lines + [f"=== not possible: {flaw}" for flaw in finished.flaws]
 

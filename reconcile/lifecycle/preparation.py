@@ -7,20 +7,18 @@ from msgspec import structs
 
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.workspaces.base import Contents, ExpectedChanges, LeftOut, Workspace
-from reconcile.lifecycle import file_ids, node_state, run_needs, task_notes
+from reconcile.lifecycle import briefs, file_ids, node_state, run_needs, task_notes
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.journal import Journal
-from reconcile.lifecycle.reply_slot import slot_for
-from reconcile.lifecycle.whole_texts import check_readable
 from reconcile.lifecycle.workdir import check_workdir, worktree_of
 from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Overlapped, TextSample
 from reconcile.plan import triggers
 from reconcile.plan.job_state import state_of
 from reconcile.plan.triggers.base import EditedInput
-from reconcile.run import prompt
 from reconcile.run.context import RunContext, read_context
+from reconcile.run.prompt import UnfitInput
 from reconcile.run.spec import RunSpec, make_spec
 from reconcile.survey import Survey
 from reconcile.vault import likeness
@@ -83,20 +81,16 @@ class Preparation:
         working_folder, *more_folders = self._folders(context, workspace)
 
         if self._role == "review":
-            reply_slot = None
-            text = prompt.for_review(context, self._executor, staged_diff)
+            brief = briefs.for_review(context, self._executor, staged_diff)
         else:
-            check_readable(context, self._executor)
-            reply_slot = slot_for(context, self._executor, input_data)
-            text = prompt.for_work(context, self._executor, staged_diff)
-        prompt.check_length(text, self._executor)
+            brief = briefs.for_work(context, self._executor, input_data, staged_diff)
         return make_spec(
             context,
             run=run,
             role=self._role,
             executor=self._executor,
-            prompt=text,
-            reply_slot=reply_slot,
+            prompt=brief.prompt,
+            reply_slot=brief.reply_slot,
             state=self.node_state.data,
             workspace=baseline,
             working_folder=str(working_folder),
@@ -128,6 +122,8 @@ class Preparation:
         job = self.job
         if not job.has_input:
             return
+        if workspace.is_copy and self._config.leads_to_private(self._survey.vault, job.path):
+            raise UnfitInput(f"{job.path} leads to a private note, which no run is given")
         has_staged_work = bool(self._state.staged_run)
         location = workspace.locate(job.path)
         if not location.is_file():
@@ -189,9 +185,12 @@ class Preparation:
         if not staged_run or not self._state.has_changes or not workspace.is_copy:
             return ""
         changes = store.load(staged_run)
+        is_reply = self._role == "work" and briefs.replies_into_input(self._node, self._executor)
         # Deletions come first: on a Mac, to delete `a.md` would take a new `A.md` along.
         for change in sorted(changes.changes, key=lambda change: not change.is_deletion):
             path = file_ids.last_path(self._journal.ledger, change)
+            if is_reply and path == self.job.path:
+                continue  # the new reply goes into the input as it is today
             renamed = structs.replace(change, path=path)
             workspace.inherit(renamed, store.blob(staged_run, change.after))
         return store.diff(staged_run, changes, LONGEST_SHOWN_DIFF)

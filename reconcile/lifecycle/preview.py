@@ -3,19 +3,20 @@
 from msgspec import structs
 
 from reconcile.config.variables import compose
-from reconcile.lifecycle import task_notes
+from reconcile.lifecycle import briefs, task_notes
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.output_folder import NoPlaceForOutput
-from reconcile.lifecycle.whole_texts import check_readable
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import Job
 from reconcile.plan.gates.base import work_executor
 from reconcile.plan.gates.inputs import wrong_executor
 from reconcile.plan.job_state import JobState
-from reconcile.run import prompt
 from reconcile.run.context import RunContext, read_input
 from reconcile.run.local import LocalRunner
+from reconcile.run.prompt import UnfitInput
+from reconcile.run.replies import NoPlaceForReply
 from reconcile.survey import Survey
+from reconcile.vault.encoding import is_text
 
 
 def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
@@ -43,11 +44,10 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
         attachments_left_out=workspace.count_left_out(workspace_contents(config, node, job)),
         outputs_in_use=runner.outputs_in_use(ledger.unfinished_runs()),
     )
+    input_data = survey.vault.read(job.path) if job.has_input and is_text(job.path) else None
     try:
         context = context_for_run(survey, ledger, job, JobState(), arrangements)
-        check_readable(context, executor)
-        text = prompt.for_work(context, executor)
-        prompt.check_length(text, executor)
-    except (NoPlaceForOutput, prompt.UnfitInput) as error:
+        brief = briefs.for_work(context, executor, input_data)
+    except (NoPlaceForOutput, NoPlaceForReply, UnfitInput) as error:
         raise Refused(f"{node.id} would not run: {error}.") from None
-    return context, text
+    return context, brief.prompt

@@ -1,7 +1,6 @@
 """The notes whose whole text goes into a prompt: for a model without tools, or as `{{content}}`."""
 
-from reconcile.changes.workspaces.selection import Selection
-from reconcile.config.types import API, Executor
+from reconcile.config.types import API, SECRETS_FILE, Executor
 from reconcile.model.placeholders import placeholders_in
 from reconcile.run.context import RunContext
 from reconcile.run.prompt import UnfitInput
@@ -14,19 +13,16 @@ def whole_texts(vault: Vault, context: RunContext, executor: Executor) -> dict[s
 
     `executor` makes this run. Raises Evicted and UnfitInput.
     """
-    selection = Selection(context.config, context.node)
     paths = []
     if executor.only_replies or _places_content(context):
         paths += context.input_paths
     if executor.only_replies:
-        outputs = [path for upstream in context.upstream.values() for path in upstream.outputs]
-        paths += filter(selection.takes, outputs)
+        paths += [path for upstream in context.upstream.values() for path in upstream.outputs]
 
     texts: dict[str, str | None] = {}
     length = 0
     for path in dict.fromkeys(paths):
-        # A link may lead to a private note.
-        if context.config.is_private(path) or selection.is_private(vault.resolve(path) or path):
+        if context.config.leads_to_private(vault, path) or vault.resolve(path) == SECRETS_FILE:
             continue
         vault.require(path)
         if not vault.locate(path).is_file():

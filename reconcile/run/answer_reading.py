@@ -57,7 +57,7 @@ def read_reply(reply: str, fields: Mapping[str, Field], choices: Choices) -> dic
 
 
 def _without_reasoning(reply: str) -> str:
-    """Drafts in it are no answer. Some servers write the opening tag into the prompt."""
+    """Drafts in it are no answer. Before JSON, the closing tag counts also amid a line."""
     reply = cleaned(reply)
     reasoning, closing, rest = reply.partition("</think>")
     tag_is_in_the_answer = reasoning.startswith(("{", "```")) or "<think>" in reasoning

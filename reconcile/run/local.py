@@ -16,12 +16,12 @@ from msgspec import structs
 from reconcile.changes import workspaces
 from reconcile.changes.workspaces.base import Workspace
 from reconcile.config.mcp_servers import MCP_FILE
-from reconcile.config.types import Executor, Node
+from reconcile.config.types import SCRIPT, Executor, Node
 from reconcile.model.errors import FatalError
 from reconcile.model.secrets import spellings
 from reconcile.run import outcome, printed, receipt, replies, state_file
 from reconcile.run.executors import driver
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.base import PROMPT_FILE, Invocation, Launch, Output, Report
 from reconcile.run.folders import run_folders
 from reconcile.run.process import RUN_VARIABLE, Ending, Orders, Process
 from reconcile.run.programs import find_program
@@ -75,7 +75,7 @@ class LocalRunner:
 
     def prepare(self, spec: RunSpec) -> None:
         folder = self._make_folder(spec.run)
-        (folder / "prompt").write_bytes(spec.prompt.encode(errors="replace"))
+        (folder / PROMPT_FILE).write_bytes(spec.prompt.encode(errors="replace"))
         context_file = folder / "context.json"
         context_file.write_bytes(msgspec.json.encode(spec.context_file))
 
@@ -83,7 +83,6 @@ class LocalRunner:
         if spec.executor.is_script:
             environment |= state_file.hand_over(folder, spec.state)
         invocation = self._invocation(spec, folder, environment)
-        workspace = workspaces.reopen(self._vault, spec.workspace)
         stored = Receipt(
             executor_kind=spec.executor.kind,
             terms=spec.terms,
@@ -91,7 +90,6 @@ class LocalRunner:
             output=spec.output,
             status_path=spec.status_path,
             reply_slot=spec.reply_slot,
-            input_hash=printed.hash_in(workspace, spec.reply_slot),
         )
         receipt.save(folder, stored)
         self._prepared[spec.run] = _Prepared(spec, invocation, environment)
@@ -255,9 +253,11 @@ def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
         trouble_exit_codes=stored.terms.trouble_exit_codes,
     )
     report = driver(stored.executor_kind).read(output)
-    if stored.terms.only_replies:
-        return structs.replace(report, message=replies.cleaned(report.message))
-    return report
+    if not stored.terms.only_replies or not report.message:
+        return report
+    # A command's driver trims the indent of the first line.
+    reply = output.stdout if stored.executor_kind == SCRIPT else report.message
+    return structs.replace(report, message=replies.cleaned(reply, stored.reply_slot))
 
 
 def _read_or_nothing(location: Path) -> bytes:

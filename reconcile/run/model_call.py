@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,7 +85,13 @@ def _post(client: "openai.OpenAI", body: dict[str, Any]) -> dict[str, Any]:
         answer = response.json()
     except ValueError:
         answer = response.text
-    return {"type": "response", "status": response.status_code, "body": answer}
+    return {
+        "type": "response",
+        "at": time.time(),
+        "status": response.status_code,
+        "retry_after": response.headers.get("Retry-After"),
+        "body": answer,
+    }
 
 
 def _refuses_schema(event: dict[str, Any]) -> bool:

@@ -20,7 +20,7 @@ from msgspec import Struct, to_builtins
 
 from reconcile import system
 from reconcile.run import wrapper
-from reconcile.run.executors.base import Invocation
+from reconcile.run.executors.base import PROMPT_FILE, Invocation
 
 # Holds the run's id. All that the agent starts inherits it.
 RUN_VARIABLE = "RECONCILE_RUN"
@@ -111,7 +111,7 @@ class Process:
         import_path = [folder for folder in sys.path if os.path.isabs(folder)]
         # An editable install may be found through a hook, which the wrapper's Python lacks.
         import_path.append(str(Path(wrapper.__file__).parents[2]))
-        stdin = str(self.scratch / "prompt") if invocation.prompt_on_stdin else os.devnull
+        stdin = str(self.scratch / PROMPT_FILE) if invocation.prompt_on_stdin else os.devnull
         # marshal, because it is built into Python and so costs the wrapper no import.
         return marshal.dumps(
             {

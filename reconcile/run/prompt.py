@@ -30,6 +30,7 @@ MOST_PROPERTIES = 200
 MOST_LINKED_NOTES = 50
 LONGEST_LINKED_NOTE = 8000
 
+_STATUS_WORD = re.compile(r"\b(?:IGNORE|FAILED|NEEDS_INPUT)\b")
 # The last line of a review, in whatever Markdown dress: `**VERDICT: pass**`.
 _VERDICT = re.compile(
     r"^[\s>*_#`-]*VERDICT[*_`]*\s*:[\s*_`]*(pass|revise|fail)[\s.*_`]*\Z",
@@ -127,7 +128,7 @@ class _Writer:
             "Question": self._question(),
             "Earlier Feedback": self._feedback(),
             # A small model heeds best what it has read last.
-            "Your Reply": self._reply(),
+            "Your Reply": self._reply(instructions="".join(parts)),
         }
         for heading, lines in sections.items():
             if lines:
@@ -237,7 +238,7 @@ class _Writer:
             lines.append(words.ANSWER_IS_USED)
         return lines
 
-    def _reply(self) -> list[str]:
+    def _reply(self, instructions: str) -> list[str]:
         if not self._reply_use:
             return []
         if self._context.answer_schema:
@@ -245,7 +246,11 @@ class _Writer:
         order = words.REPLY_WITH[self._reply_use]
         if self._reply_use == "output" and is_shared(self._node, self._context.output):
             order = words.REPLY_WITH_AN_ADDITION
-        return [f"{order} {words.NOTHING_BUT_THE_REPLY}"]
+        lines = [f"{order} {words.NOTHING_BUT_THE_REPLY}"]
+        # Unasked, a small model would take that way out too often.
+        if _STATUS_WORD.search(instructions):
+            lines.append(words.REPLY_WITH_A_STATUS)
+        return lines
 
     def _schema(self) -> str:
         schema = json.dumps(self._context.answer_schema, ensure_ascii=False)

@@ -31,7 +31,6 @@ class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
     output: str
     status_path: str
     reply_slot: Slot | None = None
-    input_hash: str = ""  # with a slot: of the input in the workspace, as the run started
 
 
 class Refusal(Struct, frozen=True, tag="refusal"):

@@ -1,21 +1,30 @@
-"""The reply of an executor without tools, on its way into the run's workspace.
-
-We write there what an agent would have written itself. From then on it is a change like any other,
-so the guards, the merge and `undo` need not know of replies.
-"""
+"""The reply of an executor without tools: what of it is meant, and the place that it is to fill."""
 
 import re
 
 from msgspec import Struct
 
 from reconcile.vault import markers
-from reconcile.vault.encoding import decode, is_note, unix_lines
+from reconcile.vault.encoding import decode, is_note, printable, unix_lines
 from reconcile.vault.header import parse_for_editing
 from reconcile.vault.insertion import in_place_of_marker, with_body
 
-_THOUGHTS = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
-# Asked for Markdown, many models put all of it into a code block.
-_WRAPPED = re.compile(r"(`{3,})(?:markdown|md)[ \t]*\n(?P<text>.*)\n\1", re.DOTALL | re.IGNORECASE)
+# A command may print as if to a terminal.
+_CONTROL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00\x1b]")
+_THOUGHTS = re.compile(
+    r"""
+    \s* <(think|thinking)> .*? (?: </\1> | \Z )
+    | (?: (?!<think>) . )*? ^</think>[ \t]*$      # the server has put the first tag into the prompt
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_FENCED = re.compile(r"(?P<fence>`{3,})(?P<language>\w*)[ \t]*(?P<text>\n.*?)\n?\1", re.DOTALL)
+# Blank lines, and the one space with which some models begin. More is the indent of code.
+_LEADING_SPACE = re.compile(r"(?:[ \t]*\n)*(?: (?=\S))?")
+_STATUS = re.compile(
+    r"[*`]*(?P<status>IGNORE|FAILED|NEEDS_INPUT)[*`.]*[ \t]*(?:[:\n-]|\Z)[*`]*(?P<reason>.*)",
+    re.DOTALL,
+)
 
 
 class NoPlaceForReply(Exception):
@@ -29,6 +38,14 @@ class Slot(Struct, frozen=True, kw_only=True):
     data: bytes  # the input as the model is shown it
     marker: markers.Found | None = None  # without one, it is the body
 
+    @property
+    def text(self) -> str:
+        """What stands there now."""
+        if self.marker:
+            return self.marker.text
+        text = unix_lines(decode(self.data).text)
+        return _trimmed(parse_for_editing(text).body if is_note(self.path) else text)
+
     def filled(self, reply: str) -> bytes:
         """The input with the reply, saved as it was."""
         saved = decode(self.data)
@@ -38,26 +55,58 @@ class Slot(Struct, frozen=True, kw_only=True):
 
 
 def slot_for_body(path: str, data: bytes) -> Slot:
-    """Raises NoPlaceForReply if the properties cannot be told from the body, and would go too."""
+    """Raises NoPlaceForReply if even a faithful reply would damage the file."""
+    cannot = f"the body of {path} cannot be replaced, since"
     flaw = parse_for_editing(decode(data).text).flaw if is_note(path) else ""
     if flaw:
-        raise NoPlaceForReply(f"the body of {path} cannot be replaced, since {flaw}")
-    return Slot(path=path, data=data)
+        raise NoPlaceForReply(f"{cannot} {flaw}")
+    slot = Slot(path=path, data=data)
+    if printable(slot.text) != slot.text:
+        raise NoPlaceForReply(f"{cannot} it is not UTF-8; save it as that")
+    return slot
 
 
-def cleaned(printed: str) -> str:
-    """A reply without the reasoning before it, and the code fence around it."""
-    reply = unix_lines(printed)
-    if thoughts := _THOUGHTS.match(reply):
+def cleaned(printed: str, slot: Slot | None = None) -> str:
+    """A reply without the reasoning before it, and the code fence around it.
+
+    What the replaced text has too is the user's, which the model has repeated, and so it stays.
+    """
+    replaced = slot.text if slot else ""
+    reply = _CONTROL_CODE.sub("", unix_lines(printed))
+    thoughts = _THOUGHTS.match(reply)
+    if thoughts and not _THOUGHTS.match(replaced):
         reply = reply[thoughts.end() :]
-    reply = reply.strip()
-    wrapped = _WRAPPED.fullmatch(reply)
-    if wrapped and not _has_several_blocks(wrapped["text"], fence=wrapped[1]):
-        return wrapped["text"].strip()
-    return reply
+    reply = _trimmed(reply)
+
+    is_markdown = slot is None or is_note(slot.path)
+    inner = _inside_fence(reply, is_markdown)
+    if inner is None:
+        return reply
+    is_users_fence = _inside_fence(replaced, is_markdown) and not _inside_fence(inner, is_markdown)
+    return reply if is_users_fence else inner
 
 
-def _has_several_blocks(inner: str, fence: str) -> bool:
-    """Whether the first fence inside closes the outer one, and so opens no block of its own."""
-    fences = [line.strip() for line in inner.split("\n") if line.startswith(fence)]
-    return bool(fences) and fences[0] == fence
+def status_in(reply: str, slot: Slot | None) -> tuple[str, str] | None:
+    """The status and the reason of a reply such as `IGNORE: it is only a login page`."""
+    found = _STATUS.match(reply)
+    if found is None or (slot and _STATUS.match(slot.text)):
+        return None
+    return found["status"], found["reason"].strip()
+
+
+def _trimmed(text: str) -> str:
+    return _LEADING_SPACE.sub("", text, count=1).rstrip()
+
+
+def _inside_fence(text: str, is_markdown: bool) -> str | None:
+    """Many models put all that they were asked for into a code block. None if that is not so."""
+    fenced = _FENCED.fullmatch(text)
+    if fenced is None:
+        return None
+    if is_markdown and fenced["language"].lower() not in ("markdown", "md"):
+        return None  # in a note, other code is meant as code
+    fence = fenced["fence"]
+    inner_fences = [line.strip() for line in fenced["text"].split("\n") if line.startswith(fence)]
+    if inner_fences and inner_fences[0] == fence:
+        return None  # that closes the first block, and the last fence another
+    return _trimmed(fenced["text"])

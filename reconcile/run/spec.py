@@ -32,6 +32,11 @@ class Terms(Struct, frozen=True, kw_only=True):
     only_replies: bool = False  # as in `Executor`
     trouble_exit_codes: tuple[int, ...] = ()
 
+    @property
+    def replies_with_work(self) -> bool:
+        """Whether its reply is the job's work, and no review of that."""
+        return self.only_replies and self.role == "work"
+
 
 class RunSpec(Struct, frozen=True, kw_only=True):
     """All that is needed to make one run. Paths are vault paths, unless they are called folders."""

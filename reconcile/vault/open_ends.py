@@ -48,6 +48,12 @@ def _paired_comments(body: str) -> list[Span]:
     return [comment.span for comment in comments.requests(blocks, lambda _: True, deadline)]
 
 
+def closed(text: str) -> str:
+    """The text, with an end for any code block or comment that it leaves open."""
+    lines = [text, closing_line(text), Comments(text).missing_mark]
+    return "\n".join(filter(None, lines))
+
+
 def closing_line(body: str) -> str:
     """The line that closes the code block in which the body ends; empty if it ends in none."""
     candidates = []

@@ -17,7 +17,7 @@ from reconcile.vault.edit import CannotEdit
 from reconcile.vault.encoding import decode, unix_lines
 from reconcile.vault.headings import Heading, comparable, headings_in
 from reconcile.vault.note import OPENING, parse
-from reconcile.vault.open_ends import Comments, closing_line
+from reconcile.vault.open_ends import Comments, closed, closing_line
 from reconcile.vault.quoting import with_unix_lines
 
 _NEW_HEADING_LEVEL = 2  # the first level is for a note's title
@@ -72,7 +72,7 @@ def appended(data: bytes, heading: str, text: str) -> bytes:
 def _insertion(body: str, heading: str, addition: str) -> tuple[int, str]:
     """The place in the body, and the whole lines that go there."""
     place = _place_for(body, heading)
-    addition = _closed(_below_level(addition, place.level))
+    addition = closed(_below_level(addition, place.level))
     addition = "\n\n".join([*place.missing, addition])
 
     if place.end == len(body) and (closing := closing_line(body)):
@@ -143,11 +143,6 @@ def _below_level(text: str, level: int) -> str:
         done = heading.end
     pieces.append(text[done:])
     return "".join(pieces).rstrip()
-
-
-def _closed(text: str) -> str:
-    lines = [text, closing_line(text), Comments(text).missing_mark]
-    return "\n".join(filter(None, lines))
 
 
 def _continues(above: str, addition: str) -> bool:

@@ -138,10 +138,10 @@ def test_a_body_with_nothing_to_mend_is_done(lab, server):
     assert lab.read("Done/a.md") == "Flawless.\n"
 
 
-@pytest.mark.parametrize(("sentences", "states"), [(30, ["held"]), (40, [])])
+@pytest.mark.parametrize(("sentences", "states"), [(6, ["held"]), (8, [])])
 def test_a_reply_that_leaves_out_most_of_a_body_needs_a_yes(lab, server, sentences, states):
     configure(lab, server, model_node(**REWRITE))
-    lab.write("In/a.md", "The tide comes in. " * 100)
+    lab.write("In/a.md", "The tide comes in. " * 20)
     server.says("The tide comes in. " * sentences)
     lab.tick()
     assert lab.states() == states
@@ -158,7 +158,7 @@ def test_its_reply_passes_the_checks_and_guards(lab, server):
 
 def test_it_gets_upstream_outputs_but_no_private_note(lab, server):
     two_outputs = "echo Open words > Out/open.md; mkdir Out/Hid; echo Shut words > Out/Hid/shut.md"
-    roundup = model_node("R", trigger_wait_for=["A"], output_path="Roundups")
+    roundup = model_node("R", trigger_wait_for=["A"], output_path="Roundups", reads=["Other/"])
     configure(lab, server, copier(body=two_outputs), roundup, private=["Hid/"])
     lab.write("In/a.md", "Tides.\n")
     lab.tick()
@@ -174,6 +174,8 @@ def test_it_gets_upstream_outputs_but_no_private_note(lab, server):
 FAILURES = {
     "cut": (completion("Half a", finish_reason="length"), "its reply was cut"),
     "empty": (completion("<think>Hm.</think>\n"), "its reply is empty"),
+    "broken off": (completion("Half a", finish_reason="abort"), "its reply was broken off"),
+    "empty fence": (completion("```markdown\n```"), "its reply is empty"),
     "no content": (completion(None), "its reply is empty"),
     "prompt cut": (completion("Fine.", prompt_tokens=2050), "the server has cut the prompt"),
 }
@@ -194,6 +196,7 @@ def test_a_reply_that_is_not_whole_fails_and_changes_nothing(lab, server, reply,
 UNFIT = {
     "too long": ("a.md", "word " * 900, "max_input_tokens of local is 1,000"),
     "no text": ("a.pdf", "%PDF", "In/a.pdf is not text"),
+    "not UTF-8": ("a.md", b"Caf\xe9\n", "is not UTF-8"),
     "bad header": ("a.md", "---\nby: Ann\nText", "no closing --- line"),
 }
 
@@ -211,6 +214,7 @@ def test_an_unfit_input_fails_before_anything_is_sent(lab, server, name, text, c
 
 TROUBLE = {
     "down": (None, "no connection"),
+    "no endpoint": (Reply('{"error": "Unexpected endpoint"}'), "mostly ends in /v1"),
     "bad key": (refusal(401, "Invalid key"), "`api_key` in secrets.yaml"),
     "a web page": (Reply("<html>Hello</html>"), "does not answer as an OpenAI-compatible server"),
 }
@@ -235,6 +239,62 @@ def test_a_command_that_prints_gets_the_text_too(lab):
     lab.tick()
     assert "```markdown\nOld body.\n```" in lab.prompt()
     assert lab.read("In/a.md") == "---\nby: Ann\n---\nNew body.\n"
+
+
+def test_a_command_that_prints_nothing_fails_and_its_marker_stays(lab):
+    keys = model_node(**MARKER, post_process_action="remove_trigger_content", max_retries=0)
+    lab.configure(keys, executors={"local": {"command": script("true"), "output_from": "stdout"}})
+    lab.write("In/a.md", "%% #ai go %%\n")
+    lab.tick()
+    assert lab.properties(lab.task())["error"] == "its reply is empty"
+    assert lab.read("In/a.md") == "%% #ai go %%\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("%% #ai go %%", "FAILED"),
+        ("**IGNORE**: it was only mentioned.", "IGNORE"),
+        ("NEEDS_INPUT: Go where?", "NEEDS_INPUT"),
+    ],
+)
+def test_a_reply_that_is_no_answer_leaves_the_request(lab, server, reply, status):
+    configure(lab, server, model_node(**MARKER, prompt="Answer, or report IGNORE."))
+    lab.write("In/a.md", "%% #ai go %%\n")
+    server.says(reply)
+    lab.tick()
+    assert "`IGNORE: the reason`" in server.prompts[0]
+    assert lab.task_status() == status
+    assert lab.read("In/a.md") == "%% #ai go %%\n"
+
+
+def test_a_revised_body_does_not_double_what_was_typed_while_it_waited(lab, server):
+    configure(lab, server, model_node(**REWRITE, approval="before_apply"))
+    lab.write("In/a.md", "teh tide\n")
+    server.says("The tide", "The tide\n\nthe ebb")
+    lab.tick()
+    lab.write("In/a.md", "teh tide\n\nteh ebb\n")
+    lab.tick_box("Revise", "Again.")
+    lab.tick()
+    lab.command("approve", lab.last_run())
+    assert lab.read("In/a.md") == "The tide\n\nthe ebb\n"
+
+
+def test_a_marker_node_is_not_run_by_hand_without_a_marker(lab, server):
+    configure(lab, server, model_node(**MARKER))
+    lab.write("In/a.md", "Tides.\n")
+    for flags in ([], ["--dry-run"]):
+        assert "a tick runs" in lab.cli("run", "A", "--input", "In/a.md", *flags, code=1)
+    assert lab.owed() == []
+
+
+def test_a_long_wait_that_the_server_asks_for_is_kept(lab, server):
+    configure(lab, server, model_node(**SUMMARY))
+    lab.write("In/a.md", "Tides.\n")
+    server.says(Reply("{}", 429, {"Retry-After": "7200"}))
+    lab.tick()
+    [planned] = lab.owed()
+    assert planned.not_before == pytest.approx(lab.clock.now() + 7200, abs=60)
 
 
 def test_a_command_that_edits_its_input_itself_keeps_that_edit(lab):
@@ -303,7 +363,8 @@ def test_it_files_the_inbox_and_a_wrong_answer_is_retried_with_the_reason(lab, s
 
 def test_a_server_that_takes_no_schema_is_asked_without(lab, server):
     keys = {"input_path": "In", "answer": {"title": "text"}, "rename_to": "{{answer.title}}"}
-    configure(lab, server, model_node(**keys))
+    # A stand-in for a key is no secret, which would be hidden in the title.
+    configure(lab, server, model_node(**keys), executor={"api_key": "Tides"})
     lab.write("In/a.md", "Tides.\n")
     server.says(refusal(400, "response_format is not supported"), '{"title": "Tides"}')
     lab.tick()

@@ -54,6 +54,7 @@ def test_the_address_is_tidied_and_ollamas_has_a_limit(lab, keys, address, limit
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
+        ({"executor": "claude_code", "executer": "local"}, 'unknown key "executer"'),
         ({"move_to": "Done"}, "its reply has nowhere to go"),
         ({"answer": {"title": "text"}, "output_path": "Out"}, "nothing would write the note"),
         ({"output_type": "update_file", "rename_to": "{{answer}}"}, "replace the note's body"),
@@ -65,6 +66,13 @@ def test_the_address_is_tidied_and_ollamas_has_a_limit(lab, keys, address, limit
 def test_a_node_that_would_lose_the_reply_is_set_aside(lab, keys, cause):
     [error] = config_with(lab, **keys).errors
     assert cause in error.cause
+
+
+def test_misspelled_defaults_do_not_hand_the_notes_to_another_executor(lab):
+    config_with(lab, output_path="Out")
+    lab.edit("orchestrator.yaml", "defaults:", "default:")
+    with pytest.raises(FatalError, match='unknown key "default"'):
+        lab.config()
 
 
 @pytest.mark.parametrize(

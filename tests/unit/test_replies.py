@@ -2,7 +2,7 @@
 
 import pytest
 
-from reconcile.run.replies import Slot, cleaned, slot_for_body
+from reconcile.run.replies import Slot, cleaned, slot_for_body, status_in
 from reconcile.vault import markers
 from reconcile.vault.encoding import decode
 
@@ -15,6 +15,9 @@ WAKE_WORD = r"\bhey pkm\b"
     [
         ("\n Text \r\n", "Text"),
         ("<think>\nHm.\n</think>\n\nText", "Text"),
+        ("Hm.\n</think>\n\nText", "Text"),
+        ("\x1b[?25l\x1b[1mText\x00\x1b[0m", "Text"),
+        ("\n    code\n    more\n", "    code\n    more"),
         ("<think>Hm, and the end never comes", ""),
         ("On the <think> tag.</think>", "On the <think> tag.</think>"),
         ("```markdown\n# Text\n```", "# Text"),
@@ -26,6 +29,44 @@ WAKE_WORD = r"\bhey pkm\b"
 )
 def test_reasoning_and_wrapping_are_no_part_of_a_reply(printed, reply):
     assert cleaned(printed) == reply
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<think>My own idea.</think>\nText",
+        "<thinking> is a tag.",
+        "It ends with\n</think>\nas you know.",
+        "```markdown\n# An example\n```",
+        "---\nAnn: calls\n---\nMinutes.",
+        "IGNORE: the sign.",
+    ],
+)
+@pytest.mark.parametrize("wrapping", ["{}", "````markdown\n{}\n````"])
+def test_a_body_that_is_repeated_faithfully_stays_as_it_is(body, wrapping):
+    note = f"---\nk: v\n---\n\n{body}\n".encode()
+    slot = slot_for_body("a.md", note)
+    reply = cleaned(wrapping.format(body), slot)
+    assert status_in(reply, slot) is None
+    assert slot.filled(reply) == note
+
+
+def test_a_file_that_is_no_note_gets_no_fence():
+    assert cleaned("```json\n[2]\n```", slot_for_body("a.json", b"[1]")) == "[2]"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("IGNORE", ("IGNORE", "")),
+        ("`NEEDS_INPUT`\nWhich one?", ("NEEDS_INPUT", "Which one?")),
+        ("FAILED - no text", ("FAILED", "no text")),
+        ("Ignore: this is prose.", None),
+        ("FAILED STATES, a history", None),
+    ],
+)
+def test_a_reply_may_be_a_status(reply, expected):
+    assert status_in(reply, None) == expected
 
 
 @pytest.mark.parametrize(
@@ -64,6 +105,20 @@ def test_a_new_body_leaves_the_properties_and_the_way_of_saving(note, reply, res
 )
 def test_a_reply_fits_into_its_markers_place(pattern, note, result):
     assert in_place(note, pattern, "a|\n\nb") == result
+
+
+@pytest.mark.parametrize(
+    ("note", "reply", "result"),
+    [
+        ("Do: %% #ai %% now\n", "```\nls\n```", "Do: \n```\nls\n```\n now\n"),
+        ("- Do: %% #ai %%\n", "```\nls\n```", "- Do: \n  ```\n  ls\n  ```\n"),
+        ("Do: %% #ai %%\n", "- a\n- b", "Do: \n- a\n- b\n"),
+        ("%% #ai %%\nmine\n", "```\nls", "```\nls\n```\nmine\n"),
+        ("%% #ai %%\nmine\n", "<!-- hm", "<!-- hm\n-->\nmine\n"),
+    ],
+)
+def test_a_block_gets_lines_of_its_own_and_swallows_nothing(note, reply, result):
+    assert in_place(note, COMMENT, reply) == result
 
 
 def test_a_reply_at_the_very_start_gives_the_note_no_properties():

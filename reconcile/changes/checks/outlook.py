@@ -66,11 +66,7 @@ class Outlook:
 
     def is_private(self, path: str) -> bool:
         """Also true of a symbolic link to a private note."""
-        config = self._pending.config
-        if not config.settings.private:
-            return False
-        target = self._pending.vault.resolve(path) or path
-        return config.is_private(path) or config.is_private(target)
+        return self._pending.config.leads_to_private(self._pending.vault, path)
 
     def may_suggest(self, path: str) -> bool:
         """Whether the agent may read the file, and it is the user's rather than ours."""

@@ -8,15 +8,17 @@ from msgspec.structs import replace
 
 from reconcile.config import model_servers
 from reconcile.config.parameters import OF_A_SERVER
+from reconcile.model.records import Limit
 from reconcile.run import token_counts
 from reconcile.run.executors import command, failures
-from reconcile.run.executors.base import Invocation, Launch, Output, Report, Tokens
+from reconcile.run.executors.base import PROMPT_FILE, Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
     items_at,
     last_of_type,
     parse_events,
     text_at,
+    total,
     total_tokens,
     value_at,
 )
@@ -35,7 +37,12 @@ _WHY_IT_WAS_CUT = {
         "or the server's context size"
     ),
     "content_filter": "its reply was cut by the provider's content filter",
+    "abort": "its reply was broken off by the server",
+    "tool_calls": "its reply ends in the call of a tool, and it has none",
 }
+# In seconds. A shorter wait is covered by the usual rests, and may be all that one note ever gets.
+_SHORTEST_TOLD_WAIT = 300
+_LONGEST_TOLD_WAIT = 86400
 
 
 def invoke(launch: Launch) -> Invocation:
@@ -61,7 +68,7 @@ def read(output: Output) -> Report:
     events = parse_events(output.stdout)
     try:
         request = msgspec.json.decode((output.scratch / _REQUEST_FILE).read_bytes(), type=Request)
-        prompt = (output.scratch / "prompt").read_text(encoding="utf-8")
+        prompt = (output.scratch / PROMPT_FILE).read_text(encoding="utf-8")
     except (OSError, ValueError):
         return Report(error="its request has gone from the cache")
 
@@ -85,18 +92,27 @@ def _of_error(request: Request, response: Event) -> Report:
     is_about_model = "model" in message.lower()
     # A redirect is not followed, since it would take the notes to a server that nobody named.
     is_wrong_address = status in _NO_SUCH_ENDPOINT and not is_about_model
-    if is_wrong_address or (status < _FIRST_ERROR and not value_at(body, "error")):
+    # OpenRouter has sent its 200 before the provider behind it fails, and gives the true status.
+    inner_status = value_at(body, "error", "code")
+    if is_wrong_address or (status < _FIRST_ERROR and not inner_status):
         cause = f"{request.address} does not answer as an OpenAI-compatible server (HTTP {status})"
         return Report(trouble=f"{cause}. Check the executor's `api`, which mostly ends in /v1")
 
     if status == _OK:
-        # OpenRouter has sent its status before the provider behind it fails.
-        status = value_at(body, "error", "code")
+        status = inner_status
     report = failures.with_error(Report(), message or f"HTTP {status}", status)
     if report.needs_login:
         remedy = "Give the executor its `api_key` in secrets.yaml, then run `reconcile retry`"
         return replace(report, trouble=f"{report.trouble.rstrip('.')}. {remedy}")
-    return report
+    return replace(report, limits=_limits(response)) if report.trouble else report
+
+
+def _limits(response: Event) -> tuple[Limit, ...]:
+    wait = text_at(response, "retry_after")
+    if not wait.isdecimal() or float(wait) < _SHORTEST_TOLD_WAIT:
+        return ()
+    resets_at = (total([response.get("at")]) or 0) + min(float(wait), _LONGEST_TOLD_WAIT)
+    return (Limit(resets_at=resets_at, is_reached=True),)
 
 
 def _error_message(body: Any) -> str:

@@ -8,6 +8,8 @@ from msgspec import Struct
 from reconcile.config.types import Executor
 from reconcile.model.records import Limit
 
+PROMPT_FILE = "prompt"  # in a run's scratch folder
+
 
 class Launch(Struct, frozen=True, kw_only=True):
     """One run, as far as a command line depends on it."""
@@ -16,7 +18,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     cwd: Path  # the workspace, or the job's git worktree
     workspace: Path  # the run's copy of the vault
     # The run's own folder, for policy files and the like. It is outside the workspace, and holds
-    # the file `prompt`.
+    # the PROMPT_FILE.
     scratch: Path
     environment: dict[str, str]  # what the process inherits, with all `env` settings
     more_folders: tuple[Path, ...] = ()  # it may edit these besides `cwd`

@@ -5,7 +5,7 @@ import os
 import re
 
 from reconcile.run.executors import failures
-from reconcile.run.executors.base import Invocation, Launch, Output, Report
+from reconcile.run.executors.base import PROMPT_FILE, Invocation, Launch, Output, Report
 
 _INPUT = "{input}"
 _PROMPT = "{prompt}"
@@ -48,7 +48,7 @@ def takes_prompt(word: str) -> bool:
 
 
 def _with_prompt(launch: Launch, word: str) -> str:
-    prompt = (launch.scratch / "prompt").read_bytes()
+    prompt = (launch.scratch / PROMPT_FILE).read_bytes()
     prompt = prompt.replace(b"\0", b" ")  # it would end the argument
     if prompt.startswith(b"-"):
         prompt = b" " + prompt  # or it would be taken for an option

@@ -1,0 +1,75 @@
+"""The prompt for a job's work, and the part of its input that a model's reply is to replace.
+
+A run and a dry run both get theirs here, and so refuse the same jobs.
+"""
+
+from msgspec import Struct
+
+from reconcile.config.replies import use_of_reply
+from reconcile.config.types import API, Executor, Node
+from reconcile.lifecycle.whole_texts import check_readable
+from reconcile.run import prompt
+from reconcile.run.context import RunContext
+from reconcile.run.replies import NoPlaceForReply, Slot, slot_for_body
+from reconcile.vault import markers
+from reconcile.vault.encoding import decode
+
+
+class Brief(Struct, frozen=True):
+    """What a run is to do."""
+
+    prompt: str
+    reply_slot: Slot | None = None
+
+
+def for_work(
+    context: RunContext, executor: Executor, input_data: bytes | None, earlier_diff: str = ""
+) -> Brief:
+    """`input_data` is None unless the input is text. Raises UnfitInput and NoPlaceForReply."""
+    check_readable(context, executor)
+    slot = _slot(context, executor, input_data)
+    text = prompt.for_work(context, executor, earlier_diff)
+    prompt.check_length(text, executor)
+    return Brief(text, slot)
+
+
+def for_review(context: RunContext, executor: Executor, diff: str) -> Brief:
+    """Raises UnfitInput."""
+    text = prompt.for_review(context, executor, diff)
+    prompt.check_length(text, executor)
+    return Brief(text)
+
+
+def replies_into_input(node: Node, executor: Executor) -> bool:
+    """Whether its reply takes the place of a body or a marker."""
+    # In the vault itself, nothing would keep what a person types meanwhile.
+    is_merged = node.isolation != "none"
+    return executor.only_replies and is_merged and use_of_reply(node) in ("body", "marker")
+
+
+def _slot(context: RunContext, executor: Executor, data: bytes | None) -> Slot | None:
+    if not replies_into_input(context.node, executor):
+        return None
+    if data is None:
+        if executor.kind != API:
+            return None  # a command may edit files by itself
+        raise NoPlaceForReply("its reply would go into its input, and this job has no note")
+    if use_of_reply(context.node) == "body":
+        return slot_for_body(context.job.path, data)
+    return _slot_for_marker(context, data)
+
+
+def _slot_for_marker(context: RunContext, data: bytes) -> Slot:
+    job = context.job
+    pattern = context.node.trigger_content_pattern
+    try:
+        found = markers.find_known(decode(data).text, pattern, job.path, context.known_markers)
+    except TimeoutError:
+        found = []
+    own = [marker for marker in found if marker.key == job.marker_key]
+    # A job that a task note asks for again knows its marker only by the text.
+    own = own or [marker for marker in found if marker.text == job.marker]
+    if not own:
+        remedy = "a tick runs each marker that is typed into a note"
+        raise NoPlaceForReply(f"its reply takes a marker's place, and this job has none; {remedy}")
+    return Slot(path=job.path, data=data, marker=own[0])
