@@ -58,6 +58,7 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
         *executor_checks.missing_permissions(config),
         *executor_checks.unfilled_prompts(config),
         *executor_checks.unconfined_executors(config),
+        *executor_checks.uncounted_costs(config, survey.plan.ledger),
         *missing_input_folders(survey),
         *_unused_private_patterns(vault, config),
         *_patterns_that_take_other_tags(config),

@@ -8,8 +8,10 @@ import re
 from collections.abc import Iterator
 
 from reconcile.config.builtins import BUILTINS
+from reconcile.config.model_servers import is_local
 from reconcile.config.types import API, SOURCE, Config, Executor, Node
 from reconcile.model.errors import Problem
+from reconcile.model.ledger import Ledger
 from reconcile.run.executors.command import takes_prompt
 from reconcile.run.programs import find_program
 from reconcile.run.runner import ExecutorUnusable
@@ -93,6 +95,26 @@ def unconfined_executors(config: Config) -> Iterator[Problem]:
         if builtin and builtin.unconfined:
             remedy = "Give it only notes that you trust, or use another executor."
             yield Problem(name, f"it is not fully confined: {builtin.unconfined}", remedy)
+
+
+def uncounted_costs(config: Config, ledger: Ledger) -> Iterator[Problem]:
+    """A warning for each executor that a `max_cost_per_day` misses, as its last work has shown."""
+    has_cost = {}  # by node and executor
+    for run in ledger.runs.values():
+        if run.started.ai and run.finished and run.finished.outcome == "ok":
+            has_cost[run.started.node, run.started.executor] = run.finished.cost is not None
+
+    names = set()
+    for node in config.nodes.values():
+        if node.max_cost_per_day is None and config.settings.max_cost_per_day is None:
+            continue
+        for executor in config.executors_of(node):
+            is_free = executor.kind == API and is_local(executor.api)
+            if not is_free and not has_cost.get((node.id, executor.name), True):
+                names.add(executor.name)
+    for name in sorted(names):
+        cause = "its runs have no known cost, so max_cost_per_day does not limit them"
+        yield Problem(name, cause, "Name its `model` if you have not, or set max_runs_per_day.")
 
 
 def unfilled_prompts(config: Config) -> Iterator[Problem]:

@@ -29,6 +29,7 @@ _BEFORE_THE_PATH = " - at `$"
 # One step of such a path: `.key`, `[1]`, or `[...]` for some value of a free-form mapping.
 _STEP = re.compile(r"\.(?P<key>\w+)|\[(?P<index>\d+)\]|\[\.\.\.\]")
 _LONGEST_VALUE_SHOWN = 60
+_NO_REAL_LIMIT = 10**6  # an upper limit from here on only keeps out absurd numbers
 
 
 def convert(keys: type[K], section: Section, warnings: list[Problem]) -> K:
@@ -193,6 +194,7 @@ def _why_refused(wanted: inspect.Type, value: Any) -> Unusable:
 
 def _remedy_for_number(wanted: inspect.IntType | inspect.FloatType) -> str:
     noun = "whole number" if isinstance(wanted, inspect.IntType) else "number"
-    if wanted.gt is not None:
-        return f"Write a {noun} above {wanted.gt:g}, with no unit."
-    return f"Write a {noun} of {wanted.ge:g} or more, with no unit."
+    least = f"of {wanted.ge:g} or more" if wanted.gt is None else f"above {wanted.gt:g}"
+    if wanted.le is not None and wanted.le < _NO_REAL_LIMIT:
+        return f"Write a {noun} {least}, up to {wanted.le:g}, with no unit."
+    return f"Write a {noun} {least}, with no unit."

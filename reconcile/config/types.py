@@ -20,7 +20,6 @@ from reconcile.model.patterns import gitignore_in_any_case, inside
 from reconcile.model.placeholders import Values, fixed_head, placeholders_in, split_place
 from reconcile.model.selector import Paths, Selector
 from reconcile.model.text import as_text, lookup
-from reconcile.vault.files import Vault
 
 SCRIPT = "command"  # the kind of an executor that is no built-in, and the executor of a script node
 SOURCE = "source"  # the kind of the executor of a node with a `source`
@@ -223,10 +222,13 @@ def _for_node(executor: Executor, node: Node) -> Executor:
     is_ai_command = executor.kind == SCRIPT and executor.ai
     # The node's `output_from` says nothing of one that only reviews for it.
     prints_its_work = prints and executor.name in node.work_executors
+    env = executor.env | node.env
+    if executor.name != node.executor and executor.name in node.fallback_executors:
+        env |= executor.env  # the node's may name the first provider
     return structs.replace(
         executor,
         only_replies=executor.only_replies or (is_ai_command and prints_its_work),
-        env=executor.env | node.env,
+        env=env,
         # Without a folder, there is nowhere to save what it prints.
         prints_output=prints and bool(node.output_path),
     )
@@ -287,12 +289,6 @@ class Config(Struct, kw_only=True):
         """Whether `private` names the file, or the one that it may be a numbered copy of."""
         private = gitignore_in_any_case(self.settings.private)
         return path in private or without_numbers(path) in private
-
-    def leads_to_private(self, vault: Vault, path: str) -> bool:
-        """Whether the file is private, or is a symbolic link to one that is."""
-        if not self.settings.private:
-            return False  # which spares a look at the disk
-        return self.is_private(path) or self.is_private(vault.resolve(path) or path)
 
     def updates_links(self, node_id: str) -> bool:
         """Whether links follow the files that the node's runs move."""

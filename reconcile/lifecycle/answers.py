@@ -12,6 +12,7 @@ from typing import Any
 from reconcile.changes.guarded_places import is_guarded
 from reconcile.config.answer_fields import Field, fields_of
 from reconcile.config.keys import Settings
+from reconcile.config.privacy import leads_to_private
 from reconcile.config.types import Config, Node
 from reconcile.model.errors import FatalError
 from reconcile.model.patterns import inside
@@ -83,7 +84,7 @@ def _tags(survey: Survey) -> list[str]:
     for path, tags in catalogue_of(survey.vault).facts(_WRITTEN_TAGS).by_path.items():
         if not tags or _is_ours(survey.config, path):
             continue
-        if not survey.config.leads_to_private(survey.vault, path):
+        if not leads_to_private(survey.config, survey.vault, path):
             spellings.update(tags)
 
     uses: Counter[str] = Counter()

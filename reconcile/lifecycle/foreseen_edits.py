@@ -13,6 +13,7 @@ from reconcile.changes.overlap import Overlap
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.unified import unified_diff
+from reconcile.config.privacy import leads_to_private
 from reconcile.config.types import Node
 from reconcile.lifecycle.finishing import Finishing
 from reconcile.lifecycle.job_input import JobInput
@@ -54,7 +55,7 @@ def foreseen_edits(
         if verb := _verb(origin, planned_path, old, data):
             lines.append(f"=== then {origin} ({verb})")
             # Agents can read task notes, so those quote no private note.
-            is_private = survey.config.leads_to_private(survey.vault, origin)
+            is_private = leads_to_private(survey.config, survey.vault, origin)
             if data not in (None, old) and is_text(origin) and not is_private:
                 lines.append(_diff(old or b"", data or b""))
     return lines + [f"=== not possible: {flaw}" for flaw in finished.flaws]

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.workspaces.base import Contents, ExpectedChanges, LeftOut, Workspace
+from reconcile.config.privacy import leads_to_private
 from reconcile.lifecycle import briefs, file_ids, node_state, run_needs, task_notes
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
@@ -122,7 +123,7 @@ class Preparation:
         job = self.job
         if not job.has_input:
             return
-        if workspace.is_copy and self._config.leads_to_private(self._survey.vault, job.path):
+        if workspace.is_copy and leads_to_private(self._config, self._survey.vault, job.path):
             raise UnfitInput(f"{job.path} leads to a private note, which no run is given")
         has_staged_work = bool(self._state.staged_run)
         location = workspace.locate(job.path)

@@ -1,5 +1,6 @@
 """The notes whose whole text goes into a prompt: for a model without tools, or as `{{content}}`."""
 
+from reconcile.config.privacy import leads_to_private
 from reconcile.config.types import API, SECRETS_FILE, Executor
 from reconcile.model.placeholders import placeholders_in
 from reconcile.run.context import RunContext
@@ -22,7 +23,7 @@ def whole_texts(vault: Vault, context: RunContext, executor: Executor) -> dict[s
     texts: dict[str, str | None] = {}
     length = 0
     for path in dict.fromkeys(paths):
-        if context.config.leads_to_private(vault, path) or vault.resolve(path) == SECRETS_FILE:
+        if leads_to_private(context.config, vault, path) or vault.resolve(path) == SECRETS_FILE:
             continue
         vault.require(path)
         if not vault.locate(path).is_file():

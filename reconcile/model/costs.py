@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from reconcile.model.records import Finished
 
+_DECIMALS_OF_A_SMALL_COST = 4
+
 
 class Cost(Struct, frozen=True):
     """Of one run or of several, in US dollars. The same dollar may be in both parts."""
@@ -29,6 +31,8 @@ class Cost(Struct, frozen=True):
 
     def words(self, decimals: int = 2) -> str:
         """Such as `$0.04`, or `$0.04 estimated`."""
+        if self.total and not round(self.total, decimals):
+            decimals = _DECIMALS_OF_A_SMALL_COST  # or it would read as free
         return f"${self.total:.{decimals}f} {self.marks}".rstrip()
 
 

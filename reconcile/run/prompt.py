@@ -100,7 +100,8 @@ class _Writer:
 
     def join(self, parts: list[str]) -> str:
         text = "\n\n".join(part.strip() for part in parts if part)
-        opening = words.OPENING if self._has_tools else words.OPENING_WITHOUT_TOOLS
+        # A command may have tools all the same, and is not told otherwise.
+        opening = words.OPENING_WITHOUT_TOOLS if self._executor.kind == API else words.OPENING
         if self._quotes.escapes_mentions and "\\@" in text:
             opening += f" {EXPLANATION}"
         return f"{opening}\n\n{text}\n"
@@ -247,6 +248,9 @@ class _Writer:
         if self._reply_use == "output" and is_shared(self._node, self._context.output):
             order = words.REPLY_WITH_AN_ADDITION
         lines = [f"{order} {words.NOTHING_BUT_THE_REPLY}"]
+        texts = self._context.whole_texts
+        if any(texts.get(path, "") is None for path in self._context.input_paths):
+            lines.append(words.IF_IT_CANNOT_OPEN)
         # Unasked, a small model would take that way out too often.
         if _STATUS_WORD.search(instructions):
             lines.append(words.REPLY_WITH_A_STATUS)

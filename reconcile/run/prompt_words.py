@@ -58,6 +58,10 @@ REPLY_WITH_A_STATUS = (
     "Where the task says to report a status, reply with only `IGNORE: the reason`, "
     "`FAILED: the reason` or `NEEDS_INPUT: your question`."
 )
+IF_IT_CANNOT_OPEN = (
+    "Open an input that is not quoted at its path. If you cannot, do not guess what it says: "
+    "reply with only `FAILED: I cannot open the input`."
+)
 NOTHING_BUT_THE_REPLY = "Give no introduction, and no account of your work."
 EARLIER_REPLY = (
     "Your earlier work is below. Your new answer replaces the old one, so give it whole."

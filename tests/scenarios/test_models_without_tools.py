@@ -241,6 +241,26 @@ def test_a_command_that_prints_gets_the_text_too(lab):
     assert lab.read("In/a.md") == "---\nby: Ann\n---\nNew body.\n"
 
 
+def test_a_command_is_told_to_open_what_is_not_text_or_to_say_so(lab):
+    printer = {"command": script("echo FAILED: I cannot"), "output_from": "stdout"}
+    lab.configure(model_node(**SUMMARY, input_pattern="*.pdf"), executors={"local": printer})
+    lab.write("In/a.pdf", "%PDF")
+    lab.tick()
+    assert "Open an input that is not quoted" in lab.prompt()
+    assert "no tools" not in lab.prompt()
+    assert lab.task_status() == "FAILED"
+    assert lab.names("Out") == []
+
+
+def test_doctor_names_an_executor_that_the_cap_on_costs_misses(lab, server):
+    configure(lab, server, model_node(**SUMMARY), copier("B", ai=True), max_cost_per_day=1)
+    lab.write("In/a.md", "Tides.\n")
+    lab.tick()
+    said = lab.cli("doctor")
+    assert "fake: its runs have no known cost" in said
+    assert "local: its runs" not in said
+
+
 def test_a_command_that_prints_nothing_fails_and_its_marker_stays(lab):
     keys = model_node(**MARKER, post_process_action="remove_trigger_content", max_retries=0)
     lab.configure(keys, executors={"local": {"command": script("true"), "output_from": "stdout"}})

@@ -29,6 +29,7 @@ def config_with(lab, server=LOCAL, **keys):
         ({"model": ""}, "needs a model"),
         ({"command": ["cat"]}, "starts no program"),
         ({"api_key": "kéy"}, "characters that no key has"),
+        ({"max_utilization": 80}, "above 0, up to 1,"),
         ({"hours": "at night"}, "hours"),
     ],
 )
@@ -96,6 +97,12 @@ def test_a_fallback_gets_the_nodes_words_but_not_its_flags(lab, name, expected):
     node = config.nodes["A"]
     assert parameters.for_work(node, config.executors[name]) == expected
     assert parameters.for_review(node, config.executors[name]) == expected
+
+
+def test_a_fallback_keeps_its_own_variables(lab):
+    keys = {"executor": "claude_code", "fallback_executors": ["local"], "output_path": "Out"}
+    config = config_with(lab, LOCAL | {"env": {"KEY": "own"}}, env={"KEY": "x", "A": "b"}, **keys)
+    assert config.executor_of(config.nodes["A"], "local").env == {"KEY": "own", "A": "b"}
 
 
 @pytest.mark.parametrize(

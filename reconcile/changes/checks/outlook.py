@@ -9,6 +9,7 @@ from functools import cached_property
 
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.workspaces.selection import Selection
+from reconcile.config.privacy import leads_to_private
 from reconcile.config.types import Node
 from reconcile.model.patterns import inside, is_hidden
 from reconcile.vault.catalogue import Catalogue, catalogue_of
@@ -66,7 +67,7 @@ class Outlook:
 
     def is_private(self, path: str) -> bool:
         """Also true of a symbolic link to a private note."""
-        return self._pending.config.leads_to_private(self._pending.vault, path)
+        return leads_to_private(self._pending.config, self._pending.vault, path)
 
     def may_suggest(self, path: str) -> bool:
         """Whether the agent may read the file, and it is the user's rather than ours."""

@@ -170,7 +170,8 @@ def read(output: Output) -> Report:
     no_model = _NO_MODEL.search(output.stderr)
     if no_model and not steps:
         # A provider without a login has no models.
-        return failures.with_error(report, no_model[1], failures.UNAUTHORIZED)
+        cause = f"{no_model[1].rstrip('.')}. If you are logged in, check the node's `model`"
+        return failures.with_error(report, cause, failures.UNAUTHORIZED)
 
     error_name = text_at(error, "name")
     message = text_at(error, "data", "message") or error_name
