@@ -11,13 +11,8 @@ from reconcile.vault.insertion import in_place_of_marker, with_body
 
 # A command may print as if to a terminal.
 _CONTROL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00\x1b]")
-_THOUGHTS = re.compile(
-    r"""
-    \s* <(think|thinking)> .*? (?: </\1> | \Z )
-    | (?: (?!<think>) . )*? ^</think>[ \t]*$      # the server has put the first tag into the prompt
-    """,
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
+_THOUGHTS = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
+_END_OF_THOUGHTS = re.compile(r"^</think>[ \t]*$", re.MULTILINE)
 _FENCED = re.compile(r"(?P<fence>`{3,})(?P<language>\w*)[ \t]*(?P<text>\n.*?)\n?\1", re.DOTALL)
 # Blank lines, and the one space with which some models begin. More is the indent of code.
 _LEADING_SPACE = re.compile(r"(?:[ \t]*\n)*(?: (?=\S))?")
@@ -73,9 +68,8 @@ def cleaned(printed: str, slot: Slot | None = None) -> str:
     """
     replaced = slot.text if slot else ""
     reply = _CONTROL_CODE.sub("", unix_lines(printed))
-    thoughts = _THOUGHTS.match(reply)
-    if thoughts and not _THOUGHTS.match(replaced):
-        reply = reply[thoughts.end() :]
+    if not _length_of_thoughts(replaced):
+        reply = reply[_length_of_thoughts(reply) :]
     reply = _trimmed(reply)
 
     is_markdown = slot is None or is_note(slot.path)
@@ -92,6 +86,15 @@ def status_in(reply: str, slot: Slot | None) -> tuple[str, str] | None:
     if found is None or (slot and _STATUS.match(slot.text)):
         return None
     return found["status"], found["reason"].strip()
+
+
+def _length_of_thoughts(text: str) -> int:
+    """Of the reasoning with which a text opens; 0 if there is none."""
+    if thoughts := _THOUGHTS.match(text):
+        return thoughts.end()
+    # Some servers put the opening tag into the prompt.
+    end = _END_OF_THOUGHTS.search(text)
+    return end.end() if end and "<think>" not in text[: end.start()] else 0
 
 
 def _trimmed(text: str) -> str:
