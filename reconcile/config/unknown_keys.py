@@ -6,8 +6,9 @@ Most get only a warning, so that a config of AI4PKM or of a later release still 
 import difflib
 
 from reconcile.config.errors import ConfigError
-from reconcile.config.keys import SILENT, Checks, Keys, NodeKeys, Settings
+from reconcile.config.keys import Checks, Keys, NodeKeys, Settings
 from reconcile.config.section import Section
+from reconcile.config.silent_keys import SILENT
 from reconcile.model.errors import Problem, nearest
 
 # If one of these is misspelled or misplaced, notes leak or money is spent, and an unattended tick
