@@ -98,6 +98,16 @@ def test_the_kept_and_the_staged_state_of_scripts_open_whole(lab):
     assert {run["node"] for run in lab.json("log")["runs"]} == {"FET"}
 
 
+def test_a_staged_answer_and_a_reached_limit_open_whole(lab):
+    open_sample(lab, "format-2-answers")
+    owed = {planned.job.node: planned for planned in lab.owed()}
+    assert "rests until 2026-12-04 12:00" in owed["SUM"].reason
+    assert lab.survey().plan.spend["SUM"].notional == 0.25
+    assert lab.command("approve", owed["FIL"].run).ok
+    assert lab.properties("Inbox/Tides.md") == {"pages": 4}
+    assert nodes_run_by_a_tick(lab) == []
+
+
 def test_a_marker_that_the_first_release_overlooked_waits_for_a_yes(lab):
     open_sample(lab, "format-1-moves")
     lab.write("Notes/c.md", "%% #ai typed just now %%\n")
