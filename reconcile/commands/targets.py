@@ -53,7 +53,7 @@ def requested_jobs(survey: Survey, command: Command) -> list[Job]:
 
 def _check_needs_no_marker(config: Config, node: Node) -> None:
     executor = config.default_executor(node)
-    if executor.only_replies and use_of_reply(node) == "marker":
+    if use_of_reply(node, executor) == "marker":
         cause = f"{node.id} is not run by hand, as the reply of {executor.name} replaces a marker"
         raise Refused(f"{cause}. Type one into a note: a tick runs it.")
 

@@ -7,7 +7,7 @@ from reconcile.config.builtins import BUILTINS, Ability
 from reconcile.config.convert import convert, subsection
 from reconcile.config.errors import ConfigError
 from reconcile.config.hours import check_hours
-from reconcile.config.keys import ExecutorKeys, NodeKeys
+from reconcile.config.keys import ExecutorKeys, NodeKeys, Worker
 from reconcile.config.section import Section, plain_word
 from reconcile.config.types import API, SCRIPT, Config, Executor, Node
 from reconcile.config.unknown_keys import refuse_near_miss
@@ -96,8 +96,7 @@ def resolve(node: Node, section: Section, config: Config) -> None:
         node.fallback_executors = ()
     else:
         if config.has_model_server:
-            # Or the notes would go to the default, which is in the cloud.
-            refuse_near_miss(NodeKeys, section, meant="executor")
+            _refuse_slips_in_executor(section)
         node.executor = _declared_name(config, section, "executor", written=node.executor)
         node.executor_choices = tuple(
             _declared_name(config, section, "executor_choices", written=choice)
@@ -121,6 +120,15 @@ def resolve(node: Node, section: Section, config: Config) -> None:
     if not node.has_own_program:
         for name in node.work_executors:
             config.warnings += _unhonoured(node, section, config.executors[name])
+
+
+def _refuse_slips_in_executor(section: Section) -> None:
+    """Or the notes would go to the default, which is in the cloud."""
+    refuse_near_miss(NodeKeys, section, "executor")
+    workers = section.get("workers")
+    for worker in workers if isinstance(workers, list) else [workers]:
+        if isinstance(worker, Section):
+            refuse_near_miss(Worker, worker.tidied(), "executor")
 
 
 def kept_transcripts(config: Config) -> list[Problem]:

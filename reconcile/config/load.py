@@ -7,7 +7,7 @@ from reconcile.config import gitignore_lines, no_nodes, protected, yaml_source
 from reconcile.config.convert import subsection
 from reconcile.config.errors import ConfigError
 from reconcile.config.executors import kept_transcripts, read_executors
-from reconcile.config.keys import ConfigFile
+from reconcile.config.keys import ConfigFile, Settings
 from reconcile.config.node_secrets import NodeSecrets
 from reconcile.config.nodes import add_nodes
 from reconcile.config.obsidian import read_obsidian
@@ -22,7 +22,8 @@ from reconcile.places import CONFIG_FILE
 
 # Hiding a shorter value, such as `1` or `yes`, would garble every log.
 _SHORTEST_SECRET = 4
-_SHORTEST_API_KEY = 12
+# What manuals tell people to give a server that wants no key. A note may well be about these.
+_STAND_IN_KEYS = ("ollama", "lm-studio", "not-needed", "empty", "none", "dummy", "local")
 
 
 def load(reader: Reader) -> Config:
@@ -73,7 +74,8 @@ def _build(
     config.obsidian = read_obsidian(reader, config.warnings)
     config.executors = read_executors(subsection(root, "executors"), config.warnings)
     if config.has_model_server:
-        refuse_near_miss(ConfigFile, root, meant="defaults")
+        refuse_near_miss(ConfigFile, root, "defaults", "executor")
+        refuse_near_miss(Settings, orchestrator, "executor")
     add_nodes(config, reader, root, node_secrets)
     config.warnings += kept_transcripts(config)
     _follow_listed_spellings(config, reader)
@@ -102,8 +104,7 @@ def _with_api_keys(config: Config) -> tuple[str, ...]:
     """A source's or a server's key is a secret wherever it is written."""
     keys = [node.source.api_key for node in config.nodes.values() if node.source]
     of_servers = [executor.api_key for executor in config.executors.values()]
-    # A shorter one is a stand-in such as `ollama`, which a note may well be about.
-    keys += [key for key in of_servers if len(key) >= _SHORTEST_API_KEY]
+    keys += [key for key in of_servers if key.lower() not in _STAND_IN_KEYS]
     return _secret_values([*config.secrets, *keys])
 
 

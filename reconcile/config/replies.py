@@ -13,10 +13,13 @@ ReplyUse = Literal[
     "body",  # it takes the place of the input's body
     "answer",  # only finishing edits use it
 ]
+INTO_THE_INPUT = ("body", "marker")
 
 
-def use_of_reply(node: Node) -> ReplyUse | None:
-    """None if the node has no use for one."""
+def use_of_reply(node: Node, executor: Executor) -> ReplyUse | None:
+    """None if the executor has tools, or the node has no use for a reply."""
+    if not executor.only_replies:
+        return None
     if node.answer:
         return "answer"
     if node.names_its_output:
@@ -40,7 +43,7 @@ def check(node: Node, section: Section, config: Config) -> None:
 
 
 def _check_use(node: Node, section: Section, executor: Executor) -> None:
-    use = use_of_reply(node)
+    use = use_of_reply(node, executor)
     has_no_tools = f"{executor.name} has no tools"
     if use is None:
         cause = f"{has_no_tools}, and its reply has nowhere to go"
@@ -59,6 +62,6 @@ def _check_use(node: Node, section: Section, executor: Executor) -> None:
     if node.workdir:
         cause = f"{has_no_tools}, so it cannot work in a workdir"
         raise ConfigError(section, "workdir", cause, "Use an agent CLI for this node.")
-    if use in ("body", "marker") and node.isolation == "none":
+    if use in INTO_THE_INPUT and node.isolation == "none":
         cause = f"with isolation: none, the reply of {executor.name} could replace what you type"
         raise ConfigError(section, "isolation", cause, "Set `isolation: workspace` on this node.")

@@ -222,16 +222,28 @@ def _for_node(executor: Executor, node: Node) -> Executor:
     is_ai_command = executor.kind == SCRIPT and executor.ai
     # The node's `output_from` says nothing of one that only reviews for it.
     prints_its_work = prints and executor.name in node.work_executors
+    only_replies = executor.only_replies or (is_ai_command and prints_its_work)
+    if is_ai_command and _leaves_input_to_command(node):
+        only_replies = False
     env = executor.env | node.env
     if executor.name != node.executor and executor.name in node.fallback_executors:
         env |= executor.env  # the node's may name the first provider
     return structs.replace(
         executor,
-        only_replies=executor.only_replies or (is_ai_command and prints_its_work),
+        only_replies=only_replies,
         env=env,
         # Without a folder, there is nowhere to save what it prints.
         prints_output=prints and bool(node.output_path),
     )
+
+
+def _leaves_input_to_command(node: Node) -> bool:
+    """Whether a command that prints is to edit the input itself, as in the first release."""
+    if node.output_path:
+        return node.output_type == "update_file"
+    # Without a merge, a reply could replace what a person types meanwhile.
+    is_about_input = node.output_type == "update_file" or bool(node.trigger_content_pattern)
+    return is_about_input and node.isolation == "none"
 
 
 def _script_of(node: Node, name: str) -> Executor:

@@ -44,11 +44,13 @@ def warn_of_unknown(keys: type[Keys], section: Section, warnings: list[Problem])
         warnings.append(section.problem(key, cause, remedy))
 
 
-def refuse_near_miss(keys: type[Keys], section: Section, *, meant: str) -> None:
-    """For a key that is a safeguard only in some vaults. Raises ConfigError."""
-    unknown = [key for key in section if not _is_accepted(keys, key, section.where(key).file)]
-    for key in difflib.get_close_matches(meant, unknown, cutoff=_SLIP_SIMILARITY):
-        raise ConfigError(section, key, f'unknown key "{key}"', f'Did you mean "{meant}"?')
+def refuse_near_miss(keys: type[Keys], section: Section, *safeguards: str) -> None:
+    """For keys that are safeguards only in some vaults. Raises ConfigError."""
+    for key in section:
+        if _is_accepted(keys, key, section.where(key).file):
+            continue
+        if difflib.get_close_matches(key, safeguards, cutoff=_SLIP_SIMILARITY):
+            raise ConfigError(section, key, f'unknown key "{key}"', _remedy(keys, key))
 
 
 def _is_accepted(keys: type[Keys], key: str, file: str) -> bool:

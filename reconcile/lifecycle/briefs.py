@@ -3,23 +3,15 @@
 A run and a dry run both get theirs here, and so refuse the same jobs.
 """
 
-from msgspec import Struct
-
-from reconcile.config.replies import use_of_reply
-from reconcile.config.types import API, Executor, Node
+from reconcile.config.replies import INTO_THE_INPUT
+from reconcile.config.types import API, Executor
 from reconcile.lifecycle.whole_texts import check_readable
 from reconcile.run import prompt
 from reconcile.run.context import RunContext
-from reconcile.run.replies import NoPlaceForReply, Slot, slot_for_body
+from reconcile.run.replies import NoPlaceForReply, ReplyTerms, Slot, slot_for_body
+from reconcile.run.spec import Brief
 from reconcile.vault import markers
 from reconcile.vault.encoding import decode
-
-
-class Brief(Struct, frozen=True):
-    """What a run is to do."""
-
-    prompt: str
-    reply_slot: Slot | None = None
 
 
 def for_work(
@@ -30,7 +22,8 @@ def for_work(
     slot = _slot(context, executor, input_data)
     text = prompt.for_work(context, executor, earlier_diff)
     prompt.check_length(text, executor)
-    return Brief(text, slot)
+    takes_status = prompt.takes_status_from_reply(context)
+    return Brief(text, ReplyTerms(slot=slot, may_be_status=takes_status))
 
 
 def for_review(context: RunContext, executor: Executor, diff: str) -> Brief:
@@ -40,21 +33,14 @@ def for_review(context: RunContext, executor: Executor, diff: str) -> Brief:
     return Brief(text)
 
 
-def replies_into_input(node: Node, executor: Executor) -> bool:
-    """Whether its reply takes the place of a body or a marker."""
-    # In the vault itself, nothing would keep what a person types meanwhile.
-    is_merged = node.isolation != "none"
-    return executor.only_replies and is_merged and use_of_reply(node) in ("body", "marker")
-
-
 def _slot(context: RunContext, executor: Executor, data: bytes | None) -> Slot | None:
-    if not replies_into_input(context.node, executor):
+    if context.reply_use not in INTO_THE_INPUT:
         return None
     if data is None:
         if executor.kind != API:
             return None  # a command may edit files by itself
         raise NoPlaceForReply("its reply would go into its input, and this job has no note")
-    if use_of_reply(context.node) == "body":
+    if context.reply_use == "body":
         return slot_for_body(context.job.path, data)
     return _slot_for_marker(context, data)
 

@@ -11,6 +11,7 @@ from reconcile.changes.workspaces.base import Contents
 from reconcile.changes.workspaces.selection import Selection
 from reconcile.changes.worktree import GitError
 from reconcile.config.builtins import BUILTINS
+from reconcile.config.replies import use_of_reply
 from reconcile.config.types import DISABLED, Config, Executor, Node
 from reconcile.lifecycle import input_history
 from reconcile.lifecycle.answers import schema_for
@@ -73,7 +74,7 @@ def context_for_run(
     context = read_context(survey.config, survey.reader, node, job, arrangements.now)
     context.task = arrangements.task
     context.prints_output = arrangements.work_executor.prints_output
-    context.work_only_replies = arrangements.work_executor.only_replies
+    context.reply_use = use_of_reply(node, arrangements.work_executor)
     context.workspace_root = arrangements.workspace_root
     context.attachments_left_out = arrangements.attachments_left_out
     context.not_downloaded = arrangements.not_downloaded

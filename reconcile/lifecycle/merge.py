@@ -246,9 +246,10 @@ class _Merge:
     @property
     def _has_replied_with_body(self) -> bool:
         work = self._state.last_work
-        if work is None or use_of_reply(self._node) != "body":
+        if work is None:
             return False
-        return self._survey.config.executor_of(self._node, work.executor).only_replies
+        executor = self._survey.config.executor_of(self._node, work.executor)
+        return use_of_reply(self._node, executor) == "body"
 
     def _ask_about(
         self, concerns: str, changes: list[FileChange], job_input: JobInput, outputs: list[str]

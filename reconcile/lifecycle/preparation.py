@@ -8,6 +8,8 @@ from msgspec import structs
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.workspaces.base import Contents, ExpectedChanges, LeftOut, Workspace
 from reconcile.config.privacy import leads_to_private
+from reconcile.config.replies import INTO_THE_INPUT, use_of_reply
+from reconcile.config.types import API
 from reconcile.lifecycle import briefs, file_ids, node_state, run_needs, task_notes
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
@@ -90,8 +92,7 @@ class Preparation:
             run=run,
             role=self._role,
             executor=self._executor,
-            prompt=brief.prompt,
-            reply_slot=brief.reply_slot,
+            brief=brief,
             state=self.node_state.data,
             workspace=baseline,
             working_folder=str(working_folder),
@@ -186,15 +187,19 @@ class Preparation:
         if not staged_run or not self._state.has_changes or not workspace.is_copy:
             return ""
         changes = store.load(staged_run)
-        is_reply = self._role == "work" and briefs.replies_into_input(self._node, self._executor)
+        inherited = () if self._starts_afresh else changes.changes
         # Deletions come first: on a Mac, to delete `a.md` would take a new `A.md` along.
-        for change in sorted(changes.changes, key=lambda change: not change.is_deletion):
+        for change in sorted(inherited, key=lambda change: not change.is_deletion):
             path = file_ids.last_path(self._journal.ledger, change)
-            if is_reply and path == self.job.path:
-                continue  # the new reply goes into the input as it is today
             renamed = structs.replace(change, path=path)
             workspace.inherit(renamed, store.blob(staged_run, change.after))
         return store.diff(staged_run, changes, LONGEST_SHOWN_DIFF)
+
+    @property
+    def _starts_afresh(self) -> bool:
+        """A new reply replaces the earlier work, and goes into the input as that is today."""
+        use = use_of_reply(self._node, self._executor)
+        return self._role == "work" and (self._executor.kind == API or use in INTO_THE_INPUT)
 
     def _context(self, workspace: Workspace, left_out: LeftOut) -> RunContext:
         # A reviewer is shown the task as it was given for the work.

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from reconcile.config import parameters
 from reconcile.config.reader import Reader
+from reconcile.config.replies import ReplyUse
 from reconcile.config.types import Config, Node
 from reconcile.config.variables import Composed, compose
 from reconcile.model.jobs import Job
@@ -54,7 +55,7 @@ class RunContext(Struct, kw_only=True):
     output_folder: str = ""  # `output_path`, filled in; until then, its fixed head
     output: str = ""  # a free name for its output
     prints_output: bool = False  # what the work's executor prints is saved under that name
-    work_only_replies: bool = False  # that executor has no tools
+    reply_use: ReplyUse | None = None  # if that executor has no tools
     task: str = ""  # the file in which the agent may report a status
     upstream: dict[str, Upstream] = {}
     feedback: tuple[str, ...] = ()

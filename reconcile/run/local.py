@@ -89,7 +89,7 @@ class LocalRunner:
             workspace=spec.workspace,
             output=spec.output,
             status_path=spec.status_path,
-            reply_slot=spec.reply_slot,
+            reply=spec.reply,
         )
         receipt.save(folder, stored)
         self._prepared[spec.run] = _Prepared(spec, invocation, environment)
@@ -208,7 +208,7 @@ class LocalRunner:
         if collected is None:
             return RunResult(failure=outcome.LOST, report=report)
         changes, blobs = collected
-        failure = failure or printed.lack_of_reply(stored, report.message, changes)
+        failure = failure or printed.fault_of_reply(stored, report.message, changes)
         return RunResult(
             failure=failure,
             report=report,
@@ -257,7 +257,7 @@ def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
         return report
     # A command's driver trims the indent of the first line.
     reply = output.stdout if stored.executor_kind == SCRIPT else report.message
-    return structs.replace(report, message=replies.cleaned(reply, stored.reply_slot))
+    return structs.replace(report, message=replies.cleaned(reply, stored.reply.slot))
 
 
 def _read_or_nothing(location: Path) -> bytes:

@@ -21,11 +21,12 @@ def save(workspace: Workspace, stored: Receipt, process: Process, message: str) 
     """Returns whether it has gone into a note. It can be repeated."""
     if not message.strip():
         return False
-    if stored.terms.replies_with_work and (reported := status_in(message, stored.reply_slot)):
+    slot = stored.reply.slot
+    if stored.reply.may_be_status and (reported := status_in(message, slot)):
         _report(workspace, stored.status_path, *reported)
         return False
-    if stored.reply_slot:
-        return _fill_slot(workspace, stored.reply_slot, message)
+    if slot:
+        return _fill_slot(workspace, slot, message)
     if not stored.terms.prints_output or not stored.output:
         return False
     workspace.put(stored.output, _output_note(stored, process, message))
@@ -56,17 +57,23 @@ def _fill_slot(workspace: Workspace, slot: Slot, reply: str) -> bool:
     return True
 
 
-def lack_of_reply(stored: Receipt, message: str, changes: ChangeSet) -> Conclusion | None:
-    """The failure of a model that has said nothing."""
+def fault_of_reply(stored: Receipt, message: str, changes: ChangeSet) -> Conclusion | None:
+    """The failure of a model that has said nothing, or nothing of its own."""
     if not stored.terms.only_replies:
         return None
-    slot = stored.reply_slot
-    if slot and slot.marker and message == slot.text:
-        return Conclusion("failed", "its reply only repeats the request")
-    # A command may have written files instead. The task note is always among them, unchanged.
-    has_written = any(
-        change.path != stored.status_path or change.alters_file for change in changes.changes
-    )
-    if message or (stored.executor_kind == SCRIPT and has_written):
-        return None
-    return Conclusion("failed", "its reply is empty")
+    slot = stored.reply.slot
+    if slot and slot.is_only_repeated_by(message):
+        return Conclusion("failed", "its reply only repeats the request, or its note")
+    if not message and not _may_say_nothing(stored, changes):
+        return Conclusion("failed", "its reply is empty")
+    return None
+
+
+def _may_say_nothing(stored: Receipt, changes: ChangeSet) -> bool:
+    """A command may have written files instead."""
+    if stored.executor_kind != SCRIPT:
+        return False
+    if stored.terms.prints_output:
+        return True  # `outcome.py` then asks for its output, unless the job has no input
+    # The task note is always among them, unchanged.
+    return any(each.path != stored.status_path or each.alters_file for each in changes.changes)

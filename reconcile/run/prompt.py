@@ -10,7 +10,6 @@ import re
 from reconcile.changes.shared_note import is_shared
 from reconcile.config.answers import uses_answer
 from reconcile.config.parameters import OF_A_SERVER
-from reconcile.config.replies import use_of_reply
 from reconcile.config.types import API, DISABLED, Executor
 from reconcile.model.mentions import EXPLANATION
 from reconcile.model.own_placeholders import first_value
@@ -30,7 +29,10 @@ MOST_PROPERTIES = 200
 MOST_LINKED_NOTES = 50
 LONGEST_LINKED_NOTE = 8000
 
-_STATUS_WORD = re.compile(r"\b(?:IGNORE|FAILED|NEEDS_INPUT)\b")
+# "report `IGNORE`". Alone, IGNORE or FAILED may well be the answer that is asked for.
+_ASKS_FOR_STATUS = re.compile(
+    r"\b(?:[Rr]eport|[Ss]tatus)\b.{1,20}\b(?:IGNORE|FAILED)\b|NEEDS_INPUT"
+)
 # The last line of a review, in whatever Markdown dress: `**VERDICT: pass**`.
 _VERDICT = re.compile(
     r"^[\s>*_#`-]*VERDICT[*_`]*\s*:[\s*_`]*(pass|revise|fail)[\s.*_`]*\Z",
@@ -69,6 +71,25 @@ def for_review(context: RunContext, executor: Executor, diff: str) -> str:
     return writer.join(parts)
 
 
+def takes_status_from_reply(context: RunContext) -> bool:
+    """Whether the model is told that it may reply with a status.
+
+    Unasked, a small one would take that way out too often, and a note may begin with such a word.
+    """
+    if not context.reply_use or context.answer_schema:
+        return False
+    return _asks_for_status(context) or _has_unquoted_input(context)
+
+
+def _asks_for_status(context: RunContext) -> bool:
+    instructions = f"{context.config.system_prompt}\n{context.composed.text}"
+    return _ASKS_FOR_STATUS.search(instructions) is not None
+
+
+def _has_unquoted_input(context: RunContext) -> bool:
+    return any(context.whole_texts.get(path, "") is None for path in context.input_paths)
+
+
 def check_length(prompt: str, executor: Executor) -> None:
     """Raise UnfitInput if the executor cannot take all of it."""
     limit = executor.max_input_tokens
@@ -96,7 +117,7 @@ class _Writer:
         self._quotes = Quotes(executor)
         self._values = context.values()
         self._has_placed_content = False
-        self._reply_use = use_of_reply(self._node) if context.work_only_replies else None
+        self._reply_use = context.reply_use
 
     def join(self, parts: list[str]) -> str:
         text = "\n\n".join(part.strip() for part in parts if part)
@@ -129,7 +150,7 @@ class _Writer:
             "Question": self._question(),
             "Earlier Feedback": self._feedback(),
             # A small model heeds best what it has read last.
-            "Your Reply": self._reply(instructions="".join(parts)),
+            "Your Reply": self._reply(),
         }
         for heading, lines in sections.items():
             if lines:
@@ -222,7 +243,7 @@ class _Writer:
             lines.append(
                 words.PRINTING_AN_ADDITION if context.prints_output else words.ADDING_TO_THE_DAY
             )
-        elif context.prints_output:
+        elif context.prints_output and context.output:
             lines.append(words.PRINTING_THE_NOTE)
         elif self._node.output_type == "update_file":
             lines.append("- Output Type: update_file\n")
@@ -239,7 +260,7 @@ class _Writer:
             lines.append(words.ANSWER_IS_USED)
         return lines
 
-    def _reply(self, instructions: str) -> list[str]:
+    def _reply(self) -> list[str]:
         if not self._reply_use:
             return []
         if self._context.answer_schema:
@@ -248,11 +269,9 @@ class _Writer:
         if self._reply_use == "output" and is_shared(self._node, self._context.output):
             order = words.REPLY_WITH_AN_ADDITION
         lines = [f"{order} {words.NOTHING_BUT_THE_REPLY}"]
-        texts = self._context.whole_texts
-        if any(texts.get(path, "") is None for path in self._context.input_paths):
+        if _has_unquoted_input(self._context):
             lines.append(words.IF_IT_CANNOT_OPEN)
-        # Unasked, a small model would take that way out too often.
-        if _STATUS_WORD.search(instructions):
+        if _asks_for_status(self._context):
             lines.append(words.REPLY_WITH_A_STATUS)
         return lines
 

@@ -22,7 +22,7 @@ def marker_section(context: RunContext, quotes: Quotes) -> list[str]:
             number = before.count("\n") + 1
             which = f"The note has this request more than once. Yours is in line {number}:"
             lines.append(f"\n{which}\n\n{quotes.block(own_line)}")
-    if context.node.post_process_action and not context.work_only_replies:
+    if context.node.post_process_action and not context.reply_use:
         lines.append("\nLeave the marker as it is: it is removed when you have finished.")
     return lines
 

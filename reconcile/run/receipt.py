@@ -15,7 +15,7 @@ from reconcile.changes.workspaces.base import (
     InPlaceBaseline,
 )
 from reconcile.model.records import Outcome
-from reconcile.run.replies import Slot
+from reconcile.run.replies import ReplyTerms
 from reconcile.run.spec import Conclusion, Terms
 
 _FILE = "receipt.json"
@@ -30,7 +30,7 @@ class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
     workspace: Baseline
     output: str
     status_path: str
-    reply_slot: Slot | None = None
+    reply: ReplyTerms = ReplyTerms()
 
 
 class Refusal(Struct, frozen=True, tag="refusal"):

@@ -13,12 +13,25 @@ from reconcile.vault.insertion import in_place_of_marker, with_body
 _CONTROL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00\x1b]")
 _THOUGHTS = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _END_OF_THOUGHTS = re.compile(r"^</think>[ \t]*$", re.MULTILINE)
-_FENCED = re.compile(r"(?P<fence>`{3,})(?P<language>\w*)[ \t]*(?P<text>\n.*?)\n?\1", re.DOTALL)
+_FENCED = re.compile(
+    r"""
+    (?P<fence> `{3,} ) (?P<language> \w* ) [ \t]*
+    (?P<text> \n .*? ) \n?
+    (?P=fence)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 # Blank lines, and the one space with which some models begin. More is the indent of code.
 _LEADING_SPACE = re.compile(r"(?:[ \t]*\n)*(?: (?=\S))?")
 _STATUS = re.compile(
-    r"[*`]*(?P<status>IGNORE|FAILED|NEEDS_INPUT)[*`.]*[ \t]*(?:[:\n-]|\Z)[*`]*(?P<reason>.*)",
-    re.DOTALL,
+    r"""
+    [*`\s]* (?: (?i:status): [*`\s]* )?
+    (?P<status> IGNORE | FAILED | NEEDS_INPUT | (?i: ignore | failed | needs_input )(?=:) )
+    [*`]* [ \t]*
+    (?: [:.\n\u2013\u2014] | -\s | (?=\() | \Z )      # but not `IGNORE-list` or `FAILED STATES`
+    (?P<reason> .* )
+    """,
+    re.VERBOSE | re.DOTALL,
 )
 
 
@@ -36,17 +49,35 @@ class Slot(Struct, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         """What stands there now."""
-        if self.marker:
-            return self.marker.text
+        return self.marker.text if self.marker else self._body
+
+    @property
+    def _body(self) -> str:
         text = unix_lines(decode(self.data).text)
         return _trimmed(parse_for_editing(text).body if is_note(self.path) else text)
+
+    def is_only_repeated_by(self, reply: str) -> bool:
+        """Whether a marker would get itself back, or all of its note."""
+        if self.marker is None:
+            return False
+        has_other_text = self._body != self.text
+        return reply == self.text or (has_other_text and self._body in reply)
 
     def filled(self, reply: str) -> bytes:
         """The input with the reply, saved as it was."""
         saved = decode(self.data)
         if self.marker:
             return saved.encode(in_place_of_marker(saved, self.marker, reply))
+        if reply == self.text:
+            return self.data  # also the spaces at its ends, which the reply has lost
         return saved.encode(with_body(saved, reply, has_properties=is_note(self.path)))
+
+
+class ReplyTerms(Struct, frozen=True, kw_only=True):
+    """How one run's reply is taken."""
+
+    slot: Slot | None = None  # if it goes into the input
+    may_be_status: bool = False
 
 
 def slot_for_body(path: str, data: bytes) -> Slot:
@@ -62,22 +93,16 @@ def slot_for_body(path: str, data: bytes) -> Slot:
 
 
 def cleaned(printed: str, slot: Slot | None = None) -> str:
-    """A reply without the reasoning before it, and the code fence around it.
+    """A reply without control codes, the reasoning before it, and the code fence around it.
 
     What the replaced text has too is the user's, which the model has repeated, and so it stays.
     """
     replaced = slot.text if slot else ""
-    reply = _CONTROL_CODE.sub("", unix_lines(printed))
-    if not _length_of_thoughts(replaced):
-        reply = reply[_length_of_thoughts(reply) :]
-    reply = _trimmed(reply)
-
-    is_markdown = slot is None or is_note(slot.path)
-    inner = _inside_fence(reply, is_markdown)
-    if inner is None:
-        return reply
-    is_users_fence = _inside_fence(replaced, is_markdown) and not _inside_fence(inner, is_markdown)
-    return reply if is_users_fence else inner
+    reply = unix_lines(printed)
+    if not _CONTROL_CODE.search(replaced):
+        reply = _CONTROL_CODE.sub("", reply)
+    reply = _trimmed(_without_thoughts(reply, replaced))
+    return _without_fence(reply, replaced, is_markdown=slot is None or is_note(slot.path))
 
 
 def status_in(reply: str, slot: Slot | None) -> tuple[str, str] | None:
@@ -85,16 +110,26 @@ def status_in(reply: str, slot: Slot | None) -> tuple[str, str] | None:
     found = _STATUS.match(reply)
     if found is None or (slot and _STATUS.match(slot.text)):
         return None
-    return found["status"], found["reason"].strip()
+    return found["status"].upper(), found["reason"].strip("*` \n")
 
 
-def _length_of_thoughts(text: str) -> int:
-    """Of the reasoning with which a text opens; 0 if there is none."""
-    if thoughts := _THOUGHTS.match(text):
-        return thoughts.end()
+def _without_thoughts(reply: str, replaced: str) -> str:
+    if thoughts := _THOUGHTS.match(reply):
+        return reply if _THOUGHTS.match(replaced) else reply[thoughts.end() :]
     # Some servers put the opening tag into the prompt.
-    end = _END_OF_THOUGHTS.search(text)
-    return end.end() if end and "<think>" not in text[: end.start()] else 0
+    end = _END_OF_THOUGHTS.search(reply)
+    if end is None or "<think>" in reply[: end.start()] or _END_OF_THOUGHTS.search(replaced):
+        return reply
+    return reply[end.end() :]
+
+
+def _without_fence(reply: str, replaced: str, is_markdown: bool) -> str:
+    inner = _inside_fence(reply, is_markdown)
+    if inner is None:
+        return reply
+    user_has_fence = _inside_fence(replaced, is_markdown) is not None
+    has_second_fence = _inside_fence(inner, is_markdown) is not None
+    return reply if user_has_fence and not has_second_fence else inner
 
 
 def _trimmed(text: str) -> str:

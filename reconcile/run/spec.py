@@ -12,7 +12,7 @@ from reconcile.model.placeholders import fill_with
 from reconcile.model.records import Outcome, Role
 from reconcile.run.context import RunContext
 from reconcile.run.executors.base import Report
-from reconcile.run.replies import Slot
+from reconcile.run.replies import ReplyTerms
 
 
 class Conclusion(Struct, frozen=True):
@@ -32,10 +32,12 @@ class Terms(Struct, frozen=True, kw_only=True):
     only_replies: bool = False  # as in `Executor`
     trouble_exit_codes: tuple[int, ...] = ()
 
-    @property
-    def replies_with_work(self) -> bool:
-        """Whether its reply is the job's work, and no review of that."""
-        return self.only_replies and self.role == "work"
+
+class Brief(Struct, frozen=True):
+    """What a run is told, and what that has promised of its reply."""
+
+    prompt: str
+    reply: ReplyTerms = ReplyTerms()
 
 
 class RunSpec(Struct, frozen=True, kw_only=True):
@@ -59,7 +61,7 @@ class RunSpec(Struct, frozen=True, kw_only=True):
     more_folders: tuple[str, ...]  # that it may edit
     input: str
     output: str  # where what it prints is saved, if it prints its output
-    reply_slot: Slot | None  # or else where in its input
+    reply: ReplyTerms
     status_path: str  # read back after the run, for what the agent has to report
 
     # What it may do.
@@ -102,8 +104,7 @@ def make_spec(
     run: str,
     role: Role,
     executor: Executor,
-    prompt: str,
-    reply_slot: Slot | None,
+    brief: Brief,
     state: bytes | None,
     workspace: Baseline,
     working_folder: str,
@@ -119,7 +120,7 @@ def make_spec(
         run=run,
         terms=terms_for(node, role, executor),
         executor=structs.replace(executor, command=command),
-        prompt=prompt,
+        prompt=brief.prompt,
         variables=_variables(context, role) | order,
         context_file=_context_file(context),
         params=parameters.for_review(node, executor) if is_review else context.params,
@@ -130,7 +131,7 @@ def make_spec(
         more_folders=more_folders,
         input=context.job.path,
         output=context.output,
-        reply_slot=reply_slot,
+        reply=brief.reply,
         status_path=context.task,
         allow=frozenset(node.allow),
         scripts=tuple(script for skill in node.loaded_skills for script in skill.scripts),

@@ -274,18 +274,58 @@ def test_a_command_that_prints_nothing_fails_and_its_marker_stays(lab):
     ("reply", "status"),
     [
         ("%% #ai go %%", "FAILED"),
+        ("Here:\nSay %% #ai go %%", "FAILED"),
         ("**IGNORE**: it was only mentioned.", "IGNORE"),
         ("NEEDS_INPUT: Go where?", "NEEDS_INPUT"),
     ],
 )
 def test_a_reply_that_is_no_answer_leaves_the_request(lab, server, reply, status):
     configure(lab, server, model_node(**MARKER, prompt="Answer, or report IGNORE."))
-    lab.write("In/a.md", "%% #ai go %%\n")
+    lab.write("In/a.md", "Say %% #ai go %%\n")
     server.says(reply)
     lab.tick()
     assert "`IGNORE: the reason`" in server.prompts[0]
     assert lab.task_status() == status
-    assert lab.read("In/a.md") == "%% #ai go %%\n"
+    assert lab.read("In/a.md") == "Say %% #ai go %%\n"
+
+
+def test_a_status_that_nobody_asked_for_is_text(lab, server):
+    keys = {"input_path": "In", "set_properties": {"triage": "{{answer}}"}}
+    configure(lab, server, model_node(**keys, prompt="Reply KEEP or IGNORE."))
+    lab.write("In/a.md", "Tides.\n")
+    server.says("IGNORE")
+    lab.tick()
+    assert lab.properties("In/a.md") == {"triage": "IGNORE"}
+
+
+def test_a_command_with_no_input_may_have_nothing_to_write(lab):
+    printer = {"command": script("true"), "output_from": "stdout"}
+    lab.configure(model_node(output_path="Out"), executors={"local": printer})
+    lab.command("run", "A")
+    assert lab.task_status() == "IGNORE"
+
+
+@pytest.mark.parametrize("keys", [{"output_path": "Out"}, {"isolation": "none"}])
+def test_a_command_that_was_set_up_to_edit_its_input_is_still_told_to(lab, keys):
+    printer = {"command": script("echo A remark."), "output_from": "stdout"}
+    picks = {"executor": "fake", "executor_property": "by", "executor_choices": ["local"]}
+    lab.configure(model_node(**REWRITE, **picks, **keys), executors={"local": printer})
+    lab.write("In/a.md", "---\nby: local\n---\nTides.\n")
+    lab.tick()
+    assert "Edit the input in place" in lab.prompt()
+    assert "Tides." in lab.read("In/a.md")
+
+
+def test_a_reply_replaces_all_the_work_that_it_revises(lab, server):
+    agent = copier(body="echo Rejected. > Out/Own.md", ai=True, approval="before_apply")
+    configure(lab, server, agent)
+    lab.write("In/a.md", "Tides.\n")
+    lab.tick()
+    configure(lab, server, agent | {"executor": "local"})
+    lab.tick_box("Revise", "Again.")
+    lab.tick()
+    lab.command("approve", lab.last_run())
+    assert lab.names("Out") == ["a - A.md"]
 
 
 def test_a_revised_body_does_not_double_what_was_typed_while_it_waited(lab, server):
@@ -384,12 +424,12 @@ def test_it_files_the_inbox_and_a_wrong_answer_is_retried_with_the_reason(lab, s
 def test_a_server_that_takes_no_schema_is_asked_without(lab, server):
     keys = {"input_path": "In", "answer": {"title": "text"}, "rename_to": "{{answer.title}}"}
     # A stand-in for a key is no secret, which would be hidden in the title.
-    configure(lab, server, model_node(**keys), executor={"api_key": "Tides"})
+    configure(lab, server, model_node(**keys), executor={"api_key": "ollama"})
     lab.write("In/a.md", "Tides.\n")
-    server.says(refusal(400, "response_format is not supported"), '{"title": "Tides"}')
+    server.says(refusal(400, "response_format is not supported"), '{"title": "On ollama"}')
     lab.tick()
     assert ["response_format" in body for body in server.bodies] == [True, False]
-    assert lab.names("In") == ["Tides.md"]
+    assert lab.names("In") == ["On ollama.md"]
 
 
 def test_an_agent_that_revises_its_answer_is_shown_the_earlier_one(lab):

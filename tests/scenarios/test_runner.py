@@ -9,7 +9,7 @@ from reconcile.model import subjects
 from reconcile.model.jobs import Job
 from reconcile.run.context import read_context
 from reconcile.run.local import LocalRunner
-from reconcile.run.spec import RunResult, RunSpec, make_spec
+from reconcile.run.spec import Brief, RunResult, RunSpec, make_spec
 from tests.support.lab import copier, until
 
 
@@ -33,9 +33,8 @@ def test_a_spec_that_was_sent_as_json_gives_a_result_that_can_be(lab, isolation)
         run="r1",
         role="work",
         executor=survey.config.default_executor(node),
-        reply_slot=None,
         state=None,
-        prompt="Do it.",
+        brief=Brief("Do it."),
         workspace=workspace.baseline(ExpectedChanges(folder="", files=["b.md"], digests={})),
         working_folder=str(workspace.root),
         more_folders=(),

@@ -56,6 +56,7 @@ def test_the_address_is_tidied_and_ollamas_has_a_limit(lab, keys, address, limit
     ("keys", "cause"),
     [
         ({"executor": "claude_code", "executer": "local"}, 'unknown key "executer"'),
+        ({"workers": [{"label": "x", "executer": "local"}]}, 'unknown key "executer"'),
         ({"move_to": "Done"}, "its reply has nowhere to go"),
         ({"answer": {"title": "text"}, "output_path": "Out"}, "nothing would write the note"),
         ({"output_type": "update_file", "rename_to": "{{answer}}"}, "replace the note's body"),
@@ -69,11 +70,18 @@ def test_a_node_that_would_lose_the_reply_is_set_aside(lab, keys, cause):
     assert cause in error.cause
 
 
-def test_misspelled_defaults_do_not_hand_the_notes_to_another_executor(lab):
+@pytest.mark.parametrize(
+    "slip", ["default:", "  executor: local\ndefaults:", "executor: a\ndefaults:"]
+)
+def test_a_slip_does_not_hand_the_notes_to_another_executor(lab, slip):
     config_with(lab, output_path="Out")
-    lab.edit("orchestrator.yaml", "defaults:", "default:")
-    with pytest.raises(FatalError, match='unknown key "default"'):
+    lab.edit("orchestrator.yaml", "defaults:", slip)
+    with pytest.raises(FatalError, match="unknown key"):
         lab.config()
+
+
+def test_a_short_key_is_a_secret_too(lab):
+    assert "hunter2" in config_with(lab, LOCAL | {"api_key": "hunter2"}, output_path="Out").secrets
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,17 @@ def test_a_body_that_is_repeated_faithfully_stays_as_it_is(body, wrapping):
     assert slot.filled(reply) == note
 
 
+@pytest.mark.parametrize("note", [b"Text", b" Text  \n\n\n", b"- [ ] ", b"a\x1b[1mb\x00\n"])
+def test_a_body_that_the_reply_only_repeats_keeps_its_bytes(note):
+    slot = slot_for_body("a.md", note)
+    assert slot.filled(cleaned(note.decode(), slot)) == note
+
+
+def test_reasoning_goes_although_the_body_has_a_closing_tag():
+    slot = slot_for_body("a.md", b"a\n</think>\nb")
+    assert cleaned("<think>Hm.</think>A\n</think>\nb", slot) == "A\n</think>\nb"
+
+
 def test_a_file_that_is_no_note_gets_no_fence():
     assert cleaned("```json\n[2]\n```", slot_for_body("a.json", b"[1]")) == "[2]"
 
@@ -61,7 +72,12 @@ def test_a_file_that_is_no_note_gets_no_fence():
         ("IGNORE", ("IGNORE", "")),
         ("`NEEDS_INPUT`\nWhich one?", ("NEEDS_INPUT", "Which one?")),
         ("FAILED - no text", ("FAILED", "no text")),
-        ("Ignore: this is prose.", None),
+        ("IGNORE. A login page.", ("IGNORE", "A login page.")),
+        ("```\nStatus: IGNORE \u2014 a login page\n```", ("IGNORE", "a login page")),
+        ("IGNORE (a login page)", ("IGNORE", "(a login page)")),
+        ("Ignore: a login page", ("IGNORE", "a login page")),
+        ("Failed. Then it worked.", None),
+        ("IGNORE-list for git", None),
         ("FAILED STATES, a history", None),
     ],
 )
