@@ -147,6 +147,7 @@ def test_a_worktree_of_the_first_release_stays_its_notes(
     if compacted:
         monkeypatch.setattr(compaction, "RUNS_KEPT", 0)
         monkeypatch.setattr(compaction, "trusted_time", lambda _, now: now)
+        monkeypatch.setattr(compaction, "_runs_that_tell_of_executors", lambda *_: set())
         lab.wait(100 * DAY)
         compaction.compact(Manifest(lab.vault.state), lab.clock.now())
         assert lab.survey().plan.ledger.runs == {}
