@@ -24,7 +24,7 @@ from reconcile.config.fingerprint import fingerprint
 from reconcile.config.first_release_fingerprint import first_release_fingerprint
 from reconcile.config.keys import NodeKeys, Worker
 from reconcile.config.reader import Reader
-from reconcile.config.section import Section
+from reconcile.config.section import Section, plain_word
 from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.model.text import short_hash
 from reconcile.vault.names import tidy_name
@@ -75,6 +75,8 @@ class NodeBuilder:
         node.file = section.place.file
         node.line = section.place.line
         node.body = prompt
+        if "fallback_executors" not in own and node.fallback_executors:
+            self._drop_fallbacks_of_another_executor(node)
         sources.resolve(node, section, self._config)
 
         nodes = self._workers_of(node, section) if node.workers else [node]
@@ -88,6 +90,12 @@ class NodeBuilder:
         section.merge(self._defaults.only(inherited))
         section.merge(own)
         return section
+
+    def _drop_fallbacks_of_another_executor(self, node: Node) -> None:
+        """A node that departs from the default executor may do so to keep its notes at home."""
+        default = convert(NodeKeys, self._defaults.only(["executor"]), warnings=[]).executor
+        if plain_word(node.executor) != plain_word(default):
+            node.fallback_executors = ()
 
     def _workers_of(self, node: Node, section: Section) -> list[Node]:
         workers = [_as_node(worker, node) for worker in node.workers]
@@ -172,6 +180,8 @@ def _as_node(worker: Worker, node: Node) -> Node:
         workers=(),
         executor=worker.executor or node.executor,
         command=() if worker.executor else node.command,
+        # Workers are there to be compared, so one that names its executor means that one.
+        fallback_executors=() if worker.executor else node.fallback_executors,
         output_path=worker.output_path or node.output_path,
         agent_params=node.agent_params | worker.agent_params,
     )
