@@ -69,6 +69,18 @@ def test_a_job_runs_once_and_work_goes_back_to_claude_after_the_reset(lab, stub)
     assert lab.read(OUTPUT) == "By Codex.\n"
 
 
+def test_a_429_far_from_the_limit_is_no_reason_to_await_the_reset(lab, stub):
+    CLAUDE.subscribe(lab.environment)
+    set_up(lab, CLAUDE)
+    refusal = {"status": 429, "message": "This request cannot be served."}
+    [refusal] = CLAUDE.having_used(0.1, time.time() + 3 * DAY, [refusal])
+    refusal["headers"]["x-should-retry"] = "false"
+    stub.script = [refusal]
+    lab.cli()
+    rest = lab.json("status")["resting"]["claude_code"]
+    assert datetime.fromisoformat(rest["until"]).timestamp() < time.time() + 120
+
+
 def test_claude_rests_once_its_max_utilization_is_used(lab, stub):
     reset = int(time.time()) + DAY
     CLAUDE.subscribe(lab.environment)

@@ -37,6 +37,8 @@ WINDOWS = {
         ),
         (WEEK | {"status": "allowed_warning", "utilization": 0.9}, (Limit("seven_day", 900, 0.9),)),
         (WEEK | {"status": "rejected", "isUsingOverage": True}, (Limit("seven_day", 900),)),
+        (WEEK | {"status": "rejected", "utilization": 0.1}, (Limit("seven_day", 900, 0.1),)),
+        (WEEK | {"status": "rejected"}, (Limit("seven_day", 900, is_reached=True),)),
         ({"status": "rejected"}, ()),
         (WEEK | {"resetsAt": 1.8e12, "utilization": "most"}, (Limit("seven_day"),)),
         ({"rateLimitType": "[[a]]", "resetsAt": 900, "unifiedWindows": 7}, (Limit("", 900),)),

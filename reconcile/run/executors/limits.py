@@ -14,6 +14,7 @@ from reconcile.run.executors.base import Output
 from reconcile.run.executors.events import Event, named_at, text_at, total, value_at
 
 _PLAIN_NAME = re.compile(r"\w{1,40}", re.ASCII)
+_NEARLY_USED_UP = 0.9  # a share lags behind the requests that are going
 _YEAR_3000 = 32_503_680_000  # a later time is in another unit, and no date can show it
 
 # "try again at Jan 2nd, 2027 7:55 PM", or without the day if that is today.
@@ -44,11 +45,14 @@ def of_claude(event: Event) -> tuple[Limit, ...]:
     listed = limits.get(name, binding)
     # With extra usage turned on, Claude works on past the limit.
     is_refused = text_at(info, "status") == "rejected" and not value_at(info, "isUsingOverage")
+    used = listed.used if binding.used is None else binding.used
+    # A 429 that concerns only one note is `rejected` too, however little of the window is used.
+    has_room = used is not None and used < _NEARLY_USED_UP
     limits[name] = replace(
         binding,
         resets_at=binding.resets_at or listed.resets_at,
-        used=listed.used if binding.used is None else binding.used,
-        is_reached=is_refused,
+        used=used,
+        is_reached=is_refused and not has_room,
     )
     # Any other 429 is `rejected` too, but has neither a name nor a time.
     return tuple(limit for limit in limits.values() if limit.name or limit.resets_at)
