@@ -83,7 +83,7 @@ def retry(
     terminal: Terminal,
     target: Annotated[str, typer.Argument(metavar="RUN or NODE")] = "",
 ) -> int:
-    """Have failed jobs run again, and end the executors' rests."""
+    """Have failed jobs run again, and end the rests of all executors, or of that node's."""
     return _send(terminal, _command("retry", target=target))
 
 

@@ -191,7 +191,7 @@ def _stopped_on_dashboard(survey: Survey) -> set[str]:
 
 
 def _lacks_only_a_tick(planned: PlannedJob) -> bool:
-    # Its hours have come round since.
+    # A job that waited for its `hours` counts too: they come every day, so it has had its chance.
     return planned.is_active or planned.ask is not None or planned.gate is Gate.HOURS
 
 

@@ -5,11 +5,13 @@ from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.errors import Refused, nearest
+from reconcile.model.gates import Gate
 from reconcile.model.jobs import JobKey
 from reconcile.model.records import WHOLE_VAULT, Action, Decided, Overlapped
 from reconcile.model.runs import SHORTEST_ID
 from reconcile.model.subjects import NO_SUBJECT
 from reconcile.model.text import count
+from reconcile.plan.gates.base import work_executor
 from reconcile.plan.job_state import JobState, state_of
 from reconcile.survey import Survey
 
@@ -52,32 +54,52 @@ def _check_can_be_decided(state: JobState, run: str, action: Action) -> None:
 
 
 def retry(survey: Survey, journal: Journal, command: Command) -> Reply:
-    """Give failed jobs a fresh set of tries, and end every executor's backoff."""
+    """Give failed jobs a fresh set of tries, and end the backoffs of their executors."""
+    named = _open_jobs_named(survey, journal, command.target)
     failed = [
-        key
-        for key in _open_jobs_named(survey, journal, command.target)
-        if _last_try_failed(state_of(survey.config, journal.ledger, key))
+        key for key in named if _last_try_failed(state_of(survey.config, journal.ledger, key))
     ]
-    backoffs = survey.plan.backoffs
-    if not failed and not backoffs:
-        raise Refused("Nothing there has failed, and no executor is resting.")
+    plan = survey.plan
+    awaited = {planned.executor for planned in plan.jobs if planned.gate is Gate.BACKOFF}
+    resting = awaited | plan.backoffs.keys()
+    if command.target:
+        nodes = {*survey.config.ids([command.target]), *(node for node, _ in named)}
+        resting &= _executors_of(survey, nodes)
+    if not failed and not resting:
+        raise Refused("Nothing there has failed, and no executor is resting for it.")
 
     now = journal.now()
     decisions = [
         Decided(now, *key, f"{command.id}-{number}", "retry") for number, key in enumerate(failed)
     ]
-    # A retry that is for no job is what ends the backoffs.
-    journal.record(*decisions, Decided(now, WHOLE_VAULT, NO_SUBJECT, command.id, "retry"))
+    # A retry that is for no job is what ends the backoffs. If it names no executor, it ends all.
+    executors = tuple(sorted(resting)) if command.target else ()
+    action: Action = "retry" if executors or not command.target else "other"
+    ending = Decided(now, WHOLE_VAULT, NO_SUBJECT, command.id, action, executors=executors)
+    journal.record(*decisions, ending)
 
     message = f"{count(len(failed), 'failed job')} will run at the next tick."
-    if backoffs:
-        message += f" {', '.join(backoffs)} will be tried again."
+    if resting:
+        message += f" {', '.join(sorted(resting))} will be tried again."
     return Reply(True, message)
 
 
 def _last_try_failed(state: JobState) -> bool:
-    awaits_retry = state.step == "work" and bool(state.failed_at)
+    awaits_retry = state.step == "work" and bool(state.failed_at or state.spent_stand_ins)
     return awaits_retry or state.has_failed
+
+
+def _executors_of(survey: Survey, node_ids: set[str]) -> set[str]:
+    """All that work or review for these nodes."""
+    executors: set[str] = set()
+    for node in survey.config.nodes.values():
+        if node.id not in node_ids:
+            continue
+        executors.update(node.work_executors)
+        executors.add(work_executor(node, {}, ""))  # a script goes by its node's name
+        if node.review:
+            executors.add(node.review.executor)
+    return executors
 
 
 def _open_jobs_named(survey: Survey, journal: Journal, name: str) -> list[JobKey]:

@@ -16,13 +16,14 @@ from reconcile.lifecycle import (
     task_notes,
 )
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
-from reconcile.lifecycle.conclusion import conclude
+from reconcile.lifecycle.conclusion import conclude, scope_of
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.limits import reset_awaited
 from reconcile.model.records import Finished, Record, Started
 from reconcile.model.secrets import hide
 from reconcile.model.statuses import TaskStatus
-from reconcile.model.text import one_line
+from reconcile.model.text import day_and_time, one_line
+from reconcile.plan.gates.base import own_executor
 from reconcile.plan.job_state import JobState, state_of
 from reconcile.run import prices, transcript
 from reconcile.run.executors.base import Report, Session
@@ -49,10 +50,10 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     addition = agent_additions.of_run(started.run, result, config.secrets)
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
     result = staging.store_changes(survey, journal, run, state, result, namer)
-    conclusion = conclude(journal.ledger, run, state, result)
+    conclusion = conclude(journal.ledger, run, state, result, journal.now())
     result, conclusion = staging.see_to_node_state(survey, journal, run, state, result, conclusion)
     dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
-    finished = _finished_record(survey, journal, started, result, conclusion, dropped)
+    finished = _finished_record(survey, journal, run, result, conclusion, dropped)
 
     if started.log:
         lines = [one_line(finished.message, 1000), *dropped]
@@ -83,20 +84,23 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
 
     # In any other case the job's next step follows at once, and reports the run.
     if _awaits_next_run(state):
-        if started.role == "review":
-            # The note tells of the job, but this line tells of the review's own run.
-            status = TaskStatus.FAILED if finished.outcome == "failed" else TaskStatus.PROCESSED
+        # The note tells of the job, but this line tells of the run.
+        if finished.outcome in ("failed", "hopeless"):
+            status = TaskStatus.FAILED
+        elif started.role == "review":
+            status = TaskStatus.PROCESSED
         journal.report(state, status, finished.message)
 
 
 def _finished_record(
     survey: Survey,
     journal: Journal,
-    started: Started,
+    run: ActiveRun,
     result: RunResult,
     conclusion: Conclusion,
     dropped: list[str],
 ) -> Finished:
+    started = run.started
     secrets = survey.config.secrets
     warnings = [hide(printable(line), secrets) for line in result.report.warnings[:MOST_WARNINGS]]
     session = result.report.session or Session(id="", folder="")
@@ -119,7 +123,17 @@ def _finished_record(
         session=session.id,
         session_folder=session.folder,
         limits=result.report.limits,
+        scope=scope_of(result),
+        stood_in=_has_stood_in(survey, run),
     )
+
+
+def _has_stood_in(survey: Survey, run: ActiveRun) -> bool:
+    """A fallback may also be the reviewer, or the executor that a note has picked."""
+    started = run.started
+    if started.executor not in run.node.fallback_executors:
+        return False
+    return started.executor != own_executor(survey.snapshot, run.node, started.job, started.role)
 
 
 def _estimated_cost(config: Config, started: Started, report: Report) -> float | None:
@@ -151,19 +165,19 @@ def _note_update(
     was_review = state.last_run is not None and state.last_run.role == "review"
     unchanged_status = TaskStatus.UNDER_REVIEW if was_review else TaskStatus.IN_PROGRESS
 
-    if finished.outcome in ("interrupted", "trouble", "failed"):
+    if finished.leaves_job_queued or finished.outcome == "failed":
         if not _awaits_next_run(state):
             return unchanged_status, Update(log=dropped)  # the next step says that it has failed
-        if finished.outcome == "failed":
-            status = TaskStatus.FAILED
-            outlook = "It will be tried again."
-        else:
-            # For these two outcomes the ledger knows that QUEUED is ours, and no person's retry.
+        if finished.leaves_job_queued:
+            # For these runs the ledger knows that QUEUED is ours, and no person's retry.
             status = TaskStatus.QUEUED
             outlook = "The job stays owed."
+        else:
+            status = TaskStatus.FAILED
+            outlook = "It will be tried again."
         reset = reset_awaited(finished.limits, told_at=finished.at)
         if reset and finished.outcome == "trouble":
-            outlook = f"The limit resets at {config.local(reset):%Y-%m-%d %H:%M}. {outlook}"
+            outlook = f"The limit resets at {day_and_time(config.local(reset))}. {outlook}"
         if was_review:
             status = TaskStatus.PROCESSED  # the work stands, and still awaits its review
         line = f"Run {finished.run}: {finished.message.rstrip('.')}. {outlook} {dropped}"

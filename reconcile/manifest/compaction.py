@@ -232,6 +232,7 @@ def _summary(ledger: Ledger, now: float) -> Summary:
         counted_ids=tuple(sorted(ledger.counted_ids)),
         last_closed_at=ledger.last_closed_at,
         backoffs_ended_at=ledger.backoffs_ended_at,
+        backoffs_ended_for=ledger.backoffs_ended_for,
     )
 
 

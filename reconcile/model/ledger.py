@@ -86,6 +86,7 @@ class Ledger(Struct):
 
     last_closed_at: float = 0.0  # by a run. A task note that is newer is unknown to this ledger.
     backoffs_ended_at: float = 0.0  # by `reconcile retry`
+    backoffs_ended_for: dict[str, float] = {}  # the same by executor, if it named a node or a run
 
     def closed_by(self, node: str) -> Mapping[Subject, Closed]:
         """A node's closed jobs."""
@@ -149,9 +150,13 @@ class Ledger(Struct):
         """The ids of the runs whose end is not recorded."""
         return {run_id for run_id, run in self.runs.items() if run.finished is None}
 
-    def is_before_retry(self, finished: Finished, now: float) -> bool:
+    def is_before_retry(self, run: Run, now: float) -> bool:
         """Whether `reconcile retry` has since set aside what the run showed of its executor."""
-        return finished.at <= self.backoffs_ended_at <= now
+        if run.finished is None:
+            return False
+        ended_for_all = self.backoffs_ended_at
+        ended_for_own = self.backoffs_ended_for.get(run.started.executor, 0.0)
+        return run.finished.at <= ended_for_all <= now or run.finished.at <= ended_for_own <= now
 
     def is_paused(self, node: str) -> bool:
         """Whether the node is paused, by itself or with the whole vault."""
@@ -178,6 +183,7 @@ class Ledger(Struct):
             counted_ids=self.counted_ids.copy(),
             serials=self.serials.copy(),
             upstream_serials=self.upstream_serials.copy(),
+            backoffs_ended_for=self.backoffs_ended_for.copy(),
         )
 
     def extend(self, records: Iterable[Record]) -> None:
@@ -266,6 +272,13 @@ class Ledger(Struct):
         self.counted_ids.update(record.counted_ids)
         self.last_closed_at = record.last_closed_at
         self.backoffs_ended_at = record.backoffs_ended_at
+        self.backoffs_ended_for = dict(record.backoffs_ended_for)
+
+    def _end_backoffs(self, retry: Decided) -> None:
+        if retry.executors:
+            self.backoffs_ended_for |= dict.fromkeys(retry.executors, retry.at)
+        else:
+            self.backoffs_ended_at = retry.at
 
     def _add_to_history(self, record: JobRecord) -> None:
         if record.subject:
@@ -275,7 +288,7 @@ class Ledger(Struct):
             case Decided():
                 self.counted_ids.add(record.id)
                 if record.action == "retry" and not record.subject:
-                    self.backoffs_ended_at = record.at
+                    self._end_backoffs(record)
             case Started():
                 self.runs[record.run] = Run(record)
                 self._count_request(record.subject)
@@ -285,6 +298,6 @@ class Ledger(Struct):
                 self._count_request(record.subject)
             case Finished() if record.run in self.runs:
                 self.runs[record.run] = Run(self.runs[record.run].started, record)
-                if record.outcome in ("interrupted", "trouble"):
+                if record.leaves_job_queued:
                     # We set the task note to QUEUED ourselves, so that is no person's decision.
                     self.counted_ids.add(queued_id(record.run))

@@ -32,7 +32,7 @@ class Limits:
         self.reached: dict[tuple[str, str], Reading] = {}  # it has stopped a run, until a reset
         self.shares: dict[tuple[str, str], Reading] = {}  # it says how much is used
         for run in ledger.runs.values():
-            if run.finished and not ledger.is_before_retry(run.finished, now):
+            if run.finished and not ledger.is_before_retry(run, now):
                 self._count(run.started, run.finished)
 
     def _count(self, started: Started, finished: Finished) -> None:

@@ -28,6 +28,13 @@ Outcome = Literal[
     "rejected",  # the review wants a person to look
 ]
 
+# Whom trouble is known to concern.
+Scope = Literal[
+    "unknown",  # a 429, a 403 or a 500 may be for one note alone
+    "node",  # an unknown model: all jobs of the node, and perhaps those of others
+    "executor",  # no connection, no login, no program: no note can cause it
+]
+
 # What a person is asked about.
 HoldKind = Literal[
     "start",  # may it run?
@@ -251,6 +258,7 @@ class Decided(_OfJob, frozen=True, tag="decided"):
     job: Job | None = None  # set if the decision is what makes the job
     marker_left: bool = False  # no person decided: the job's marker has left its note
     input_gone: bool = False  # no person decided: the job's input was deleted
+    executors: tuple[str, ...] = ()  # of a retry for no job: only their backoffs end, not all
 
     @property
     def is_for_removed_marker(self) -> bool:
@@ -321,6 +329,15 @@ class Finished(_OfJob, frozen=True, tag="finished"):
     limits: tuple[Limit, ...] = ()  # of its executor's subscription
     cost_is_estimated: bool = False  # it was worked out from the tokens
     cost_is_notional: bool = False  # a subscription covers it
+    scope: Scope = "unknown"  # of trouble
+    stood_in: bool = False  # a fallback made the run, in place of the job's own executor
+
+    @property
+    def leaves_job_queued(self) -> bool:
+        """Whether the run has come to nothing, and that does not count against the job."""
+        if self.outcome in ("failed", "hopeless"):
+            return self.stood_in
+        return self.outcome in ("interrupted", "trouble")
 
 
 class Overlapped(_OfJob, frozen=True, tag="overlapped"):
@@ -427,6 +444,7 @@ class Summary(_Record, frozen=True, tag="summary"):
     counted_ids: tuple[str, ...] = field(name="decided")
     last_closed_at: float = field(name="latest")
     backoffs_ended_at: float = field(default=0.0, name="woken")
+    backoffs_ended_for: dict[str, float] = {}
 
 
 JobRecord = Noticed | Decided | Started | Finished | Overlapped | SentBack | Held | Applying

@@ -3,6 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -31,6 +32,11 @@ def count(number: int, noun: str) -> str:
     if number == 1:
         return f"{number} {noun}"
     return f"{number} {noun}s"
+
+
+def day_and_time(time: datetime) -> str:
+    """A time for a message that may be read on another day."""
+    return f"{time:%Y-%m-%d %H:%M}"
 
 
 def paragraphs(parts: Iterable[str]) -> str:

@@ -202,5 +202,6 @@ def _believe_no_more(builder: PlanBuilder, until: float) -> None:
             counted_ids=(),
             last_closed_at=until,
             backoffs_ended_at=ledger.backoffs_ended_at,
+            backoffs_ended_for=ledger.backoffs_ended_for,
         )
     )

@@ -4,123 +4,154 @@ A lapsed login, a usage limit or a missing program fails every run alike. Counti
 jobs would use up all their retries in minutes. So such a run ends as "trouble": the job stays owed,
 and the executor rests. There are three kinds of rest, of which the longest holds:
 
-- After trouble, for a time that doubles while the trouble lasts. A change of the node ends it.
+- In an outage, for a time that grows while it lasts. A change of the node ends it.
 - After a limit whose reset the CLI has told, until then.
 - Once `max_utilization` of a limit is used, until its reset.
 
-When a rest after trouble is over, one run finds out whether the executor works again. The jobs take
-turns at that, since the trouble may be one job's own: see `plan/blame.py`.
+When a rest in an outage is over, one run finds out whether the executor works again. The jobs take
+turns at that, since the trouble may be one job's own. A job that is suspected of that waits alone:
+see `plan/blame.py`.
 
 Nothing is stored for this. It is worked out from the ledger's runs.
 """
 
+import itertools
 from collections.abc import Iterator
 
-from msgspec import Struct
-
 from reconcile.model.jobs import Job, JobKey
-from reconcile.model.ledger import Run
 from reconcile.model.limits import Limits, Reading, reset_awaited
 from reconcile.model.plan import Backoff
-from reconcile.model.records import Finished, Started
+from reconcile.plan.blame import Party, Trouble, parties_of, track_records
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.retries import is_unchanged
 
-# In seconds: after the first trouble in a row, the second, and so on. The last one repeats.
-DELAYS = (60.0, 120.0, 240.0, 480.0, 960.0, 1920.0, 3600.0)
+# In seconds.
+SHORTEST_REST = 60.0
+LONGEST_REST = 3600.0
+SUSPECT_DELAYS = (300.0, 1800.0, 3600.0)  # after its first refusal as one, and so on
+
+# By how much a further trouble lengthens the rest. A job's first refusal may be about that job
+# alone, and healthy ones may be waiting behind twenty such.
+_GROWTH = 2.0
+_GROWTH_AT_FIRST_REFUSAL = 1.1
 
 
-class _Streak(Struct):
-    """The runs in a row in which an executor has met trouble."""
+class _Outage:
+    """What the gates ask about the runs in a row in which an executor has met trouble."""
 
-    started: Started  # of the last of them
-    finished: Finished
-    length: int = 1
-    count: int = 0  # with those that ran in parallel
-    # The number of the last run of each job, and of each node, from 1 to `count`.
-    turns_of_jobs: dict[JobKey, int] = {}
-    turns_of_nodes: dict[str, int] = {}
-    first_met_at: dict[JobKey, float] = {}
+    def __init__(self, troubles: list[Trouble]) -> None:
+        self.last = troubles[-1]
+        self.parties: set[Party] = {trouble.party for trouble in troubles if trouble.party}
+        self.turns_of_nodes: dict[str, int] = {}  # the higher, the later it has tried
+        self.first_met_at: dict[JobKey, float] = {}
+        for turn, trouble in enumerate(troubles, start=1):
+            self.turns_of_nodes[trouble.started.node] = turn
+            self.first_met_at.setdefault(trouble.started.key, trouble.finished.at)
 
-    def add(self, started: Started, finished: Finished) -> None:
-        # Runs in parallel meet the same trouble, which counts once.
-        if self.count and started.at >= self.finished.at:
-            self.length += 1
-        self.started = started
-        self.finished = finished
-        self.count += 1
-        self.turns_of_jobs[started.key] = self.count
-        self.turns_of_nodes[started.node] = self.count
-        self.first_met_at.setdefault(started.key, finished.at)
+        self.rest = SHORTEST_REST
+        for earlier, trouble in itertools.pairwise(troubles):
+            if trouble.started.at < earlier.finished.at:
+                continue  # runs in parallel meet the same trouble, which counts once
+            may_be_its_own = trouble.party is not None and trouble.is_first_of_party
+            growth = _GROWTH_AT_FIRST_REFUSAL if may_be_its_own else _GROWTH
+            self.rest = min(self.rest * growth, LONGEST_REST)
+
+    @property
+    def may_be_one_partys(self) -> bool:
+        return self.last.party is not None and len(self.parties) == 1
 
 
 class Backoffs:
-    """The executors that rest, and those whose last run met trouble."""
+    """The executors that rest, those whose last run met trouble, and the suspects that wait."""
 
     def __init__(self, builder: PlanBuilder) -> None:
         self._builder = builder
-        self._streaks: dict[str, _Streak] = {}
-        for run in builder.ledger.runs.values():
-            self._count(run)
+        self._records = track_records(builder.ledger, builder.now)
+        self._outages = {
+            executor: _Outage(record.outage)
+            for executor, record in self._records.items()
+            if record.outage
+        }
 
+        at_limits = [(executor, rest) for executor, rest in self._rests_at_limits() if rest]
+        self._at_a_limit = {executor for executor, _ in at_limits}
+        in_outages = [(executor, self._in_outage(each)) for executor, each in self._outages.items()]
         self.by_executor: dict[str, Backoff] = {}  # those that are still left alone
-        for executor, backoff in self._rests():
+        for executor, backoff in (*at_limits, *in_outages):
             longest = self.by_executor.get(executor)
             if backoff and (longest is None or backoff.until > longest.until):
                 self.by_executor[executor] = backoff
 
+    def for_job(self, executor: str, job: Job) -> Backoff | None:
+        """The executor's rest; or else the job's own wait, if it or its node is a suspect."""
+        return self.by_executor.get(executor) or self._as_suspect(executor, job)
+
     def was_last_in_trouble(self, executor: str) -> bool:
-        """Whether its last run met trouble, even if its backoff is over."""
-        return executor in self._streaks
+        """Whether it is in an outage, even if its backoff is over."""
+        return executor in self._outages
+
+    def may_work_for(self, executor: str, job: Job) -> bool:
+        """Whether it rests for nothing but the refusal of one other job or node."""
+        outage = self._outages.get(executor)
+        if outage is None or executor in self._at_a_limit:
+            return False
+        return outage.may_be_one_partys and outage.parties.isdisjoint(parties_of(job))
+
+    def has_met_trouble(self, executor: str) -> bool:
+        """Whether any job's last run on it has."""
+        return bool(self._records[executor].turns) or executor in self._outages
 
     def last_turn(self, executor: str, job: Job) -> tuple[int, int]:
-        """How lately the job has tried an executor that is in trouble. The lowest tries next.
-
-        The node comes first: the trouble may be in its settings, and each of its slots is new.
-        """
-        streak = self._streaks[executor]
-        return streak.turns_of_nodes.get(job.node, 0), streak.turns_of_jobs.get(job.key, 0)
+        """How lately the job has met trouble on the executor. The lowest goes first."""
+        own_turn = self._records[executor].turns.get(job.key, 0)
+        if outage := self._outages.get(executor):
+            # The node comes first: the trouble may be in its settings, and each slot is a new job.
+            return outage.turns_of_nodes.get(job.node, 0), own_turn
+        # Released backlog may take weeks, so it stays last.
+        return int(job.is_backfill), own_turn
 
     def seconds_in_trouble(self, executor: str, job: Job) -> float:
         """The time from the job's first meeting with the executor's present trouble to the last."""
-        streak = self._streaks.get(executor)
-        if streak is None or job.key not in streak.first_met_at:
+        outage = self._outages.get(executor)
+        if outage is None or job.key not in outage.first_met_at:
             return 0.0
-        return streak.finished.at - streak.first_met_at[job.key]
+        return outage.last.finished.at - outage.first_met_at[job.key]
 
-    def _count(self, run: Run) -> None:
-        started = run.started
-        finished = run.finished
-        if finished is None or finished.outcome == "interrupted":
-            return  # it says nothing about the executor
-        ended_by_person = self._builder.ledger.is_before_retry(finished, self._builder.now)
-        if finished.outcome != "trouble" or ended_by_person:
-            self._streaks.pop(started.executor, None)
-            return
-        streak = self._streaks.setdefault(started.executor, _Streak(started, finished))
-        streak.add(started, finished)
-
-    def _rests(self) -> Iterator[tuple[str, Backoff | None]]:
+    def _rests_at_limits(self) -> Iterator[tuple[str, Backoff | None]]:
         limits = Limits(self._builder.ledger, self._builder.now)
         for (executor, _), reading in limits.reached.items():
             yield executor, self._at_limit(reading)
         for (executor, _), reading in limits.shares.items():
             yield executor, self._at_max_utilization(reading)
-        for executor, streak in self._streaks.items():
-            yield executor, self._after_trouble(streak)
 
-    def _after_trouble(self, streak: _Streak) -> Backoff | None:
-        builder = self._builder
-        started = streak.started
-        finished = streak.finished
-        if reset_awaited(finished.limits, told_at=finished.at):
+    def _in_outage(self, outage: _Outage) -> Backoff | None:
+        last = outage.last
+        if reset_awaited(last.finished.limits, told_at=last.finished.at):
             return None  # there is no need to guess
-        node = builder.config.nodes.get(started.node)
-        if node is None or not is_unchanged(builder.ledger, node, started.job, since=started):
-            return None  # the settings have changed, perhaps to mend this very trouble
-        delay = DELAYS[min(streak.length, len(DELAYS)) - 1]
-        until = builder.wait(start=finished.at, seconds=delay)
-        return Backoff(until, finished.message) if until else None
+        return self._after(last, last.started.job, outage.rest)
+
+    def _as_suspect(self, executor: str, job: Job) -> Backoff | None:
+        cases = self._records[executor].cases
+        if not cases:
+            return None  # the usual case, for each of thousands of jobs
+        for party in parties_of(job):
+            case = cases.get(party)
+            if case is None or not case.is_suspect:
+                continue
+            refusals = min(len(case.refused_as_suspect_at), len(SUSPECT_DELAYS))
+            # No edit of a note mends its node's trouble.
+            mendable = job if party == job.key else case.last.started.job
+            if backoff := self._after(case.last, mendable, SUSPECT_DELAYS[refusals - 1]):
+                return backoff
+        return None
+
+    def _after(self, trouble: Trouble, job: Job, seconds: float) -> Backoff | None:
+        builder = self._builder
+        node = builder.config.nodes.get(job.node)
+        if node is None or not is_unchanged(builder.ledger, node, job, since=trouble.started):
+            return None  # something has changed, perhaps to mend this very trouble
+        until = builder.wait(start=trouble.finished.at, seconds=seconds)
+        return Backoff(until, trouble.finished.message) if until else None
 
     def _at_limit(self, reading: Reading) -> Backoff | None:
         return self._until_reset(reading, reading.finished.message)
@@ -131,6 +162,8 @@ class Backoffs:
         limit = reading.limit
         if most is None or limit.used is None or limit.used < most:
             return None
+        if 0 < limit.resets_at <= reading.finished.at:
+            return None  # the share is that of a period which has ended
         name = f"{limit.name} limit" if limit.name else "limit"
         reason = f"{limit.used:.0%} of its {name} is used, and its max_utilization is {most:g}"
         return self._until_reset(reading, reason)
@@ -140,8 +173,8 @@ class Backoffs:
         reset = reading.resets_at
         if reset is None:
             # Only another run can tell whether the share has fallen.
-            until = self._builder.wait(start=told_at, seconds=DELAYS[-1])
+            until = self._builder.wait(start=told_at, seconds=LONGEST_REST)
             return Backoff(until, reason) if until else None
         # A provider whose reset is always seconds away must not be asked without a pause.
-        until = self._builder.wait(start=told_at, seconds=max(reset - told_at, DELAYS[0]))
+        until = self._builder.wait(start=told_at, seconds=max(reset - told_at, SHORTEST_REST))
         return Backoff(until, reason, resets_at=reset) if until else None

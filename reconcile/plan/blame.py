@@ -1,109 +1,184 @@
 """Whose fault trouble is: the executor's, or the job's.
 
 A provider refuses some notes for good, in the very words in which it tells of an outage. No list of
-wordings can part the two. But an executor on which other jobs succeed is not down. So trouble
-*follows* a job if the job has met it, another job has then succeeded, and the job has met it again
-soon after. Such trouble is recorded as the job's failure, which uses up its retries and leaves the
-executor to the others.
+wordings can part the two. But an executor on which other jobs succeed is not down. So:
 
-A second outage can bring about the same sequence. So the jobs that have been refused since the
-executor's last success have a say:
+- A *witness* is the success of a job that had not been refused.
+- A job that was refused before a witness, and is refused again soon after it, is a *suspect*. Its
+  trouble makes only itself wait.
+- Any other trouble begins an *outage*, in which the executor rests. Until a run gets through, all
+  trouble is the outage's, a suspect's too.
+- A suspect fails for good once several witnesses speak against it, or after a day of refusals.
 
-- If there is no other, the job is blamed.
-- If trouble has not followed one of the others, the executor seems to be down.
-- If it has followed them all, they are several bad notes, or the rest of a queue that has run into
-  a limit twice. Only time can tell, since a limit passes.
+A flaky provider brings about suspects too. So a witness counts for nothing if a job that is no
+suspect is refused after it, and all suspects are cleared when a job that was refused succeeds.
 
-It is left to time too if trouble has lately followed a job that then succeeded. The provider is
-flaky then, or lets just one run through before each pause.
+The suspect in an unknown model is the node. Its jobs wait together, and never fail for it.
 """
 
-import math
 from collections import defaultdict
 
 from msgspec import Struct
 
-from reconcile.model.jobs import JobKey
+from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import Ledger
 from reconcile.model.limits import SHOW_THAT_IT_WORKS, reset_awaited
-from reconcile.model.records import Finished, Limit, Started
+from reconcile.model.records import Finished, Started
+from reconcile.model.subjects import NO_SUBJECT
 from reconcile.plan.retries import have_same_key
 
 # In seconds.
-SUCCESS_VOUCHES_FOR = 3600.0  # that the executor still works
+WITNESS_VOUCHES_FOR = 3600.0  # that the executor still works
 LONGEST_UNTOLD_LIMIT = 86400.0  # a daily quota, whose reset the CLI does not give
 
+WITNESSES_TO_FAIL = 3
+FEWEST_REFUSALS_IN_A_DAY = 5  # or a machine that was off for that day would fail the job
 
-class _Try(Struct, frozen=True):
+# What is refused: a job, or with NO_SUBJECT a whole node.
+Party = JobKey
+
+
+def parties_of(job: Job) -> tuple[Party, Party]:
+    """The job itself, and its node."""
+    return job.key, (job.node, NO_SUBJECT)
+
+
+class Trouble(Struct, frozen=True):
+    """A run that has met trouble."""
+
     started: Started
-    ended_at: float
+    finished: Finished
+    party: Party | None  # None if it is surely the executor's
+    is_first_of_party: bool
 
 
-def is_fault_of_job(ledger: Ledger, started: Started, limits: tuple[Limit, ...]) -> bool:
-    """Whether the trouble in which a run has just ended is its job's. `limits` are the run's."""
-    if reset_awaited(limits, told_at=started.at):
-        return False
-    record = _TrackRecord(ledger, started)
-    if not record.follows(started.key):
-        return False
+class Case(Struct):
+    """What speaks against a party."""
 
-    last_success = max(success.ended_at for success in record.successes)
-    others = [
-        key
-        for key, refusals in record.refusals.items()
-        if key != started.key and refusals[-1].ended_at >= last_success
-    ]
-    has_misled_lately = started.at - record.misled_at < LONGEST_UNTOLD_LIMIT
-    if not others and not has_misled_lately:
-        return True
-    has_outlasted_limits = started.at - last_success >= LONGEST_UNTOLD_LIMIT
-    return has_outlasted_limits and all(map(record.follows, others))
+    first: Trouble
+    last: Trouble
+    witnesses: set[str] = set()  # by run id
+    refused_as_suspect_at: list[float] = []
+
+    @property
+    def is_suspect(self) -> bool:
+        return bool(self.witnesses)
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether a suspect has been tried enough."""
+        if len(self.witnesses) >= WITNESSES_TO_FAIL:
+            return True
+        times = self.refused_as_suspect_at
+        if len(times) < FEWEST_REFUSALS_IN_A_DAY:
+            return False
+        return times[-1] - times[0] >= LONGEST_UNTOLD_LIMIT
 
 
-class _TrackRecord:
-    """How the jobs have fared on the executor of a run that has just met trouble."""
+class TrackRecord:
+    """How the jobs have fared on one executor."""
 
-    def __init__(self, ledger: Ledger, latest: Started) -> None:
-        self.successes: list[_Try] = []
-        # By job: its first trouble, and all its tries in vain since. Blamed ones read as failures.
-        self.refusals: dict[JobKey, list[_Try]] = defaultdict(list)
-        self.misled_at = -math.inf  # when a job last succeeded although trouble had followed it
-        for run in ledger.runs.values():
-            if run.started.executor != latest.executor or run.finished is None:
-                continue
-            if not ledger.is_before_retry(run.finished, latest.at):
-                self._count(run.started, run.finished)
-        self._forget_if_changed(latest)
-        self.refusals[latest.key].append(_Try(latest, ended_at=math.inf))
+    def __init__(self) -> None:
+        self.outage: list[Trouble] = []  # empty if there is none
+        self.cases: dict[Party, Case] = {}
+        # The jobs whose last run met trouble. The higher the number, the later that was.
+        self.turns: dict[JobKey, int] = {}
+        self._turns_taken = 0
+        self._witness: tuple[Started, Finished] | None = None  # the last one
 
-    def follows(self, key: JobKey) -> bool:
-        """Whether the job has been refused before another's success, and again soon after it."""
-        first, *later = self.refusals[key]
+    def add(self, started: Started, finished: Finished) -> None:
+        """Count a run. They come in the order of their starts."""
+        if finished.outcome == "interrupted":
+            return  # it says nothing about the executor
+        case = self.cases.get(started.key)
+        if case and not have_same_key(case.last.started, started):
+            # What was refused is no evidence against another text, or against other settings.
+            del self.cases[started.key]
+
+        if finished.outcome == "trouble":
+            self._add_trouble(started, finished)
+        else:
+            self._add_run_that_got_through(started, finished)
+
+    def _add_run_that_got_through(self, started: Started, finished: Finished) -> None:
+        was_refused = started.key in self.cases
+        self.outage = []
+        self.turns.pop(started.key, None)
+        for party in parties_of(started.job):
+            self.cases.pop(party, None)
+
+        if finished.outcome not in SHOW_THAT_IT_WORKS:
+            return
+        if not was_refused:
+            self._witness = (started, finished)
+            return
+        # The provider refuses healthy jobs too, so the others may be just as healthy.
+        self._witness = None
+        for party, case in self.cases.items():
+            self.cases[party] = Case(case.first, case.last)
+
+    def _add_trouble(self, started: Started, finished: Finished) -> None:
+        self._turns_taken += 1
+        self.turns[started.key] = self._turns_taken
+        party = _party_refused(started, finished)
+        trouble = Trouble(started, finished, party, is_first_of_party=party not in self.cases)
+        if party is None:
+            self.outage.append(trouble)
+            return
+
+        case = self.cases.setdefault(party, Case(first=trouble, last=trouble))
+        case.last = trouble
+        if not self.outage:
+            self._hear_witness(case)
+            if case.is_suspect:
+                case.refused_as_suspect_at.append(finished.at)
+                return
+            self._dismiss_witness()
+        self.outage.append(trouble)
+
+    def _hear_witness(self, case: Case) -> None:
+        if self._witness is None or case.last.is_first_of_party:
+            return
+        started, finished = self._witness
         # A run that began before the first trouble may have got in just before an outage.
-        witnesses = [each for each in self.successes if each.started.at >= first.ended_at]
-        return any(_is_soon_after(refusal, witness) for refusal in later for witness in witnesses)
+        came_between = started.at >= case.first.finished.at
+        is_fresh = case.last.started.at <= finished.at + WITNESS_VOUCHES_FOR
+        if came_between and is_fresh:
+            case.witnesses.add(started.run)
 
-    def _count(self, started: Started, finished: Finished) -> None:
-        self._forget_if_changed(started)
-        this_try = _Try(started, finished.at)
-        if finished.outcome in SHOW_THAT_IT_WORKS:
-            if started.key in self.refusals and self.follows(started.key):
-                self.misled_at = finished.at
-            self.successes.append(this_try)
-            self.refusals.pop(started.key, None)
-        elif finished.outcome == "trouble":
-            if not reset_awaited(finished.limits, told_at=finished.at):
-                self.refusals[started.key].append(this_try)
-        elif finished.outcome == "failed" and started.key in self.refusals:
-            self.refusals[started.key].append(this_try)
-
-    def _forget_if_changed(self, started: Started) -> None:
-        """What was refused is no evidence against another text, or against other settings."""
-        refusals = self.refusals.get(started.key)
-        if refusals and not have_same_key(refusals[-1].started, started):
-            del self.refusals[started.key]
+    def _dismiss_witness(self) -> None:
+        """What the suspects have met since that success may have been the start of an outage."""
+        if self._witness is None:
+            return
+        started, _ = self._witness
+        self._witness = None
+        for case in self.cases.values():
+            case.witnesses.discard(started.run)
+            if not case.is_suspect:
+                case.refused_as_suspect_at.clear()
 
 
-def _is_soon_after(refusal: _Try, success: _Try) -> bool:
-    is_after = refusal.ended_at >= success.ended_at
-    return is_after and refusal.started.at <= success.ended_at + SUCCESS_VOUCHES_FOR
+def _party_refused(started: Started, finished: Finished) -> Party | None:
+    if finished.scope == "executor" or reset_awaited(finished.limits, told_at=finished.at):
+        return None
+    job, node = parties_of(started.job)
+    return node if finished.scope == "node" else job
+
+
+def track_records(ledger: Ledger, now: float) -> dict[str, TrackRecord]:
+    """By executor. One that has made no run has an empty record."""
+    records: dict[str, TrackRecord] = defaultdict(TrackRecord)
+    for run in ledger.runs.values():
+        if run.finished and not ledger.is_before_retry(run, now):
+            records[run.started.executor].add(run.started, run.finished)
+    return records
+
+
+def is_fault_of_job(ledger: Ledger, trouble: Finished) -> bool:
+    """Whether a job is to fail for good, in place of this record of trouble."""
+    started = ledger.runs[trouble.run].started
+    record = track_records(ledger, trouble.at)[started.executor]
+    record.add(started, trouble)
+    if record.outage or _party_refused(started, trouble) != started.key:
+        return False
+    return record.cases[started.key].is_proven

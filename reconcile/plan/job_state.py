@@ -29,6 +29,7 @@ The tick takes the last six at once, in `lifecycle/advance.py`. Each record move
                  ignored                                      ignore
                  failed, interrupted, trouble                 work or review again
                  hopeless, or failed or cut short too often   fail; but ask, if it was a review
+                 a stand-in's failure, however often          work or review again
                  any, of a job that was cancelled meanwhile   cancel
     Overlapped, SentBack                                      work
     Held                                                      held
@@ -113,7 +114,9 @@ class JobState(Struct):
 
     # Counters.
     attempts: int = 0  # work runs in all, for the task note
-    failures: int = 0  # in a row
+    failures: int = 0  # in a row, of its own executor
+    stand_in_failures: tuple[str, ...] = ()  # the same of fallbacks: for each, who it was
+    spent_stand_ins: tuple[str, ...] = ()  # the fallbacks that have no tries left
     failed_at: float = 0.0  # if the last run failed: when
     interruptions: int = 0  # in a row
     overlaps: int = 0
@@ -124,6 +127,12 @@ class JobState(Struct):
     def last_id(self) -> str:
         """The id by which a person answers the job; empty if it has none yet."""
         return self.runs[-1] if self.runs else ""
+
+    @property
+    def failures_of_last_executor(self) -> int:
+        """The failures in a row of whoever made its last run."""
+        executor = self.last_run.executor if self.last_run else ""
+        return self.stand_in_failures.count(executor) or self.failures
 
     @property
     def awaits_answer(self) -> bool:
@@ -181,7 +190,7 @@ def _start(state: JobState, record: Started) -> None:
     if record.role == "work":
         if state.last_work and not have_same_key(state.last_work, record):
             # The input or the node has changed, so the earlier bad luck says nothing.
-            state.failures = 0
+            _forget_failures(state)
             state.interruptions = 0
         if not state.staged_run:
             state.staged_since = record.at
@@ -221,6 +230,7 @@ def _finish(state: JobState, record: Finished, node: Node | None) -> None:
     if record.outcome != "interrupted":
         state.interruptions = 0
 
+    max_retries = node.max_retries if node else 0
     match record.outcome:
         case "ok":
             _stage(state, record)
@@ -235,10 +245,11 @@ def _finish(state: JobState, record: Finished, node: Node | None) -> None:
             state.feedback += (f"You asked: {record.message}",)
         case "ignored":
             state.step = "ignore"
+        case "failed" | "hopeless" if record.stood_in:
+            _count_against_stand_in(state, record, state.last_run.executor, max_retries)
         case "failed" | "hopeless":
             state.failures += 1
             state.failed_at = record.at
-            max_retries = node.max_retries if node else 0
             if record.outcome == "hopeless" or state.failures > max_retries:
                 _give_up(state)
         case "trouble":
@@ -259,7 +270,24 @@ def _stage(state: JobState, record: Finished) -> None:
     state.has_changes = record.has_changes
     state.staged_file_ids = record.file_ids
     state.changes_node_state = record.changes_node_state
+    _forget_failures(state)
+
+
+def _forget_failures(state: JobState) -> None:
     state.failures = 0
+    state.stand_in_failures = ()
+    state.spent_stand_ins = ()
+
+
+def _count_against_stand_in(
+    state: JobState, record: Finished, executor: str, max_retries: int
+) -> None:
+    """Without a fallback the job would only have waited, so a fallback cannot fail it for good."""
+    state.stand_in_failures += (executor,)
+    if record.outcome == "hopeless" or state.stand_in_failures.count(executor) > max_retries:
+        state.spent_stand_ins += (executor,)
+    else:
+        state.failed_at = record.at
 
 
 def _take_criticism(state: JobState, record: Finished, node: Node | None) -> None:
@@ -359,7 +387,7 @@ def _send_to_work(state: JobState, record: Decided, asked: HoldKind | None) -> N
         state.staged_run = ""
         state.was_sent_back = False
 
-    state.failures = 0
+    _forget_failures(state)
     state.failed_at = 0.0
     state.interruptions = 0
     state.overlaps = 0

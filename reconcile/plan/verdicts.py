@@ -8,6 +8,7 @@ from reconcile.config.types import Config, Node
 from reconcile.model import subjects
 from reconcile.model.plan import Plan, State
 from reconcile.model.records import Closed
+from reconcile.model.text import day_and_time
 
 
 class Verdict(Struct, frozen=True):
@@ -22,7 +23,7 @@ class Verdict(Struct, frozen=True):
 def how_it_closed(config: Config, plan: Plan, node: Node, closed: Closed) -> str:
     """What became of a job, in words."""
     # A task note of AI4PKM's may give no time.
-    when = f"{config.local(closed.at):%Y-%m-%d %H:%M}" if closed.at else "an earlier day"
+    when = day_and_time(config.local(closed.at)) if closed.at else "an earlier day"
     if closed.outcome != "done":
         return f"{closed.outcome} on {when}: {closed.reason}"
 

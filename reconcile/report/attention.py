@@ -10,7 +10,7 @@ from reconcile.model.gates import Gate
 from reconcile.model.ledger import JobHistory, Ledger
 from reconcile.model.plan import Plan, PlannedJob
 from reconcile.model.records import Held, Started
-from reconcile.model.text import count, one_line
+from reconcile.model.text import count, day_and_time, one_line
 from reconcile.report import source_warnings
 
 _LONGEST_REASON = 400
@@ -47,12 +47,17 @@ def gather(config: Config, plan: Plan, warnings: list[Problem], now: float) -> l
     for planned in plan.jobs:
         if planned.traits.needs_person:
             items.append(_of_job(plan.ledger, planned))
-        elif planned.state == "held" or planned.gate is Gate.BUDGET:
+        elif planned.state == "held" or planned.gate is Gate.BUDGET or _is_suspect(plan, planned):
             groups[_Group(planned.job.node, planned.gate, planned.reason)] += 1
 
     today = f"{config.local(now):%Y-%m-%d}"
     items += [_of_group(group, size, today) for group, size in groups.items()]
     return items
+
+
+def _is_suspect(plan: Plan, planned: PlannedJob) -> bool:
+    """Whether it waits after trouble, though its executor does not rest."""
+    return planned.gate is Gate.BACKOFF and planned.executor not in plan.backoffs
 
 
 def _of_config_error(error: Problem) -> Item:
@@ -80,7 +85,7 @@ def _of_rest(config: Config, plan: Plan, executor: str) -> Item:
         # The time of its next try is left out, since that is soon out of date.
         key = (executor, _first_run_in_trouble(plan.ledger, executor))
         return Item(key, f"{executor} is resting: {backoff.reason}")
-    reset = f"{config.local(backoff.resets_at):%Y-%m-%d %H:%M}"
+    reset = day_and_time(config.local(backoff.resets_at))
     text = f"{executor} is resting: its limit resets at {reset} ({backoff.reason})"
     return Item((executor, reset), text)
 
@@ -123,4 +128,7 @@ def _of_group(group: _Group, size: int, today: str) -> Item:
     if group.gate is Gate.BUDGET:
         # A spent budget is news once a day, however many nodes it stops.
         return Item(key=(group.reason, today), text=text)
+    if group.gate is Gate.BACKOFF:
+        # A provider's words may differ with each try, which is no news.
+        return Item(key=(group.node, "is refused"), text=text)
     return Item(key=(group.node, group.reason), text=text)

@@ -277,6 +277,14 @@ def test_a_dead_link_holds_up_no_other_and_then_fails(lab, site):
     lab.write("In/good.md", site.serve("/a", article()))
     next_poll(lab)
     assert lab.names("Clips") == ["good.md"]
+
+    # Now only the dead link waits, until two more have got through.
+    for name in "bc":
+        lab.write(f"In/{name}.md", site.serve(f"/{name}", article()))
+        lab.tick()
+        assert f"{name}.md" in lab.names("Clips")
+        lab.wait(HOUR / 2)
+        lab.tick()
     assert lab.states() == ["failed"]
 
 

@@ -4,6 +4,9 @@ import json
 import time
 from datetime import UTC, datetime
 
+import pytest
+
+from tests.support.builders import HOUR
 from tests.support.lab import COPY, DAY, executable, script
 
 NODE = {"name": "A", "prompt": "Do it.", "input_path": "In", "output_path": "Out"}
@@ -23,10 +26,13 @@ echo '{json.dumps(SUCCESS)}'
 """
 
 
+def executors(lab, error=REFUSAL["result"], spare=COPY):
+    cli = executable(lab.home / "cli", CLI.replace(REFUSAL["result"], error))
+    return {"claude_code": {"binary": str(cli)}, "spare": {"command": script(spare)}}
+
+
 def configure(lab, **keys):
-    cli = executable(lab.home / "cli", CLI)
-    executors = {"claude_code": {"binary": str(cli)}, "spare": {"command": script(COPY)}}
-    lab.configure(NODE | keys, executors=executors)
+    lab.configure(NODE | keys, executors=executors(lab))
 
 
 def reach_limit(lab):
@@ -39,7 +45,7 @@ def reach_limit(lab):
 
 
 def test_a_note_that_is_always_refused_fails_and_starves_no_other(lab):
-    configure(lab)
+    lab.configure(NODE, executors=executors(lab, "Please run /login. API Error: 403"))
     lab.write("In/bad.md", "refuse\n")
     lab.tick()
     lab.fill(3)
@@ -50,7 +56,8 @@ def test_a_note_that_is_always_refused_fails_and_starves_no_other(lab):
     assert lab.names("Out") == ["0 - A.md", "1 - A.md", "2 - A.md"]
     assert lab.states() == ["failed"]
     error = lab.properties(lab.task("bad"))["error"]
-    assert "429" in error
+    assert "403" in error
+    assert "log" not in error
     assert "works for other jobs" in error
 
 
@@ -81,3 +88,86 @@ def test_a_fallback_does_a_run_by_hand_in_the_same_tick(lab):
     lab.write("In/next.md", "text\n")
     [job] = lab.json("--dry-run")["jobs"]
     assert f"spare stands in for claude_code, which rests until {reset}" in job["reason"]
+
+
+def test_no_connection_fails_no_job(lab):
+    lab.configure(NODE, executors=executors(lab, "API Error: Connection error."))
+    lab.write("In/bad.md", "refuse\n")
+    for number in range(5):
+        lab.tick()
+        lab.write(f"In/{number}.md", f"{number}\n")
+        lab.wait(HOUR)
+    assert len(lab.names("Out")) == 4
+    assert lab.task_status("bad") == "QUEUED"
+
+
+def test_an_unknown_model_fails_no_job_and_holds_up_no_other_node(lab):
+    error = "There is an issue with the selected model (opsu)"
+    lab.configure(NODE, NODE | {"name": "B", "input_path": "Bad"}, executors=executors(lab, error))
+    lab.write("Bad/bad.md", "refuse\n")
+    for number in range(5):
+        lab.tick()
+        lab.write(f"In/{number}.md", f"{number}\n")
+        lab.wait(HOUR)
+    assert sorted(lab.tick()) == ["claude:Bad/bad.md", "claude:In/4.md"]
+    assert lab.task_status("bad") == "QUEUED"
+    assert lab.json("status")["resting"] == {}
+    assert "unknown model" in lab.read(lab.config().settings.dashboard)
+
+
+def test_a_retry_ends_the_wait_of_a_suspect(lab):
+    configure(lab)
+    lab.write("In/bad.md", "refuse\n")
+    lab.tick()
+    lab.fill(1)
+    lab.cli("run", "A", "--input", "In/0.md", code={0, 1})
+    lab.tick()
+    assert "works for other jobs, but not for this one" in lab.cli("status")
+    lab.cli("retry", "A")
+    assert lab.tick() == ["claude:In/bad.md"]
+
+
+def test_a_job_that_its_stand_in_cannot_do_waits_for_its_own_executor(lab):
+    node = NODE | {"fallback_executors": "spare", "max_retries": 0}
+    lab.configure(node, executors=executors(lab, spare="exit 1"))
+    reach_limit(lab)
+    lab.fill(1)
+    assert lab.tick() == ["claude:In/0.md", "A:In/0.md"]
+    assert lab.task_status() == "QUEUED"
+    lab.wait(DAY)
+    assert lab.tick() == []
+
+    (lab.home / "limit").unlink()
+    lab.wait(2 * DAY)
+    assert lab.tick() == ["claude:In/0.md"]
+    assert lab.task_status() == "COMPLETED"
+
+
+@pytest.mark.parametrize(
+    ("default", "own", "fallbacks"),
+    [
+        ({}, {}, ("codex_cli",)),
+        ({}, {"executor": "Claude-Code"}, ("codex_cli",)),
+        ({}, {"executor": "spare"}, ()),
+        ({"executor": "spare"}, {"executor": "spare"}, ("codex_cli",)),
+        ({"executor": "spare"}, {"executor": "claude_code"}, ()),
+        ({}, {"executor": "spare", "fallback_executors": "gemini_cli"}, ("gemini_cli",)),
+    ],
+)
+def test_the_default_fallbacks_are_for_the_default_executor(lab, default, own, fallbacks):
+    defaults = default | {"fallback_executors": ["codex_cli"]}
+    lab.configure(NODE | own, defaults=defaults, executors=executors(lab))
+    assert lab.config().nodes["A"].fallback_executors == fallbacks
+
+
+def test_a_retry_of_one_node_ends_only_the_rests_of_its_executors(lab):
+    other = NODE | {"name": "B", "executor": "spare", "input_path": "Other", "max_retries": 0}
+    lab.configure(NODE, other, executors=executors(lab, spare="exit 1"))
+    reach_limit(lab)
+    lab.fill(1)
+    lab.write("Other/b.md", "text\n")
+    lab.tick()
+    lab.cli("retry", "B")
+    assert lab.tick() == ["B:Other/b.md"]
+    lab.cli("retry", "A")
+    assert lab.tick() == ["claude:In/0.md"]

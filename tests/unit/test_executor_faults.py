@@ -92,3 +92,20 @@ def test_a_busy_minute_is_still_a_limit():
 
 def test_a_model_that_is_missing_for_want_of_a_login_asks_for_the_login():
     assert failures.with_error(Report(), "Model not found: a/b", failures.UNAUTHORIZED).needs_login
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "scope"),
+    [
+        (429, "Slow down", "unknown"),
+        (403, "Please run /login", "unknown"),
+        (500, "Oops", "unknown"),
+        (404, "model not found", "node"),
+        (401, "Bad key", "executor"),
+        (None, "Not logged in", "executor"),
+        (None, "Connection error.", "executor"),
+        (400, "This organization has been disabled.", "executor"),
+    ],
+)
+def test_how_far_trouble_is_known_to_reach(status, message, scope):
+    assert failures.with_error(Report(), message, status).scope == scope

@@ -10,7 +10,17 @@ from reconcile.model.gates import Gate
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import WHOLE_VAULT, Decided, Limit
 from reconcile.report.attention import gather
-from tests.support.builders import DAY, HOUR, MINUTE, Sketch, by_hand, decided, finished, watcher
+from tests.support.builders import (
+    DAY,
+    HOUR,
+    MINUTE,
+    Sketch,
+    by_hand,
+    config_of,
+    decided,
+    finished,
+    watcher,
+)
 
 COMMAND = {"command": ["true"]}
 SPARING = {"fake": COMMAND | {"max_utilization": 0.8}}
@@ -78,6 +88,17 @@ def test_no_edit_ends_the_rest_but_a_retry_does():
     assert rests(sketch) == {}
 
 
+def test_a_retry_for_one_executor_leaves_the_others_resting_also_after_a_compaction():
+    sketch = with_files(watcher())
+    reach_limit(sketch)
+    reach_limit(sketch, executor="other")
+    sketch.record(Decided(sketch.now, WHOLE_VAULT, "", "typed", "retry", executors=("fake",)))
+    records = essentials(sketch.ledger, sketch.now)
+    sketch.ledger = Ledger()
+    sketch.record(*records)
+    assert list(rests(sketch)) == ["other"]
+
+
 def test_a_later_success_ends_the_rest_but_not_one_in_parallel():
     sketch = with_files(watcher())
     refused, parallel = sketch.job("A:In/a"), sketch.job("A:In/b")
@@ -103,7 +124,13 @@ def test_the_dashboard_gives_the_reset():
 
 @pytest.mark.parametrize(
     ("used", "reset_in", "rest"),
-    [(0.79, DAY, None), (None, DAY, None), (0.8, DAY, DAY), (0.9, -DAY, HOUR)],
+    [
+        (0.79, DAY, None),
+        (None, DAY, None),
+        (0.8, DAY, DAY),
+        (0.9, -5, None),
+        (0.9, 400 * DAY, HOUR),
+    ],
 )
 def test_a_share_that_a_success_reports(used, reset_in, rest):
     sketch = with_files(watcher(), executors=SPARING)
@@ -236,3 +263,63 @@ def test_a_run_by_hand_tries_the_first_and_then_its_fallback_at_any_hour():
         assert planned.state == "ready"
         assert planned.executor == executor
         sketch.run(typed, "trouble")
+
+
+def with_refused_note(**fields):
+    sketch = with_files(watcher(fallback_executors="other"))
+    sketch.run(sketch.job("A:In/a"), "trouble", **fields)
+    return sketch
+
+
+def test_one_refusal_moves_only_its_own_job_until_another_has_tried():
+    sketch = with_refused_note()
+    assert sketch.planned("A:In/a").executor == "other"
+    assert "another job tries it first" in sketch.planned("A:In/b").reason
+    sketch.wait(MINUTE)
+    probe = sketch.planned("A:In/b")
+    assert probe.executor == "fake"
+    sketch.run(probe.job, "trouble")
+    assert sketch.planned("A:In/c").executor == "other"
+
+
+def test_trouble_that_no_note_can_cause_needs_no_second_try():
+    assert with_refused_note(scope="executor").planned("A:In/b").executor == "other"
+
+
+def fail_as_stand_in(sketch, executor, outcome):
+    planned = sketch.planned("A:In/b")
+    assert (planned.state, planned.executor) == ("ready", executor)
+    run = sketch.start(planned.job, executor=executor)
+    sketch.record(finished(outcome, run, planned.job, sketch.now, stood_in=True))
+
+
+def test_a_stand_in_without_tries_passes_the_job_on_and_at_last_back():
+    sketch = with_fallbacks(max_retries=1)
+    fail_as_stand_in(sketch, "other", "failed")
+    assert sketch.planned("A:In/b").gate is Gate.RETRY
+    sketch.wait(MINUTE)
+    fail_as_stand_in(sketch, "other", "failed")
+    fail_as_stand_in(sketch, "third", "hopeless")
+    sketch.wait(DAY)
+    assert "other and third could not do it" in sketch.planned("A:In/b").reason
+
+    sketch.wait(2 * DAY)
+    planned = sketch.planned("A:In/b")
+    assert (planned.state, planned.executor) == ("ready", "fake")
+    sketch.run(planned.job, "failed")
+    assert sketch.planned("A:In/b").gate is Gate.RETRY
+
+
+def test_an_edit_gives_a_stand_in_new_tries():
+    sketch = with_fallbacks()
+    fail_as_stand_in(sketch, "other", "hopeless")
+    sketch.put("In/b.md", digest="shorter")
+    fail_as_stand_in(sketch, "other", "failed")
+    assert sketch.planned("A:In/b").executor == "other"
+
+
+def test_a_worker_that_names_its_executor_has_no_fallback():
+    workers = [{"executor": "fake"}, {"label": "Any"}]
+    nodes = config_of(watcher(fallback_executors="other", workers=workers)).nodes
+    assert nodes["A-fake"].fallback_executors == ()
+    assert nodes["A-Any"].fallback_executors == ("other",)

@@ -118,6 +118,7 @@ FIELDS_BY_TAG = {
         "job": JOB,
         "marker_left": True,
         "input_gone": True,
+        "executors": ["codex_cli"],
     },
     "forgotten": {"ids": ["told-1"]},
     "started": {
@@ -157,6 +158,8 @@ FIELDS_BY_TAG = {
         "limits": [{"name": "seven_day", "resets_at": 9.0, "used": 1.0, "is_reached": True}],
         "cost_is_estimated": True,
         "cost_is_notional": True,
+        "scope": "node",
+        "stood_in": True,
     },
     "overlapped": {**OF_JOB, "run": "r1", "reason": "both changed it"},
     "sent_back": {**OF_JOB, "run": "r1", "feedback": "Mend it."},
@@ -194,6 +197,7 @@ FIELDS_BY_TAG = {
         "decided": ["c1"],
         "latest": 1.5,
         "woken": 2.5,
+        "backoffs_ended_for": {"codex_cli": 2.5},
     },
 }
 

@@ -60,11 +60,18 @@ def candidate_for(snapshot: Snapshot, node: Node, job: Job, state: JobState) -> 
     """The job with what several gates need to know of its next run."""
     file = snapshot.files.get(job.path)
     properties = (file and file.properties) or {}
-    if state.step == "review" and node.review:
-        return Candidate(node, job, state, file, properties, "review", node.review.executor)
+    role: Role = "review" if state.step == "review" and node.review else "work"
+    executor = own_executor(snapshot, node, job, role)
+    return Candidate(node, job, state, file, properties, role, executor)
+
+
+def own_executor(snapshot: Snapshot, node: Node, job: Job, role: Role) -> str:
+    """Who makes such a run of the job, unless a fallback stands in."""
+    if role == "review" and node.review:
+        return node.review.executor
+    file = snapshot.files.get(job.path)
     of_workflow = snapshot.executors.get((node.id, node.prompt_folder_for(job.path)), "")
-    executor = work_executor(node, properties, of_workflow)
-    return Candidate(node, job, state, file, properties, "work", executor)
+    return work_executor(node, (file and file.properties) or {}, of_workflow)
 
 
 def work_executor(node: Node, properties: dict[str, Any], of_workflow: str) -> str:

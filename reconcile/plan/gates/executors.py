@@ -5,8 +5,9 @@ from collections import defaultdict
 from reconcile.config.types import Config, Node
 from reconcile.model import hours
 from reconcile.model.plan import PlannedJob
-from reconcile.model.text import as_text, lookup, one_line
+from reconcile.model.text import as_text, day_and_time, lookup, one_line
 from reconcile.plan.gates.base import Candidate, GateContext, Stop
+from reconcile.plan.retries import is_unchanged
 
 _LONGEST_CAUSE = 200  # characters
 
@@ -23,21 +24,40 @@ def _own_hours(config: Config, executor: str) -> str:
 
 def let_fallback_stand_in(context: GateContext, candidate: Candidate) -> None:
     """If the job's executor rests, give the run to the first of its fallbacks that can start."""
-    resting = candidate.executor
-    backoff = context.backoffs.by_executor.get(resting)
-    if backoff is None or candidate.is_forced or not _may_fall_back(context, candidate):
+    if not candidate.node.fallback_executors or candidate.is_forced:
         return
-    free = (
-        name for name in candidate.node.fallback_executors if _is_free(context, candidate, name)
-    )
-    fallback = next(free, None)
+    resting = candidate.executor
+    backoff = context.backoffs.for_job(resting, candidate.job)
+    if backoff is None or not _may_fall_back(context, candidate):
+        return
+    if context.backoffs.may_work_for(resting, candidate.job):
+        return  # one refused note must not send all the others to another provider
+    spent = _spent_stand_ins(context, candidate)
+    unspent = (name for name in candidate.node.fallback_executors if name not in spent)
+    fallback = next((name for name in unspent if _is_free(context, candidate, name)), None)
     if fallback is None:
         return
-    # With the date, since the task note is read on later days too.
-    until = f"{context.builder.config.local(backoff.until):%Y-%m-%d %H:%M}"
+
+    why = "which works only for other jobs"
+    if resting in context.backoffs.by_executor:
+        # With the date, since the task note is read on later days too.
+        why = f"which rests until {day_and_time(context.builder.config.local(backoff.until))}"
     cause = one_line(backoff.reason, _LONGEST_CAUSE).rstrip(".")
     candidate.executor = fallback
-    candidate.stands_in = f"{fallback} stands in for {resting}, which rests until {until}: {cause}."
+    candidate.stands_in = f"{fallback} stands in for {resting}, {why}: {cause}."
+
+
+def _spent_stand_ins(context: GateContext, candidate: Candidate) -> tuple[str, ...]:
+    """The fallbacks that have used up their tries on the job as it is now."""
+    state = candidate.state
+    if not state.spent_stand_ins or state.last_work is None:
+        return ()
+    ledger = context.builder.ledger
+    if candidate.role == "work" and not is_unchanged(
+        ledger, candidate.node, candidate.job, since=state.last_work
+    ):
+        return ()
+    return state.spent_stand_ins
 
 
 def _may_fall_back(context: GateContext, candidate: Candidate) -> bool:
@@ -53,7 +73,7 @@ def _may_fall_back(context: GateContext, candidate: Candidate) -> bool:
 
 
 def _is_free(context: GateContext, candidate: Candidate, executor: str) -> bool:
-    if executor in context.backoffs.by_executor:
+    if context.backoffs.for_job(executor, candidate.job):
         return False
     return _hours_allow(context, candidate, executor)
 
@@ -73,17 +93,28 @@ def _hours_allow(context: GateContext, candidate: Candidate, executor: str) -> b
 def resting(context: GateContext, candidate: Candidate) -> Stop | None:
     """See `plan/backoffs.py`."""
     executor = candidate.executor
-    backoff = context.backoffs.by_executor.get(executor)
+    backoff = context.backoffs.for_job(executor, candidate.job)
     if backoff is None or candidate.is_forced:
         return None
-    until = context.builder.format_time(backoff.until)
-    reason = f"{executor} rests until {until}: {backoff.reason}"
+    if executor in context.backoffs.by_executor:
+        until = context.builder.format_time(backoff.until)
+        reason = f"{executor} rests until {until}: {backoff.reason}"
+    else:
+        # Without the time of its next try, since the dashboard shows this too.
+        reason = f"{executor} works for other jobs, but not for this one so far: {backoff.reason}"
     if candidate.node.fallback_executors:
-        if _may_fall_back(context, candidate):
-            reason += " (its fallbacks rest too, or are outside their hours)"
-        else:
-            reason += " (no fallback stands in where an executor was chosen)"
+        reason += f" ({_why_no_fallback(context, candidate)})"
     return Stop("waiting", reason, backoff.until)
+
+
+def _why_no_fallback(context: GateContext, candidate: Candidate) -> str:
+    if not _may_fall_back(context, candidate):
+        return "no fallback stands in where an executor was chosen"
+    if context.backoffs.may_work_for(candidate.executor, candidate.job):
+        return "before a fallback stands in, another job tries it first"
+    if spent := _spent_stand_ins(context, candidate):
+        return f"{' and '.join(spent)} could not do it, and no other fallback is free"
+    return "its fallbacks rest too, or are outside their hours"
 
 
 def outside_hours(context: GateContext, candidate: Candidate) -> Stop | None:
@@ -105,11 +136,11 @@ def outside_hours(context: GateContext, candidate: Candidate) -> Stop | None:
 
 
 def take_turns_at_trying(context: GateContext, jobs: list[PlannedJob]) -> None:
-    """Reorder the jobs of each executor in trouble, within the places that they have."""
+    """Put the jobs that have met trouble last, within the places that their executor's have."""
     backoffs = context.backoffs
     places = defaultdict(list)  # by executor
     for place, planned in enumerate(jobs):
-        if planned.state == "ready" and backoffs.was_last_in_trouble(planned.executor):
+        if planned.state == "ready" and backoffs.has_met_trouble(planned.executor):
             places[planned.executor].append(place)
 
     for own_places in places.values():

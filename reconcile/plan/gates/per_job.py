@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from reconcile.model.gates import Gate
 from reconcile.model.jobs import Job
 from reconcile.model.plan import PlannedJob
-from reconcile.model.records import Finished, Noticed
+from reconcile.model.records import Noticed
 from reconcile.model.snapshot import File
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import backlog, ordering, triggers
@@ -151,15 +151,6 @@ def _owed_since(context: GateContext, candidate: Candidate) -> float:
     if candidate.job.kind is SubjectKind.SLOT:
         return candidate.job.slot_time
     state = candidate.state
-    if state.failures and state.last_run and _has_met_trouble(context, candidate.job):
-        # It may have been blamed wrongly. If a provider refuses the run after each success, and
-        # that were always this job's, it would soon have no retry left.
-        return state.last_run.at
     if state.noticed_at:
         return state.noticed_at
     return candidate.file.since if candidate.file else 0.0
-
-
-def _has_met_trouble(context: GateContext, job: Job) -> bool:
-    history = context.builder.ledger.history_of(job.key)
-    return any(isinstance(record, Finished) and record.outcome == "trouble" for record in history)

@@ -35,7 +35,7 @@ def retry_delay(context: GateContext, candidate: Candidate) -> Stop | None:
     ):
         return None  # someone has mended the input or the node, and wants to see the result
 
-    delay = RETRY_DELAYS[min(state.failures, len(RETRY_DELAYS)) - 1]
+    delay = RETRY_DELAYS[min(state.failures_of_last_executor, len(RETRY_DELAYS)) - 1]
     until = builder.wait(start=state.failed_at, seconds=delay)
     if until is None:
         return None

@@ -16,7 +16,7 @@ from reconcile.model.plan import Plan, PlannedJob
 from reconcile.model.records import Closed
 from reconcile.model.snapshot import File
 from reconcile.model.subjects import SubjectKind
-from reconcile.model.text import count
+from reconcile.model.text import count, day_and_time
 from reconcile.plan import backlog, copies, windows
 from reconcile.plan.batch_inputs import Batch, as_input, is_owed_late, takes_processed_files
 from reconcile.plan.builder import PlanBuilder
@@ -96,7 +96,7 @@ class BatchTrigger(ScheduleTrigger):
         if closed and is_processed and not takes_processed_files(node):
             return Verdict(node.id, "done", how_it_closed(config, plan, node, closed), path)
         slot = config.local(plan.next_slots[node.id])
-        return Verdict(node.id, "waiting", f"it goes into the slot of {slot:%Y-%m-%d %H:%M}", path)
+        return Verdict(node.id, "waiting", f"it goes into the slot of {day_and_time(slot)}", path)
 
 
 def _close_files_from_before(builder: PlanBuilder, node: Node) -> None:
@@ -120,7 +120,7 @@ def _verdict_of_next_window(
     config: Config, plan: Plan, node: Node, path: str, file: File
 ) -> Verdict:
     def local(time: float) -> str:
-        return f"{config.local(time):%Y-%m-%d %H:%M}"
+        return day_and_time(config.local(time))
 
     if windows.is_own_work(config, plan.ledger, node, path, file.digest):
         return Verdict(node.id, "not matching", "it is the node's own output", path)

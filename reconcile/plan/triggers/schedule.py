@@ -15,6 +15,7 @@ from reconcile.model.records import Closed, FileSeen, Noticed, Reopened
 from reconcile.model.schedule import slots_before
 from reconcile.model.snapshot import TaskNote
 from reconcile.model.subjects import SubjectKind
+from reconcile.model.text import day_and_time
 from reconcile.plan.builder import CLOCK_SLACK, PlanBuilder
 from reconcile.plan.file_times import WIDEST_ZONE_GAP
 from reconcile.plan.job_state import JobState
@@ -54,7 +55,7 @@ class ScheduleTrigger(Trigger):
         return node.cron
 
     def why_nothing_for_node(self, config: Config, plan: Plan, node: Node) -> str:
-        return f"its next slot is {config.local(plan.next_slots[node.id]):%Y-%m-%d %H:%M}"
+        return f"its next slot is {day_and_time(config.local(plan.next_slots[node.id]))}"
 
 
 def is_late(job: Job, now: float) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from reconcile.config.types import Executor
-from reconcile.model.records import Limit
+from reconcile.model.records import Limit, Scope
 
 PROMPT_FILE = "prompt"  # in a run's scratch folder
 
@@ -92,6 +92,8 @@ class Report(Struct, frozen=True, kw_only=True):
     error: str = ""  # why the run failed
     trouble: str = ""  # set in place of `error` when it is the executor's: login, limit, network
     needs_login: bool = False  # of trouble: waiting will not mend it
+    scope: Scope = "unknown"  # of trouble
+    as_refusal: str = ""  # other words for the trouble, should it prove to be the job's
     is_hopeless: bool = False  # of an error: a retry would end the same
     warnings: tuple[str, ...] = ()  # they stand until a later run goes without them
     refused: tuple[str, ...] = ()  # the tools that its permission mode refused

@@ -4,7 +4,7 @@ A failed job uses up an attempt. Trouble (a lapsed login, a disabled account, an
 limit, a failing provider, no network) is not the job's fault: the attempt is given back, and all
 jobs of that executor wait. The CLIs have no common code for it, so it is recognised by the HTTP
 status and by the wording of the error. No list of wordings is complete, and the planner makes up
-for that: trouble that follows one job is that job's.
+for that: trouble that follows one job is that job's, unless its `scope` rules that out.
 
 Only the CLI's own error messages may be judged so. If an agent's words were, a note about rate
 limits could stop the executor.
@@ -114,21 +114,26 @@ def with_error(report: Report, message: str, status: Any = None) -> Report:
         return with_failure(replace(report, is_hopeless=True), message)
     if _REFUSED_REQUEST_WORDS.search(message):
         return with_failure(report, message)
+    of_executor = replace(report, scope="executor")
     if _ACCOUNT_WORDS.search(message):
-        return _with_remedy(report, f"the account cannot be used: {message}", _ACCOUNT_REMEDY)
+        return _with_remedy(of_executor, f"the account cannot be used: {message}", _ACCOUNT_REMEDY)
     if _MODEL_WORDS.search(message) and status != UNAUTHORIZED:  # without a login, none is known
-        return _with_remedy(report, f"unknown model: {message}", _MODEL_REMEDY)
+        of_node = replace(report, scope="node")
+        return _with_remedy(of_node, f"unknown model: {message}", _MODEL_REMEDY)
 
     # Limits come before logins: a used-up quota can arrive as a 403, or with advice to log in.
     is_limit = status in (_PAYMENT_REQUIRED, _TOO_MANY_REQUESTS) or _LIMIT_WORDS.search(message)
     if is_limit and status != UNAUTHORIZED:
         return _with_trouble(report, f"rate or usage limit: {message}")
-    if status in (UNAUTHORIZED, _FORBIDDEN) or _LOGIN_WORDS.search(message):
-        return _with_trouble(replace(report, needs_login=True), f"not logged in: {message}")
+    if status == _FORBIDDEN:
+        refused = replace(report, needs_login=True, as_refusal=_without_login_advice(message))
+        return _with_trouble(refused, f"not logged in: {message}")
+    if status == UNAUTHORIZED or _LOGIN_WORDS.search(message):
+        return _with_trouble(replace(of_executor, needs_login=True), f"not logged in: {message}")
     if status >= _FIRST_SERVER_ERROR or _PROVIDER_WORDS.search(message):
         return _with_trouble(report, f"the provider is failing: {message}")
     if status == _REQUEST_TIMEOUT or _NETWORK_WORDS.search(message):
-        return _with_trouble(report, f"no connection: {message}")
+        return _with_trouble(of_executor, f"no connection: {message}")
     return with_failure(report, message)
 
 
@@ -138,6 +143,13 @@ def with_failure(report: Report, message: str) -> Report:
     limits = tuple(replace(limit, is_reached=False) for limit in report.limits)
     error = one_line(message) or "it failed and gave no reason"
     return replace(report, error=error, limits=limits)
+
+
+def _without_login_advice(message: str) -> str:
+    """A CLI gives that advice with any 403. It is wrong if other jobs get through."""
+    if _LOGIN_WORDS.search(message):
+        return f"HTTP {_FORBIDDEN}"
+    return one_line(message)
 
 
 def _status_in(message: str) -> int:
