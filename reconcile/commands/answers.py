@@ -62,19 +62,22 @@ def retry(survey: Survey, journal: Journal, command: Command) -> Reply:
     plan = survey.plan
     awaited = {planned.executor for planned in plan.jobs if planned.gate is Gate.BACKOFF}
     resting = awaited | plan.backoffs.keys()
-    if command.target:
-        nodes = {*survey.config.ids([command.target]), *(node for node, _ in named)}
-        resting &= _executors_of(survey, nodes)
+    nodes = {*survey.config.ids([command.target]), *(node for node, _ in named)}
+    own_resting = resting & _executors_of(survey, nodes)
+    # If the target has nothing to retry, only the rests of the others can be meant.
+    is_narrow = bool(command.target) and bool(failed or own_resting)
+    if is_narrow:
+        resting = own_resting
     if not failed and not resting:
-        raise Refused("Nothing there has failed, and no executor is resting for it.")
+        raise Refused("Nothing there has failed, and no executor is resting.")
 
     now = journal.now()
     decisions = [
         Decided(now, *key, f"{command.id}-{number}", "retry") for number, key in enumerate(failed)
     ]
     # A retry that is for no job is what ends the backoffs. If it names no executor, it ends all.
-    executors = tuple(sorted(resting)) if command.target else ()
-    action: Action = "retry" if executors or not command.target else "other"
+    executors = tuple(sorted(resting)) if is_narrow else ()
+    action: Action = "retry" if executors or not is_narrow else "other"
     ending = Decided(now, WHOLE_VAULT, NO_SUBJECT, command.id, action, executors=executors)
     journal.record(*decisions, ending)
 

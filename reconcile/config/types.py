@@ -19,7 +19,7 @@ from reconcile.model.obsidian import ObsidianSettings
 from reconcile.model.patterns import gitignore_in_any_case, inside
 from reconcile.model.placeholders import Values, fixed_head, placeholders_in, split_place
 from reconcile.model.selector import Paths, Selector
-from reconcile.model.text import as_text, lookup
+from reconcile.model.text import as_text, day_and_time, lookup
 
 SCRIPT = "command"  # the kind of an executor that is no built-in, and the executor of a script node
 SOURCE = "source"  # the kind of the executor of a node with a `source`
@@ -353,4 +353,4 @@ class Config(Struct, kw_only=True):
         then = self.local(time)
         if then.date() == self.local(now).date():
             return f"{then:%H:%M}"
-        return f"{then:%Y-%m-%d %H:%M}"
+        return day_and_time(then)

@@ -7,7 +7,7 @@ from reconcile.config.types import Config
 from reconcile.model.costs import cost_of
 from reconcile.model.ledger import Ledger, Run
 from reconcile.model.records import Outcome
-from reconcile.model.text import one_line
+from reconcile.model.text import day_and_time, one_line
 from reconcile.report.attention import Item
 from reconcile.report.graph import mermaid
 from reconcile.vault import escaping
@@ -95,7 +95,7 @@ def _cells_of(config: Config, run: Run) -> list[str]:
 
     started = run.started
     return [
-        f"{config.local(started.at):%Y-%m-%d %H:%M}",
+        day_and_time(config.local(started.at)),
         _escaped(started.node),
         _escaped(started.job.path),
         outcome,

@@ -72,6 +72,7 @@ def _format_for(schema: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def _post(client: "openai.OpenAI", body: dict[str, Any]) -> dict[str, Any]:
+    import httpx2
     import openai
 
     try:
@@ -79,7 +80,10 @@ def _post(client: "openai.OpenAI", body: dict[str, Any]) -> dict[str, Any]:
     except openai.APIStatusError as error:
         response = error.response
     except openai.APIConnectionError as error:
-        return {"type": "unreachable", "cause": str(error.__cause__ or "") or str(error)}
+        cause = error.__cause__
+        was_connected = isinstance(cause, httpx2.ReadError | httpx2.RemoteProtocolError)
+        kind = "broken" if was_connected else "unreachable"
+        return {"type": kind, "cause": str(cause or "") or str(error)}
 
     try:
         answer = response.json()

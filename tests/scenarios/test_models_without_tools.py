@@ -230,6 +230,26 @@ def test_a_server_in_trouble_leaves_the_job_owed(lab, server, reply, cause):
     [planned] = lab.owed()
     assert "local rests" in planned.reason
     assert cause in planned.reason
+    [run] = lab.survey().plan.ledger.runs.values()
+    assert run.finished.scope == "executor"
+
+
+def test_a_note_that_makes_the_server_hang_up_does_not_stop_the_others(lab, server):
+    configure(lab, server, model_node(**SUMMARY, max_parallel=1))
+
+    def reply():
+        if "Poison" in server.prompts[-1]:
+            raise ConnectionResetError
+        return "Fine."
+
+    server.says(reply)
+    for name in ("Poison", "Tides"):
+        lab.write(f"In/{name}.md", f"{name}\n")
+        lab.tick()
+        lab.wait(61)
+    lab.tick()
+    assert lab.names("Out") == ["Tides - A.md"]
+    assert "works for other jobs" in lab.owed()[0].reason
 
 
 def test_a_command_that_prints_gets_the_text_too(lab):

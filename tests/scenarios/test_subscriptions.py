@@ -171,3 +171,13 @@ def test_a_retry_of_one_node_ends_only_the_rests_of_its_executors(lab):
     assert lab.tick() == ["B:Other/b.md"]
     lab.cli("retry", "A")
     assert lab.tick() == ["claude:In/0.md"]
+
+
+def test_a_retry_of_a_node_with_nothing_to_retry_still_ends_the_rests(lab):
+    other = NODE | {"name": "B", "executor": "spare", "input_path": "Other"}
+    lab.configure(NODE, other, executors=executors(lab))
+    reach_limit(lab)
+    lab.fill(1)
+    lab.tick()
+    assert "will be tried again" in lab.cli("retry", "B")
+    assert lab.tick() == ["claude:In/0.md"]

@@ -73,9 +73,12 @@ def read(output: Output) -> Report:
         return Report(error="its request has gone from the cache")
 
     if unreachable := last_of_type(events, "unreachable"):
-        cause = text_at(unreachable, "cause")
+        cause = f"no connection to {request.address}: {text_at(unreachable, 'cause')}"
         remedy = "Start the server, or check the executor's `api`"
-        return Report(trouble=f"no connection to {request.address}: {cause}. {remedy}")
+        return Report(trouble=f"{cause}. {remedy}", scope="executor")
+    if broken := last_of_type(events, "broken"):
+        # One long note may be what brings the server down.
+        return Report(trouble=f"{request.address} has hung up: {text_at(broken, 'cause')}")
     response = last_of_type(events, "response")
     if not response:
         return command.read(output)
@@ -96,7 +99,8 @@ def _of_error(request: Request, response: Event) -> Report:
     inner_status = value_at(body, "error", "code")
     if is_wrong_address or (status < _FIRST_ERROR and not inner_status):
         cause = f"{request.address} does not answer as an OpenAI-compatible server (HTTP {status})"
-        return Report(trouble=f"{cause}. Check the executor's `api`, which mostly ends in /v1")
+        remedy = "Check the executor's `api`, which mostly ends in /v1"
+        return Report(trouble=f"{cause}. {remedy}", scope="executor")
 
     if status == _OK:
         status = inner_status
