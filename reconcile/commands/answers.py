@@ -77,6 +77,7 @@ def retry(survey: Survey, journal: Journal, command: Command) -> Reply:
     ]
     # A retry that is for no job is what ends the backoffs. If it names no executor, it ends all.
     executors = tuple(sorted(resting)) if is_narrow else ()
+    # With no rest to end, the record only marks the command as done.
     action: Action = "retry" if executors or not is_narrow else "other"
     ending = Decided(now, WHOLE_VAULT, NO_SUBJECT, command.id, action, executors=executors)
     journal.record(*decisions, ending)

@@ -50,7 +50,7 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     addition = agent_additions.of_run(started.run, result, config.secrets)
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
     result = staging.store_changes(survey, journal, run, state, result, namer)
-    conclusion = conclude(journal.ledger, run, state, result, journal.now())
+    conclusion = conclude(survey.snapshot, journal.ledger, run, state, result, journal.now())
     result, conclusion = staging.see_to_node_state(survey, journal, run, state, result, conclusion)
     dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
     finished = _finished_record(survey, journal, run, result, conclusion, dropped)

@@ -4,11 +4,15 @@ from reconcile.lifecycle import quiet
 from reconcile.lifecycle.active_runs import ActiveRun
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Finished, Outcome, Scope, Started
+from reconcile.model.snapshot import Snapshot
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import as_text, lookup
-from reconcile.plan.blame import is_fault_of_job
+from reconcile.plan.blame import Case, case_of_suspect
+from reconcile.plan.gates.base import candidate_for
+from reconcile.plan.gates.executors import has_fallback_left
 from reconcile.plan.job_state import JobState
 from reconcile.run import outcome
+from reconcile.run.executors.base import Report
 from reconcile.run.spec import Conclusion, RunResult
 from reconcile.tasks.read import status_of
 from reconcile.vault.note import read_note
@@ -22,13 +26,19 @@ _REPORTED_OUTCOMES: dict[TaskStatus, Outcome] = {
 
 
 def conclude(
-    ledger: Ledger, run: ActiveRun, state: JobState, result: RunResult, now: float
+    snapshot: Snapshot,
+    ledger: Ledger,
+    run: ActiveRun,
+    state: JobState,
+    result: RunResult,
+    now: float,
 ) -> Conclusion:
     """The outcome to record, and the words for it."""
     if state.step == "cancel":
         return Conclusion("ignored", "it was cancelled")
     if result.failure:
-        return _of_refused_job(ledger, run.started, result, now) or result.failure
+        case = _case_of_suspect(ledger, run.started, result, now)
+        return _of_suspect(snapshot, run, state, result.report, case) if case else result.failure
     if run.started.role == "review":
         return outcome.of_review(result.report)
     if reported := _reported_by_agent(result):
@@ -46,20 +56,30 @@ def scope_of(result: RunResult) -> Scope:
     return result.report.scope
 
 
-def _of_refused_job(
+def _case_of_suspect(
     ledger: Ledger, started: Started, result: RunResult, now: float
-) -> Conclusion | None:
-    """The conclusion if the run has met trouble that proves to be its job's."""
+) -> Case | None:
+    """None unless the run has met trouble that seems to be its job's."""
     report = result.report
     if not report.trouble or result.failure is None or result.failure.outcome != "trouble":
         return None
     trouble = Finished(
         now, *started.key, started.run, "trouble", limits=report.limits, scope=report.scope
     )
-    if not is_fault_of_job(ledger, trouble):
-        return None
+    return case_of_suspect(ledger, trouble)
+
+
+def _of_suspect(
+    snapshot: Snapshot, run: ActiveRun, state: JobState, report: Report, case: Case
+) -> Conclusion:
+    started = run.started
+    cause = report.as_refusal or report.trouble
+    candidate = candidate_for(snapshot, run.node, started.job, state)
+    is_own_executor = started.executor == run.node.executor
+    if not case.is_proven or (is_own_executor and has_fallback_left(snapshot, candidate)):
+        return Conclusion("trouble", cause)
     evidence = f"this keeps failing, while {started.executor} works for other jobs"
-    return Conclusion("hopeless", f"{evidence}: {report.as_refusal or report.trouble}")
+    return Conclusion("hopeless", f"{evidence}: {cause}")
 
 
 def _reported_by_agent(result: RunResult) -> Conclusion | None:

@@ -7,6 +7,7 @@ for a snapshot, so the code that reads a manifest knows nothing of compaction.
 
 The new ledger must give the same plans as the old. It lacks only two things, which would otherwise
 grow for ever: old runs, and a schedule's oldest slots. What is old goes by `model/trusted_time.py`.
+With the old runs go old witnesses (`plan/blame.py`), so a suspect may have to be found out anew.
 
 The lines that are left out go to a file in `history/`, where `reconcile log` still finds them. That
 file is written first, so a crash in between keeps some lines twice and loses none.

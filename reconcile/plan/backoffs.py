@@ -98,17 +98,19 @@ class Backoffs:
         return outage.may_be_one_partys and outage.parties.isdisjoint(parties_of(job))
 
     def has_met_trouble(self, executor: str) -> bool:
-        """Whether any job's last run on it has."""
-        return bool(self._records[executor].turns) or executor in self._outages
+        """Whether it is in an outage, or has refused a job that is still owed."""
+        return bool(self._records[executor].cases) or executor in self._outages
 
-    def last_turn(self, executor: str, job: Job) -> tuple[int, int]:
-        """How lately the job has met trouble on the executor. The lowest goes first."""
-        own_turn = self._records[executor].turns.get(job.key, 0)
-        if outage := self._outages.get(executor):
-            # The node comes first: the trouble may be in its settings, and each slot is a new job.
-            return outage.turns_of_nodes.get(job.node, 0), own_turn
-        # Released backlog may take weeks, so it stays last.
-        return int(job.is_backfill), own_turn
+    def turn_in_outage(self, executor: str, job: Job) -> tuple[int, int]:
+        """How lately the job's node, and the job, have tried the executor. The lowest is next."""
+        # The node comes first: the trouble may be in its settings, and each slot is a new job.
+        of_node = self._outages[executor].turns_of_nodes.get(job.node, 0)
+        return of_node, self._records[executor].turns.get(job.key, 0)
+
+    def was_lately_refused(self, executor: str, job: Job) -> bool:
+        """Whether it may have met trouble of its own within the last hour."""
+        case = self._records[executor].cases.get(job.key)
+        return case is not None and self._builder.now < case.last.finished.at + LONGEST_REST
 
     def seconds_in_trouble(self, executor: str, job: Job) -> float:
         """The time from the job's first meeting with the executor's present trouble to the last."""
@@ -138,6 +140,7 @@ class Backoffs:
             case = cases.get(party)
             if case is None or not case.is_suspect:
                 continue
+            # A suspect has been refused as one at least once.
             refusals = min(len(case.refused_as_suspect_at), len(SUSPECT_DELAYS))
             # No edit of a note mends its node's trouble.
             mendable = job if party == job.key else case.last.started.job

@@ -74,6 +74,10 @@ class Case(Struct):
             return False
         return times[-1] - times[0] >= LONGEST_UNTOLD_LIMIT
 
+    def cleared(self) -> "Case":
+        """With its refusals, but with no witness against it."""
+        return Case(self.first, self.last)
+
 
 class TrackRecord:
     """How the jobs have fared on one executor."""
@@ -115,7 +119,7 @@ class TrackRecord:
         # The provider refuses healthy jobs too, so the others may be just as healthy.
         self._witness = None
         for party, case in self.cases.items():
-            self.cases[party] = Case(case.first, case.last)
+            self.cases[party] = case.cleared()
 
     def _add_trouble(self, started: Started, finished: Finished) -> None:
         self._turns_taken += 1
@@ -174,11 +178,11 @@ def track_records(ledger: Ledger, now: float) -> dict[str, TrackRecord]:
     return records
 
 
-def is_fault_of_job(ledger: Ledger, trouble: Finished) -> bool:
-    """Whether a job is to fail for good, in place of this record of trouble."""
+def case_of_suspect(ledger: Ledger, trouble: Finished) -> Case | None:
+    """The case against a job with this new record of trouble; None if that is not the job's."""
     started = ledger.runs[trouble.run].started
     record = track_records(ledger, trouble.at)[started.executor]
     record.add(started, trouble)
     if record.outage or _party_refused(started, trouble) != started.key:
-        return False
-    return record.cases[started.key].is_proven
+        return None
+    return record.cases[started.key]

@@ -181,3 +181,50 @@ def test_a_retry_of_a_node_with_nothing_to_retry_still_ends_the_rests(lab):
     lab.tick()
     assert "will be tried again" in lab.cli("retry", "B")
     assert lab.tick() == ["claude:In/0.md"]
+
+
+@pytest.mark.parametrize("error", ["API Error: Connection error.", REFUSAL["result"]])
+def test_a_job_that_has_met_trouble_gets_its_place_in_the_order_back(lab, error):
+    urgent = NODE | {"name": "B", "input_path": "Urgent", "task_priority": "high"}
+    lab.configure(NODE, urgent, executors=executors(lab, error), max_runs_per_day=1)
+    lab.at("2026-12-01T10:00Z")
+    (lab.home / "limit").touch()
+    lab.write("Urgent/u.md", "text\n")
+    lab.tick()
+    (lab.home / "limit").unlink()
+    lab.fill(3)
+    lab.wait(90)
+    lab.tick()
+    lab.wait(DAY)
+    lab.tick()
+    assert "u - B.md" in lab.names("Out")
+
+
+def test_a_refused_job_waits_for_its_fallbacks_hours_and_is_not_told_to_log_in(lab):
+    declared = executors(lab, "Please run /login. API Error: 403")
+    declared["spare"]["hours"] = "22:00-06:00"
+    lab.configure(NODE | {"fallback_executors": "spare"}, executors=declared)
+    lab.at("2026-12-01T09:00Z")
+    lab.write("In/bad.md", "refuse\n")
+    for number in range(8):
+        lab.tick()
+        lab.write(f"In/{number}.md", f"{number}\n")
+        lab.wait(HOUR)
+    lab.tick()
+    [suspect] = lab.owed()
+    assert suspect.state == "waiting"
+    assert "log" not in suspect.reason
+
+    lab.at("2026-12-01T22:01Z")
+    lab.tick()
+    assert "bad - A.md" in lab.names("Out")
+
+
+def test_an_empty_account_is_no_jobs_fault(lab):
+    lab.configure(NODE, executors=executors(lab, "Credit balance is too low"))
+    lab.write("In/bad.md", "refuse\n")
+    lab.tick()
+    lab.fill(1)
+    lab.wait(90)
+    lab.tick()
+    assert "claude_code rests" in lab.owed()[0].reason

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from reconcile.model.records import WHOLE_VAULT, Backlog, Decided, Limit
-from reconcile.plan.blame import is_fault_of_job
+from reconcile.plan.blame import case_of_suspect
 from reconcile.report.attention import gather
 from tests.support.builders import DAY, HOUR, MINUTE, Sketch, agent, finished, label, watcher
 
@@ -16,7 +16,8 @@ PAUSES = {"hours": 2 * HOUR, "day": DAY}
 def end_in_trouble(sketch, job, run, **fields):
     """As a tick ends such a run."""
     trouble = finished("trouble", run, job, sketch.now, **fields)
-    if is_fault_of_job(sketch.ledger, trouble):
+    case = case_of_suspect(sketch.ledger, trouble)
+    if case and case.is_proven:
         sketch.record(finished("hopeless", run, job, sketch.now))
         sketch.hold(job, "failed", run)
     else:

@@ -274,7 +274,7 @@ def with_refused_note(**fields):
 def test_one_refusal_moves_only_its_own_job_until_another_has_tried():
     sketch = with_refused_note()
     assert sketch.planned("A:In/a").executor == "other"
-    assert "another job tries it first" in sketch.planned("A:In/b").reason
+    assert "until a second job is refused" in sketch.planned("A:In/b").reason
     sketch.wait(MINUTE)
     probe = sketch.planned("A:In/b")
     assert probe.executor == "fake"

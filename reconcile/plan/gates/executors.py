@@ -5,6 +5,7 @@ from collections import defaultdict
 from reconcile.config.types import Config, Node
 from reconcile.model import hours
 from reconcile.model.plan import PlannedJob
+from reconcile.model.snapshot import Snapshot
 from reconcile.model.text import as_text, day_and_time, lookup, one_line
 from reconcile.plan.gates.base import Candidate, GateContext, Stop
 from reconcile.plan.retries import is_unchanged
@@ -28,7 +29,7 @@ def let_fallback_stand_in(context: GateContext, candidate: Candidate) -> None:
         return
     resting = candidate.executor
     backoff = context.backoffs.for_job(resting, candidate.job)
-    if backoff is None or not _may_fall_back(context, candidate):
+    if backoff is None or not _may_fall_back(context.builder.snapshot, candidate):
         return
     if context.backoffs.may_work_for(resting, candidate.job):
         return  # one refused note must not send all the others to another provider
@@ -60,7 +61,13 @@ def _spent_stand_ins(context: GateContext, candidate: Candidate) -> tuple[str, .
     return state.spent_stand_ins
 
 
-def _may_fall_back(context: GateContext, candidate: Candidate) -> bool:
+def has_fallback_left(snapshot: Snapshot, candidate: Candidate) -> bool:
+    """Whether one may yet do the job, though it rests or is outside its hours for now."""
+    unspent = set(candidate.node.fallback_executors) - set(candidate.state.spent_stand_ins)
+    return bool(unspent) and _may_fall_back(snapshot, candidate)
+
+
+def _may_fall_back(snapshot: Snapshot, candidate: Candidate) -> bool:
     """Fallbacks stand in for the node's `executor`, and for no one who was chosen on purpose."""
     node = candidate.node
     if candidate.executor != node.executor:
@@ -68,7 +75,7 @@ def _may_fall_back(context: GateContext, candidate: Candidate) -> bool:
     # A note that names its executor may do so to be seen by no other.
     picked_by_input = as_text(lookup(candidate.properties, node.executor_property)).strip()
     folder = node.prompt_folder_for(candidate.job.path)
-    picked_by_workflow = context.builder.snapshot.executors.get((node.id, folder))
+    picked_by_workflow = snapshot.executors.get((node.id, folder))
     return not picked_by_input and not picked_by_workflow
 
 
@@ -108,10 +115,10 @@ def resting(context: GateContext, candidate: Candidate) -> Stop | None:
 
 
 def _why_no_fallback(context: GateContext, candidate: Candidate) -> str:
-    if not _may_fall_back(context, candidate):
+    if not _may_fall_back(context.builder.snapshot, candidate):
         return "no fallback stands in where an executor was chosen"
     if context.backoffs.may_work_for(candidate.executor, candidate.job):
-        return "before a fallback stands in, another job tries it first"
+        return "no fallback stands in until a second job is refused too"
     if spent := _spent_stand_ins(context, candidate):
         return f"{' and '.join(spent)} could not do it, and no other fallback is free"
     return "its fallbacks rest too, or are outside their hours"
@@ -143,8 +150,13 @@ def take_turns_at_trying(context: GateContext, jobs: list[PlannedJob]) -> None:
         if planned.state == "ready" and backoffs.has_met_trouble(planned.executor):
             places[planned.executor].append(place)
 
+    def turn(planned: PlannedJob) -> tuple[int, int]:
+        if backoffs.was_last_in_trouble(planned.executor):
+            return backoffs.turn_in_outage(planned.executor, planned.job)
+        # Released backlog may take weeks, so it stays last.
+        return planned.job.is_backfill, backoffs.was_lately_refused(planned.executor, planned.job)
+
     for own_places in places.values():
-        in_turn = [jobs[place] for place in own_places]
-        in_turn.sort(key=lambda planned: backoffs.last_turn(planned.executor, planned.job))
+        in_turn = sorted((jobs[place] for place in own_places), key=turn)
         for place, planned in zip(own_places, in_turn, strict=True):
             jobs[place] = planned

@@ -43,9 +43,10 @@ _LOGIN_WORDS = re.compile(
 )
 _LIMIT_WORDS = re.compile(
     r"(rate|usage|session|weekly).limit|hit your limit|too many requests|\bquota\b"
-    r"|resource.exhausted|exhausted your|credit balance|out of credits|insufficient balance",
+    r"|resource.exhausted|exhausted your",
     re.IGNORECASE,
 )
+_CREDIT_WORDS = re.compile(r"credit balance|out of credits|insufficient balance", re.IGNORECASE)
 _NETWORK_WORDS = re.compile(
     r"connection (error|failed|refused|reset)|(could not|cannot|unable to) connect|fetch failed"
     r"|ECONN(REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(NET|HOST)UNREACH|request timed out"
@@ -122,6 +123,8 @@ def with_error(report: Report, message: str, status: Any = None) -> Report:
         return _with_remedy(of_node, f"unknown model: {message}", _MODEL_REMEDY)
 
     # Limits come before logins: a used-up quota can arrive as a 403, or with advice to log in.
+    if _CREDIT_WORDS.search(message) and status != UNAUTHORIZED:
+        return _with_trouble(of_executor, f"rate or usage limit: {message}")
     is_limit = status in (_PAYMENT_REQUIRED, _TOO_MANY_REQUESTS) or _LIMIT_WORDS.search(message)
     if is_limit and status != UNAUTHORIZED:
         return _with_trouble(report, f"rate or usage limit: {message}")
