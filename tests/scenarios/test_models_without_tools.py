@@ -460,3 +460,11 @@ def test_an_agent_that_revises_its_answer_is_shown_the_earlier_one(lab):
     lab.tick_box("Revise", "Shorter.")
     lab.tick()
     assert "A very long title" in lab.prompt()
+
+
+def test_a_note_that_is_only_named_like_a_private_one_is_quoted(lab, server):
+    configure(lab, server, model_node(**SUMMARY), private=["In/a.md"])
+    lab.write("In/a.md", "Shut words, and more of them.\n")
+    lab.write("In/a 2.md", "The second chapter.\n")
+    lab.tick()
+    assert "The second chapter." in server.prompts[0]

@@ -169,9 +169,9 @@ class CopyWorkspace:
 
         # An input comes along whatever `reads` says, and also through a link out of the vault.
         for path in contents.inputs:
-            real_path = self._vault.resolve(path) or path
-            if selection.is_private(path) or selection.is_private(real_path):
+            if not selection.takes_as_input(self._vault, path):
                 continue
+            real_path = self._vault.resolve(path) or path
             if self._is_sparse:
                 real_path = path  # it has no links that would lead there
             location = self._vault.locate(path)

@@ -10,7 +10,7 @@ from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import SECRETS_FILE, Config, Node
 from reconcile.model.debris import without_numbers
 from reconcile.model.patterns import gitignore, gitignore_in_any_case, inside
-from reconcile.vault.files import STATE_FOLDER, entries_of
+from reconcile.vault.files import STATE_FOLDER, Vault, entries_of
 from reconcile.vault.names import nfc
 from reconcile.vault.writing import TEMPORARY
 
@@ -84,6 +84,10 @@ class Selection:
     def is_private(self, path: str) -> bool:
         """Whether no run may ever see the file."""
         return path in self._private
+
+    def takes_as_input(self, vault: Vault, path: str) -> bool:
+        """Whether a run may be given the file by name, which may be a link to a private one."""
+        return not self.is_private(path) and not self.is_private(vault.resolve(path) or path)
 
     def takes(self, path: str) -> bool:
         """Whether a file in an entered folder comes along."""
