@@ -7,7 +7,7 @@ from msgspec import structs
 
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.workspaces.base import Contents, ExpectedChanges, LeftOut, Workspace
-from reconcile.config.privacy import leads_to_private
+from reconcile.changes.workspaces.selection import Selection
 from reconcile.config.replies import INTO_THE_INPUT, use_of_reply
 from reconcile.config.types import API
 from reconcile.lifecycle import briefs, file_ids, node_state, run_needs, task_notes
@@ -66,7 +66,7 @@ class Preparation:
         if workspace.is_copy:
             note = task_notes.for_agent(self._survey, self._task, self.job, self._journal.now())
             workspace.put(self._task, note)
-        self._check_input(workspace)
+        self._check_input(workspace, contents.selection)
         input_data = self._read_input(workspace)
         self.input_sample = self._sample(input_data)
         staged_diff = self._inherit_earlier_work(workspace)
@@ -119,12 +119,12 @@ class Preparation:
         self.missed += [path for path in missing if path not in self.missed]
         return left_out if missing == mentioned else workspace.refresh(contents)
 
-    def _check_input(self, workspace: Workspace) -> None:
+    def _check_input(self, workspace: Workspace, selection: Selection) -> None:
         """The digest at which the job closes must be that of the very text that the run gets."""
         job = self.job
         if not job.has_input:
             return
-        if workspace.is_copy and leads_to_private(self._config, self._survey.vault, job.path):
+        if workspace.is_copy and not selection.takes_as_input(self._survey.vault, job.path):
             raise UnfitInput(f"{job.path} leads to a private note, which no run is given")
         has_staged_work = bool(self._state.staged_run)
         location = workspace.locate(job.path)

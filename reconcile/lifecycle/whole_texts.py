@@ -1,7 +1,7 @@
 """The notes whose whole text goes into a prompt: for a model without tools, or as `{{content}}`."""
 
-from reconcile.config.privacy import leads_to_private
-from reconcile.config.types import API, SECRETS_FILE, Executor
+from reconcile.changes.workspaces.selection import Selection
+from reconcile.config.types import API, Executor
 from reconcile.model.placeholders import placeholders_in
 from reconcile.run.context import RunContext
 from reconcile.run.prompt import UnfitInput
@@ -14,6 +14,7 @@ def whole_texts(vault: Vault, context: RunContext, executor: Executor) -> dict[s
 
     `executor` makes this run. Raises Evicted and UnfitInput.
     """
+    selection = Selection(context.config, context.node)
     paths = []
     if executor.only_replies or _places_content(context):
         paths += context.input_paths
@@ -23,7 +24,7 @@ def whole_texts(vault: Vault, context: RunContext, executor: Executor) -> dict[s
     texts: dict[str, str | None] = {}
     length = 0
     for path in dict.fromkeys(paths):
-        if leads_to_private(context.config, vault, path) or vault.resolve(path) == SECRETS_FILE:
+        if not selection.takes_as_input(vault, path):
             continue
         vault.require(path)
         if not vault.locate(path).is_file():
