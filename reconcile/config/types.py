@@ -219,22 +219,26 @@ class Node(NodeKeys, kw_only=True):
 def _for_node(executor: Executor, node: Node) -> Executor:
     """The executor with the node's own `env` and `output_from` laid over it."""
     prints = executor.prints_output or node.output_from == "stdout"
-    is_ai_command = executor.kind == SCRIPT and executor.ai
-    # The node's `output_from` says nothing of one that only reviews for it.
-    prints_its_work = prints and executor.name in node.work_executors
-    only_replies = executor.only_replies or (is_ai_command and prints_its_work)
-    if is_ai_command and _leaves_input_to_command(node):
-        only_replies = False
     env = executor.env | node.env
     if executor.name != node.executor and executor.name in node.fallback_executors:
         env |= executor.env  # the node's may name the first provider
     return structs.replace(
         executor,
-        only_replies=only_replies,
+        only_replies=_only_replies(executor, node),
         env=env,
         # Without a folder, there is nowhere to save what it prints.
         prints_output=prints and bool(node.output_path),
     )
+
+
+def _only_replies(executor: Executor, node: Node) -> bool:
+    if executor.kind != SCRIPT or not executor.ai:
+        return executor.only_replies
+    if _leaves_input_to_command(node):
+        return False
+    # The node's `output_from` says nothing of a command that only reviews for it.
+    is_told_to_print = node.output_from == "stdout" and executor.name in node.work_executors
+    return executor.only_replies or is_told_to_print
 
 
 def _leaves_input_to_command(node: Node) -> bool:
