@@ -18,7 +18,7 @@ Nothing is stored for this. It is worked out from the ledger's runs.
 import itertools
 from collections.abc import Iterator
 
-from reconcile.model.jobs import Job, JobKey
+from reconcile.model.jobs import Job
 from reconcile.model.limits import Limits, Reading, reset_awaited
 from reconcile.model.plan import Backoff
 from reconcile.plan.blame import Party, Trouble, parties_of, track_records
@@ -43,10 +43,8 @@ class _Outage:
         self.last = troubles[-1]
         self.parties: set[Party] = {trouble.party for trouble in troubles if trouble.party}
         self.turns_of_nodes: dict[str, int] = {}  # the higher, the later it has tried
-        self.first_met_at: dict[JobKey, float] = {}
         for turn, trouble in enumerate(troubles, start=1):
             self.turns_of_nodes[trouble.started.node] = turn
-            self.first_met_at.setdefault(trouble.started.key, trouble.finished.at)
 
         self.rest = SHORTEST_REST
         for earlier, trouble in itertools.pairwise(troubles):
@@ -98,14 +96,15 @@ class Backoffs:
         return outage.may_be_one_partys and outage.parties.isdisjoint(parties_of(job))
 
     def has_met_trouble(self, executor: str) -> bool:
-        """Whether it is in an outage, or has refused a job that is still owed."""
+        """Whether it is in an outage, or has refused a job that has not got through on it since."""
         return bool(self._records[executor].cases) or executor in self._outages
 
     def turn_in_outage(self, executor: str, job: Job) -> tuple[int, int]:
         """How lately the job's node, and the job, have tried the executor. The lowest is next."""
         # The node comes first: the trouble may be in its settings, and each slot is a new job.
         of_node = self._outages[executor].turns_of_nodes.get(job.node, 0)
-        return of_node, self._records[executor].turns.get(job.key, 0)
+        spell = self._records[executor].spells.get(job.key)
+        return of_node, spell.turn if spell else 0
 
     def was_lately_refused(self, executor: str, job: Job) -> bool:
         """Whether it may have met trouble of its own within the last hour."""
@@ -113,11 +112,9 @@ class Backoffs:
         return case is not None and self._builder.now < case.last.finished.at + LONGEST_REST
 
     def seconds_in_trouble(self, executor: str, job: Job) -> float:
-        """The time from the job's first meeting with the executor's present trouble to the last."""
-        outage = self._outages.get(executor)
-        if outage is None or job.key not in outage.first_met_at:
-            return 0.0
-        return outage.last.finished.at - outage.first_met_at[job.key]
+        """For how long all of the job's tries have met trouble, however other jobs have fared."""
+        spell = self._records[executor].spells.get(job.key)
+        return spell.last_at - spell.first_at if spell else 0.0
 
     def _rests_at_limits(self) -> Iterator[tuple[str, Backoff | None]]:
         limits = Limits(self._builder.ledger, self._builder.now)

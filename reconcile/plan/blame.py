@@ -79,14 +79,21 @@ class Case(Struct):
         return Case(self.first, self.last)
 
 
+class Spell(Struct, frozen=True):
+    """A job's runs in a row that have met trouble, whoever's fault that was."""
+
+    first_at: float
+    last_at: float
+    turn: int  # the higher, the later its last run was among the executor's
+
+
 class TrackRecord:
     """How the jobs have fared on one executor."""
 
     def __init__(self) -> None:
         self.outage: list[Trouble] = []  # empty if there is none
         self.cases: dict[Party, Case] = {}
-        # The jobs whose last run met trouble. The higher the number, the later that was.
-        self.turns: dict[JobKey, int] = {}
+        self.spells: dict[JobKey, Spell] = {}  # of the jobs whose last run met trouble
         self._turns_taken = 0
         self._witness: tuple[Started, Finished] | None = None  # the last one
 
@@ -107,7 +114,7 @@ class TrackRecord:
     def _add_run_that_got_through(self, started: Started, finished: Finished) -> None:
         was_refused = started.key in self.cases
         self.outage = []
-        self.turns.pop(started.key, None)
+        self.spells.pop(started.key, None)
         for party in parties_of(started.job):
             self.cases.pop(party, None)
 
@@ -122,8 +129,7 @@ class TrackRecord:
             self.cases[party] = case.cleared()
 
     def _add_trouble(self, started: Started, finished: Finished) -> None:
-        self._turns_taken += 1
-        self.turns[started.key] = self._turns_taken
+        self._lengthen_spell(started.key, finished.at)
         party = _party_refused(started, finished)
         trouble = Trouble(started, finished, party, is_first_of_party=party not in self.cases)
         if party is None:
@@ -139,6 +145,12 @@ class TrackRecord:
                 return
             self._dismiss_witness()
         self.outage.append(trouble)
+
+    def _lengthen_spell(self, job: JobKey, at: float) -> None:
+        self._turns_taken += 1
+        so_far = self.spells.get(job)
+        first_at = so_far.first_at if so_far else at
+        self.spells[job] = Spell(first_at=first_at, last_at=at, turn=self._turns_taken)
 
     def _hear_witness(self, case: Case) -> None:
         if self._witness is None or case.last.is_first_of_party:

@@ -101,6 +101,42 @@ def test_no_connection_fails_no_job(lab):
     assert lab.task_status("bad") == "QUEUED"
 
 
+def test_a_note_that_always_times_out_sends_no_other_to_the_fallback(lab):
+    keys = NODE | {"fallback_executors": "spare"}
+    lab.configure(keys, executors=executors(lab, "Request timed out"), max_concurrent=1)
+    lab.write("In/bad.md", "refuse\n")
+    lab.tick()
+    lab.fill(3)
+    lab.tick()
+    lab.wait(HOUR)
+    lab.tick()
+
+    by_fallback = [run for run in lab.all_runs() if run.startswith("A:")]
+    assert by_fallback == ["A:In/bad.md"]
+    assert len(lab.names("Out")) == 4
+
+
+@pytest.mark.parametrize("error", ["Request timed out", "API Error: Connection error."])
+def test_a_late_slot_in_trouble_gives_up_its_place_although_other_jobs_succeed(lab, error):
+    is_first_slot = '[ "$RECONCILE_NODE:$RECONCILE_DATE" = EARLY:2026-12-02 ]'
+    cli = CLI.replace('grep -q refuse "$RECONCILE_INPUT"', is_first_slot)
+    cli = cli.replace('cp "$RECONCILE_INPUT"', "echo Text. >")
+    binary = executable(lab.home / "cli", cli.replace(REFUSAL["result"], error))
+    nightly = {"prompt": "Do it.", "catch_up": "all"}
+    early = nightly | {"name": "EARLY", "cron": "0 1 * * *", "output_path": "Early"}
+    later = nightly | {"name": "LATER", "cron": "0 2 * * *", "output_path": "Later"}
+    lab.configure(NODE, early, later, executors={"claude_code": {"binary": str(binary)}})
+    lab.at("2026-12-01T18:00Z")
+    lab.tick()
+
+    for day in (2, 3):
+        for hour in (9, 12, 15, 18):  # the machine is off at night
+            lab.at(f"2026-12-{day:02}T{hour:02}:00Z")
+            lab.write(f"In/{day}-{hour}.md", f"{day} {hour}\n")
+            lab.tick()
+    assert len(lab.names("Later")) == 2
+
+
 def test_an_unknown_model_fails_no_job_and_holds_up_no_other_node(lab):
     error = "There is an issue with the selected model (opsu)"
     lab.configure(NODE, NODE | {"name": "B", "input_path": "Bad"}, executors=executors(lab, error))

@@ -47,10 +47,13 @@ _LIMIT_WORDS = re.compile(
     re.IGNORECASE,
 )
 _CREDIT_WORDS = re.compile(r"credit balance|out of credits|insufficient balance", re.IGNORECASE)
-_NETWORK_WORDS = re.compile(
-    r"connection (error|failed|refused|reset)|(could not|cannot|unable to) connect|fetch failed"
-    r"|ECONN(REFUSED|RESET)|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(NET|HOST)UNREACH|request timed out"
-    r"|error sending request|stream disconnected",
+_UNREACHABLE_WORDS = re.compile(
+    r"connection (error|failed|refused)|(could not|cannot|unable to) connect|error sending request"
+    r"|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(NET|HOST)UNREACH|fetch failed",
+    re.IGNORECASE,
+)
+_BROKEN_OFF_WORDS = re.compile(
+    r"connection reset|ECONNRESET|request timed out|stream disconnected",
     re.IGNORECASE,
 )
 _PROVIDER_WORDS = re.compile(
@@ -135,8 +138,11 @@ def with_error(report: Report, message: str, status: Any = None) -> Report:
         return _with_trouble(replace(of_executor, needs_login=True), f"not logged in: {message}")
     if status >= _FIRST_SERVER_ERROR or _PROVIDER_WORDS.search(message):
         return _with_trouble(report, f"the provider is failing: {message}")
-    if status == _REQUEST_TIMEOUT or _NETWORK_WORDS.search(message):
+    if _UNREACHABLE_WORDS.search(message):
         return _with_trouble(of_executor, f"no connection: {message}")
+    if status == _REQUEST_TIMEOUT or _BROKEN_OFF_WORDS.search(message):
+        # One long note may be what takes too long, or makes the provider hang up.
+        return _with_trouble(report, f"no connection: {message}")
     return with_failure(report, message)
 
 
