@@ -19,7 +19,8 @@ def whole_texts(vault: Vault, context: RunContext, executor: Executor) -> dict[s
     if executor.only_replies or _places_content(context):
         paths += context.input_paths
     if executor.only_replies:
-        paths += [path for upstream in context.upstream.values() for path in upstream.outputs]
+        outputs = [path for upstream in context.upstream.values() for path in upstream.outputs]
+        paths += [path for path in outputs if not selection.may_be_private_copy(path)]
 
     texts: dict[str, str | None] = {}
     length = 0

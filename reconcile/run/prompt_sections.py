@@ -9,6 +9,7 @@ from typing import Any
 
 from reconcile.changes.shared_note import is_shared
 from reconcile.config.answers import uses_answer
+from reconcile.config.replies import INTO_THE_INPUT
 from reconcile.config.types import DISABLED, Executor, Skill
 from reconcile.model.mentions import EXPLANATION
 from reconcile.model.own_placeholders import first_value
@@ -27,14 +28,19 @@ MOST_PROPERTIES = 200
 MOST_LINKED_NOTES = 50
 LONGEST_LINKED_NOTE = 8000
 
+_NAMES_A_STATUS = re.compile(r"\b(?:IGNORE|FAILED|NEEDS_INPUT)\b")
 # "report `IGNORE`". Alone, IGNORE or FAILED may well be the answer that is asked for.
 _ASKS_FOR_STATUS = re.compile(
-    r"\b(?:[Rr]eport|[Ss]tatus)\b.{1,20}\b(?:IGNORE|FAILED)\b|NEEDS_INPUT"
+    r"\b(?:[Rr]eport|[Ss]tatus)\b.{1,20}\b(?:IGNORE|FAILED)\b|NEEDS_INPUT",
+    re.DOTALL,
 )
 
 
 def asks_for_status(context: RunContext) -> bool:
     instructions = f"{context.config.system_prompt}\n{context.composed.text}"
+    if context.reply_use in INTO_THE_INPUT:
+        # Taken for text, a status would replace the user's own.
+        return _NAMES_A_STATUS.search(instructions) is not None
     return _ASKS_FOR_STATUS.search(instructions) is not None
 
 

@@ -58,10 +58,13 @@ class Slot(Struct, frozen=True, kw_only=True):
 
     def is_only_repeated_by(self, reply: str) -> bool:
         """Whether a marker would get itself back, or all of its note."""
-        if self.marker is None:
+        if self.marker is None or not reply:
             return False
-        has_other_text = self._body != self.text
-        return reply == self.text or (has_other_text and self._body in reply)
+        if reply in (self.text, self._body):
+            return True
+        # A body without the marker may be a word or two, which any good reply contains.
+        surrounds_marker = self.text in self._body and self._body != self.text
+        return surrounds_marker and self._body in reply
 
     def filled(self, reply: str) -> bytes:
         """The input with the reply, saved as it was."""

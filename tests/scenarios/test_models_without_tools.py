@@ -171,6 +171,18 @@ def test_it_gets_upstream_outputs_but_no_private_note(lab, server):
     assert "shut.md" not in prompt
 
 
+def test_it_gets_no_upstream_output_that_may_be_a_copy_of_a_private_note(lab, server):
+    two_outputs = "echo Open words > Out/open.md; echo Shut words > 'Out/Diary 2.md'"
+    roundup = model_node("R", trigger_wait_for=["A"], output_path="Roundups")
+    configure(lab, server, copier(body=two_outputs), roundup, private=["Out/Diary.md"])
+    lab.write("In/a.md", "Tides.\n")
+    lab.tick()
+
+    [prompt] = server.prompts
+    assert "Open words" in prompt
+    assert "Shut words" not in prompt
+
+
 FAILURES = {
     "cut": (completion("Half a", finish_reason="length"), "its reply was cut"),
     "empty": (completion("<think>Hm.</think>\n"), "its reply is empty"),
@@ -307,6 +319,39 @@ def test_a_reply_that_is_no_answer_leaves_the_request(lab, server, reply, status
     assert "`IGNORE: the reason`" in server.prompts[0]
     assert lab.task_status() == status
     assert lab.read("In/a.md") == "Say %% #ai go %%\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "order"),
+    [
+        (SUMMARY, "report\nIGNORE"),
+        (REWRITE, "report\nIGNORE"),
+        (REWRITE, "reply IGNORE"),
+        (REWRITE, "just say `IGNORE`"),
+    ],
+)
+def test_a_status_that_was_asked_for_in_other_words_goes_into_no_note(lab, server, keys, order):
+    configure(lab, server, model_node(**keys, prompt=f"Tidy it. For a login page, {order}."))
+    lab.write("In/a.md", "Log in. Call Ann.\n")
+    server.says("IGNORE: it is a login page")
+    lab.tick()
+    assert lab.task_status() == "IGNORE"
+    assert lab.read("In/a.md") == "Log in. Call Ann.\n"
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        '---\nask: "%% #ai capital of France? %%"\n---\n',
+        '---\nask: "%% #ai capital of France? %%"\n---\nParis\n',
+    ],
+)
+def test_a_marker_in_a_property_is_answered_however_short_the_body(lab, server, note):
+    configure(lab, server, model_node(**MARKER))
+    lab.write("In/a.md", note)
+    server.says("It is Paris.")
+    lab.tick()
+    assert "It is Paris." in lab.read("In/a.md")
 
 
 def test_a_status_that_nobody_asked_for_is_text(lab, server):

@@ -89,13 +89,14 @@ class Selection:
         """Whether a run may be given the file by name, which may be a link to a private one."""
         return not self.is_private(path) and not self.is_private(vault.resolve(path) or path)
 
+    def may_be_private_copy(self, path: str) -> bool:
+        """`Diary 2.md` may be iCloud's copy of a private note. A run gets it only as an input."""
+        unnumbered = without_numbers(path)
+        return unnumbered != path and self.is_private(unnumbered)
+
     def takes(self, path: str) -> bool:
         """Whether a file in an entered folder comes along."""
-        if self.is_private(path):
-            return False
-        # `Diary 2.md` may be iCloud's copy of a private note. It comes along only as an input.
-        unnumbered = without_numbers(path)
-        if unnumbered != path and self.is_private(unnumbered):
+        if self.is_private(path) or self.may_be_private_copy(path):
             return False
         if self._reads and path not in self._reads and path not in self._always_read:
             return self.is_in_logbook(path)
