@@ -19,6 +19,7 @@ InputType = Literal[
     "vault_wide",
     "manual",
 ]
+SandboxLevel = Literal["off", "vault", "strict"]
 CheckLevel = Literal["off", "warn", "revise", "hold"]
 Texts = tuple[str, ...]  # a single value stands for a list of one
 
@@ -283,6 +284,12 @@ class NodeKeys(Keys, kw_only=True):
     isolation: Annotated[
         Literal["workspace", "none"], doc("With `none`, it runs in the vault: no merge, no undo.")
     ] = "workspace"
+    sandbox: Annotated[
+        SandboxLevel | None,
+        doc("What confines a run. Default: `vault` for an agent CLI where that works, else `off`."),
+    ] = None
+    sandbox_read: Annotated[Texts, doc("More paths that a sandboxed run may read.")] = ()
+    sandbox_write: Annotated[Texts, doc("More paths, outside the vault, that it may write.")] = ()
     workdir: Annotated[str, doc("A git repository, in which the job gets a worktree.")] = ""
     branch: Annotated[str, doc("That worktree's branch.")] = "worktree-{{title}}"
     remove_worktree: Annotated[bool, doc("Remove it when the job is done, if clean.")] = True

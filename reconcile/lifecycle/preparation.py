@@ -79,7 +79,7 @@ class Preparation:
         if context.output_folder:
             # `output_naming` may make more folders below that.
             deepest = posixpath.dirname(context.output) or context.output_folder
-            workspace.locate(deepest).mkdir(parents=True, exist_ok=True)
+            workspace.make_folder(deepest)
         baseline = workspace.baseline(self._expected_changes(context))
         working_folder, *more_folders = self._folders(context, workspace)
 

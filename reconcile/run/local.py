@@ -29,7 +29,7 @@ from reconcile.run.receipt import Assumptions, Receipt, Refusal
 from reconcile.run.runner import ExecutorUnusable
 from reconcile.run.spec import Conclusion, RunResult, RunSpec
 from reconcile.vault.encoding import plain
-from reconcile.vault.files import Vault, is_disk_failure, read_if_there
+from reconcile.vault.files import Vault, is_disk_failure
 
 logger = logging.getLogger(__name__)
 
@@ -215,7 +215,7 @@ class LocalRunner:
             changes=changes,
             blobs=blobs,
             status_path=stored.status_path,
-            status_data=_read_or_nothing(workspace.locate(stored.status_path)),
+            status_data=_read_or_nothing(workspace, stored.status_path),
             printed_output=printed_output,
             state=state,
         )
@@ -260,9 +260,9 @@ def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
     return structs.replace(report, message=replies.cleaned(reply, stored.reply.slot))
 
 
-def _read_or_nothing(location: Path) -> bytes:
+def _read_or_nothing(workspace: Workspace, path: str) -> bytes:
     """An agent that has spoiled its status file has simply reported nothing."""
     try:
-        return read_if_there(location) or b""
+        return workspace.read(path) or b""
     except OSError:
         return b""

@@ -14,7 +14,6 @@ from reconcile.run.replies import Slot, status_in
 from reconcile.run.spec import Conclusion
 from reconcile.vault.edit import CannotEdit, set_properties
 from reconcile.vault.encoding import plain
-from reconcile.vault.files import read_if_there
 
 
 def save(workspace: Workspace, stored: Receipt, process: Process, message: str) -> bool:
@@ -34,7 +33,7 @@ def save(workspace: Workspace, stored: Receipt, process: Process, message: str) 
 
 
 def _report(workspace: Workspace, task: str, status: str, reason: str) -> None:
-    data = read_if_there(workspace.locate(task))
+    data = workspace.read(task)
     with contextlib.suppress(CannotEdit):  # the run then fails, since it has no work to show
         if data is not None:
             workspace.put(task, set_properties(data, {"status": status, "message": reason}))
@@ -51,7 +50,7 @@ def _output_note(stored: Receipt, process: Process, message: str) -> bytes:
 
 def _fill_slot(workspace: Workspace, slot: Slot, reply: str) -> bool:
     filled = slot.filled(reply)
-    if read_if_there(workspace.locate(slot.path)) not in (slot.data, filled):
+    if workspace.read(slot.path) not in (slot.data, filled):
         return False  # a command has edited the input itself, and what it printed is a remark
     workspace.put(slot.path, filled)
     return True

@@ -10,7 +10,14 @@ from reconcile.config.types import API, Executor, Node
 from reconcile.vault.files import Vault
 
 
-def choose(vault: Vault, node: Node, executor: Executor, in_use: Iterable[Baseline]) -> Workspace:
+def choose(
+    vault: Vault,
+    node: Node,
+    executor: Executor,
+    in_use: Iterable[Baseline],
+    *,
+    can_overlay: bool = False,
+) -> Workspace:
     """The workspace for a node's next run. Nothing is copied yet."""
     if node.isolation == "none":
         return InPlaceWorkspace(vault)

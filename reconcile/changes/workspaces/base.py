@@ -36,6 +36,14 @@ class ExpectedChanges(Struct, frozen=True, kw_only=True):
     digests: dict[str, str]  # of those files whose digest is known
 
 
+class Layers(Struct, frozen=True, kw_only=True):
+    """The folders of which a sandbox makes an overlay."""
+
+    lower: tuple[Path, ...]  # a later one lies on top
+    upper: Path  # takes all that the run writes
+    work: Path  # empty, and the kernel's
+
+
 class CopyBaseline(Struct, frozen=True, tag="copy"):
     """The copy itself keeps the texts that its run started from."""
 
@@ -62,11 +70,13 @@ class Workspace(Protocol):
     """The files that one run works on. The methods are in the order of their use."""
 
     root: Path
+    # If it has these, `root` is no whole tree, and only a sandbox can show the files to a run.
+    layers: Layers | None
     # False if this is the vault itself. The run's changes then need no merge, and pass no guard.
     is_copy: bool
 
     def locate(self, path: str) -> Path:
-        """Where a vault path is in here."""
+        """Where we can read the file that a run is to find at this path. Only before the run."""
 
     def count_left_out(self, contents: Contents) -> int:
         """How many attachments `refresh` would leave out, for a dry run."""
@@ -83,8 +93,14 @@ class Workspace(Protocol):
     def put(self, path: str, data: bytes) -> None:
         """Write a file: before `baseline` as one that the run starts from, later as if it had."""
 
+    def make_folder(self, path: str) -> None:
+        """See that the run finds a folder here."""
+
     def baseline(self, expected: ExpectedChanges) -> Baseline:
         """Call this last before the run starts."""
+
+    def read(self, path: str) -> bytes | None:
+        """What the run has left at a path. None unless that is a plain file."""
 
     def changes(self, ignored_properties: frozenset[str]) -> tuple[ChangeSet, Blobs] | None:
         """What differs from the baseline, with its contents. None if the workspace is lost."""

@@ -34,6 +34,7 @@ from reconcile.changes.workspaces.base import (
     Contents,
     CopyBaseline,
     ExpectedChanges,
+    Layers,
     LeftOut,
 )
 from reconcile.changes.workspaces.selection import Listed, tree
@@ -41,7 +42,7 @@ from reconcile.idle import signature
 from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.system import clone_file, cloud, is_placeholder
 from reconcile.vault.encoding import TEXT_LIMIT, is_text, printable
-from reconcile.vault.files import Vault, hash_bytes, is_disk_failure
+from reconcile.vault.files import Vault, hash_bytes, is_disk_failure, read_if_there
 from reconcile.vault.watch import RACY_SECONDS
 
 FILE_LIMIT = 512 * 2**20
@@ -60,6 +61,7 @@ class CopyWorkspace:
     """See `Workspace` for what each public method is for."""
 
     is_copy = True
+    layers: Layers | None = None
 
     def __init__(self, vault: Vault, baseline: CopyBaseline) -> None:
         self._vault = vault
@@ -101,6 +103,12 @@ class CopyWorkspace:
         _remove(target)  # if it is a link, writing must not follow it
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(data)
+
+    def make_folder(self, path: str) -> None:
+        self.locate(path).mkdir(parents=True, exist_ok=True)
+
+    def read(self, path: str) -> bytes | None:
+        return read_if_there(self.locate(path))
 
     def baseline(self, expected: ExpectedChanges) -> CopyBaseline:
         return CopyBaseline(self._number, self._inherited, dict(self._put), self._is_sparse)

@@ -15,6 +15,7 @@ from reconcile.changes.workspaces.base import (
     Contents,
     ExpectedChanges,
     InPlaceBaseline,
+    Layers,
     LeftOut,
 )
 from reconcile.changes.workspaces.selection import tree
@@ -23,7 +24,7 @@ from reconcile.model.changes import UNKNOWN, Change, ChangeSet
 from reconcile.model.patterns import is_hidden
 from reconcile.system.cloud import behind_stub, is_evicted
 from reconcile.vault.encoding import printable
-from reconcile.vault.files import Vault, file_digest
+from reconcile.vault.files import Vault, file_digest, read_if_there
 from reconcile.vault.writing import replace
 
 
@@ -31,6 +32,7 @@ class InPlaceWorkspace:
     """See `Workspace` for what each method is for."""
 
     is_copy = False
+    layers: Layers | None = None
 
     def __init__(self, vault: Vault, baseline: InPlaceBaseline | None = None) -> None:
         self.root = vault.root
@@ -59,6 +61,12 @@ class InPlaceWorkspace:
 
     def put(self, path: str, data: bytes) -> None:
         replace(self.locate(path), data)
+
+    def make_folder(self, path: str) -> None:
+        self.locate(path).mkdir(parents=True, exist_ok=True)
+
+    def read(self, path: str) -> bytes | None:
+        return read_if_there(self.locate(path))
 
     def baseline(self, expected: ExpectedChanges) -> InPlaceBaseline:
         self._baseline = InPlaceBaseline(expected, self._signatures(expected))
