@@ -19,6 +19,7 @@ from reconcile.observe.scan import Scanner
 from reconcile.plan.planner import plan
 from reconcile.report import source_warnings
 from reconcile.run.folders import uncollected_runs
+from reconcile.run.sandbox.choice import Sandboxes
 from reconcile.system.host import host_key, host_name, is_this_host
 from reconcile.vault.files import Vault
 from reconcile.vault.watch import Watch
@@ -50,6 +51,7 @@ class Survey(Struct, frozen=True, kw_only=True):
     config: Config
     reader: Reader  # its watch remembers all that the pass looked at
     snapshot: Snapshot
+    sandboxes: Sandboxes  # with the results of its probes
     plan: Plan
     moment: Moment
     began: float  # by the real clock, which is the one that file times go by
@@ -91,14 +93,19 @@ class Surveyor:
 
         snapshot = self.scanner.scan(config, reader, ledger, moment.now, also, find)
         snapshot.uncollected_runs = uncollected_runs(self.vault)
+        sandboxes = Sandboxes(self.vault)
+        snapshot.sandbox_obstacles = sandboxes.obstacles(config)
         survey = Survey(
             config=config,
             reader=reader,
             snapshot=snapshot,
+            sandboxes=sandboxes,
             plan=plan(config, snapshot, ledger, moment),
             moment=moment,
             began=began,
         )
+        if snapshot.sandbox_obstacles and any(job.gate is Gate.SANDBOX for job in survey.plan.jobs):
+            reader.watch.complete = False  # no look at a file would show that the remedy is taken
         _log(survey)
         return survey
 

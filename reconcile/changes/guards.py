@@ -98,7 +98,7 @@ def concerns(
     protected = gitignore_in_any_case((*config.protected, *_AGENT_SETTINGS))
     private = gitignore_in_any_case(config.settings.private)
 
-    found = []
+    found = list(changes.planted)
     for change in changes.alterations:
         # A write through a link lands on the file that the link names.
         target = vault.resolve(change.path) or change.path

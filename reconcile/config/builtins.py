@@ -21,6 +21,7 @@ class Builtin(Struct, frozen=True, kw_only=True):
     login: str  # what a person does when its login has lapsed
     resume: str = ""  # the word before a session's id; empty if no run's session can be resumed
     unconfined: str = ""  # what its permission mode cannot prevent
+    has_own_sandbox: bool = False  # which must be able to start inside ours
     always_keeps_transcript: bool = False  # in spite of `keep_transcript: false`
     # What it reads in a vault without being asked to. A run may change none of it without a yes.
     folders: tuple[str, ...] = ()  # dot-folders of settings and skills; every workspace has them
@@ -57,6 +58,7 @@ BUILTINS = {
         login="Run `codex login`.",
         resume="resume",
         unconfined="it always has a sandboxed shell, which can read files outside its workspace",
+        has_own_sandbox=True,
         folders=(".codex", ".agents"),
         instruction_files=("AGENTS.md", "AGENTS.override.md"),
         folder_variables=("CODEX_HOME",),

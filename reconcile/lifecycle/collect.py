@@ -16,7 +16,7 @@ from reconcile.lifecycle import (
     task_notes,
 )
 from reconcile.lifecycle.active_runs import ActiveRun, ActiveRuns
-from reconcile.lifecycle.conclusion import conclude, scope_of
+from reconcile.lifecycle.conclusion import conclude, scope_of, telling_of
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.limits import reset_awaited
 from reconcile.model.records import Finished, Record, Started
@@ -49,9 +49,11 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     result = runs.runner.result(started.run, config.ignored_properties)
     addition = agent_additions.of_run(started.run, result, config.secrets)
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
+    planted = result.changes.planted
     result = staging.store_changes(survey, journal, run, state, result, namer)
     conclusion = conclude(survey.snapshot, journal.ledger, run, state, result, journal.now())
     result, conclusion = staging.see_to_node_state(survey, journal, run, state, result, conclusion)
+    conclusion = telling_of(planted, conclusion)
     dropped = [f"Dropped {hide(line, config.secrets)}." for line in result.changes.dropped]
     finished = _finished_record(survey, journal, run, result, conclusion, dropped)
 

@@ -48,6 +48,15 @@ def conclude(
     return outcome.of_work(run.node, run.started.job, result)
 
 
+def telling_of(planted: tuple[str, ...], conclusion: Conclusion) -> Conclusion:
+    """A run that has added a setting of its CLI is held, however it has ended."""
+    if not planted or conclusion.outcome == "ok":
+        return conclusion  # a guard stops its changes
+    message = f"{'; '.join(planted)}. How the run ended: {conclusion.message}"
+    is_review = conclusion.outcome in ("revise", "rejected")
+    return Conclusion("rejected" if is_review else "question", message)
+
+
 def scope_of(result: RunResult) -> Scope:
     """Whom the run's trouble concerns, if it has met any."""
     is_trouble = result.failure is not None and result.failure.outcome == "trouble"

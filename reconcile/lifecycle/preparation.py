@@ -22,6 +22,7 @@ from reconcile.plan.job_state import state_of
 from reconcile.plan.triggers.base import EditedInput
 from reconcile.run.context import RunContext, read_context
 from reconcile.run.prompt import UnfitInput
+from reconcile.run.sandbox.confinement import Confinement
 from reconcile.run.spec import RunSpec, make_spec
 from reconcile.survey import Survey
 from reconcile.vault import likeness
@@ -54,13 +55,18 @@ class Preparation:
         self._executor = self._config.executor_of(self._node, planned.executor)
 
         self.job = planned.job  # as the run gets it
+        self.confinement = Confinement()
         self.input_sample: TextSample | None = None
         self.node_state = node_state.Given()
         self.missed: list[str] = []  # files that the run should have, and that stay evicted
 
     def make_spec(self, run: str) -> RunSpec:
         """Raises JobChanged, Evicted, or an error that says why the run cannot start."""
-        workspace = self._runs.runner.choose_workspace(self._node, self._executor)
+        sandboxes = self._survey.sandboxes
+        self.confinement = sandboxes.choose(self._config, self._node, self._executor)
+        workspace = self._runs.runner.choose_workspace(
+            self._node, self._executor, can_overlay=sandboxes.can_overlay(self.confinement)
+        )
         contents = workspace_contents(self._config, self._node, self.job)
         left_out = self._fill(workspace, contents)
         if workspace.is_copy:
@@ -97,6 +103,7 @@ class Preparation:
             workspace=baseline,
             working_folder=str(working_folder),
             more_folders=tuple(map(str, more_folders)),
+            confinement=self.confinement,
         )
 
     def _fill(self, workspace: Workspace, contents: Contents) -> LeftOut:
@@ -212,7 +219,7 @@ class Preparation:
             task=self._task,
             work_executor=work_executor,
             executor=self._executor,
-            workspace_root=workspace.root,
+            workspace_root=self._place_of(workspace),
             attachments_left_out=left_out.attachments,
             not_downloaded=list(dict.fromkeys([*self.missed, *left_out.evicted])),
             outputs_in_use=self._runs.runner.outputs_in_use(other_runs),
@@ -242,8 +249,11 @@ class Preparation:
         """The run's working directory, and then the other folders that it may edit."""
         worktree = worktree_of(context, self._survey.reader, self._journal.ledger)
         if worktree is None:
-            return [workspace.root]
+            return [self._place_of(workspace)]
         check_workdir(context)
         # A commit in a worktree is written into the git folder of its repository.
         git_folder = worktree.ensure().resolve()
-        return [worktree.path, workspace.root, git_folder]
+        return [worktree.path, self._place_of(workspace), git_folder]
+
+    def _place_of(self, workspace: Workspace) -> Path:
+        return self.confinement.place_of(workspace.root, vault=self._survey.vault.root)

@@ -15,6 +15,7 @@ from reconcile.run.context import RunContext, read_input
 from reconcile.run.local import LocalRunner
 from reconcile.run.prompt import UnfitInput
 from reconcile.run.replies import NoPlaceForReply
+from reconcile.run.sandbox.confinement import CannotConfine
 from reconcile.survey import Survey
 from reconcile.vault.encoding import is_text
 
@@ -33,6 +34,11 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
         raise Refused(f"{node.id} would be held: {wrong_executor(node, properties)}.")
     executor = config.executor_of(node, executor_name)
 
+    try:
+        confinement = survey.sandboxes.choose(config, node, executor)
+    except CannotConfine as reason:
+        raise Refused(f"{node.id} would be held: {reason}.") from None
+
     runner = LocalRunner(survey.vault)
     workspace = runner.choose_workspace(node, executor)
     arrangements = Arrangements(
@@ -40,7 +46,7 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
         task=task_notes.new_path(survey, job, survey.moment.now),
         work_executor=executor,
         executor=executor,
-        workspace_root=workspace.root,
+        workspace_root=confinement.place_of(workspace.root, vault=survey.vault.root),
         attachments_left_out=workspace.count_left_out(workspace_contents(config, node, job)),
         outputs_in_use=runner.outputs_in_use(ledger.unfinished_runs()),
     )

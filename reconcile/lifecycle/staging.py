@@ -58,6 +58,7 @@ def store_changes(
         if uses_answer(run.node):
             changes = _with_answer(survey, journal, run, state, result)
             result = structs.replace(result, changes=changes)
+        result = structs.replace(result, changes=_with_planted(journal, state, result.changes))
         if not result.changes.is_empty:
             journal.store.save(run.started.run, PROPOSED, result.changes, blobs)
     except ChangesLost:
@@ -90,6 +91,16 @@ def see_to_node_state(
     except Overlap as overlap:
         return result, Conclusion("interrupted", str(overlap))
     return result, conclusion
+
+
+def _with_planted(journal: Journal, state: JobState, changes: ChangeSet) -> ChangeSet:
+    """A review's set replaces that of the work, and a person must still hear of what that added."""
+    if not state.staged_run or not state.has_changes:
+        return changes
+    with contextlib.suppress(ChangesLost):
+        earlier = journal.store.load(state.staged_run).planted
+        return structs.replace(changes, planted=(*earlier, *changes.planted))
+    return changes
 
 
 def _with_answer(

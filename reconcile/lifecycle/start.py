@@ -29,6 +29,7 @@ from reconcile.run import transcript
 from reconcile.run.prompt import UnfitInput
 from reconcile.run.replies import NoPlaceForReply
 from reconcile.run.runner import ExecutorUnusable
+from reconcile.run.sandbox.confinement import CannotConfine
 from reconcile.run.spec import Conclusion, RunSpec
 from reconcile.survey import Survey
 from reconcile.tasks.write import Update
@@ -91,7 +92,7 @@ class _Start:
             raise  # no attempt is used up
         except ExecutorUnusable as error:
             self._refuse(Conclusion("trouble", str(error)))
-        except (NoPlaceForOutput, NoPlaceForReply, UnfitInput, EmptyValue) as error:
+        except (NoPlaceForOutput, NoPlaceForReply, UnfitInput, EmptyValue, CannotConfine) as error:
             self._refuse(Conclusion("hopeless", str(error)))
         except (GitError, FatalError) as error:
             self._refuse(Conclusion("failed", str(error)))
@@ -122,6 +123,8 @@ class _Start:
         state = state_of(self._config, journal.ledger, started.key, started)
         status = TaskStatus.UNDER_REVIEW if started.role == "review" else TaskStatus.IN_PROGRESS
         line = f"Run {started.run} started: {started.role} by {started.executor}."
+        if spec.confinement.level != "off":
+            line += f" Its sandbox is {spec.confinement.level}."
         if self._planned.stands_in:
             line += f" {self._planned.stands_in}"
         if started.job.routed and state.attempts == 1:

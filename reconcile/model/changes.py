@@ -49,11 +49,13 @@ class ChangeSet(Struct, frozen=True, omit_defaults=True):
     answer: str = ""
     misfit: str = ""  # why that message does not fit the node's `answer`
     state: Change | None = None  # to the node's RECONCILE_STATE
+    # Settings of its CLI that the run has added outside the vault, in words for a person.
+    planted: tuple[str, ...] = ()
 
     @property
     def is_empty(self) -> bool:
         """Whether it has nothing that is worth storing."""
-        return not self.changes and not self.answer and self.state is None
+        return not self.changes and not self.answer and self.state is None and not self.planted
 
     @property
     def alterations(self) -> list[Change]:

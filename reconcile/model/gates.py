@@ -47,6 +47,7 @@ class Gate(StrEnum):
     DUPLICATE_MARKER = "duplicate_marker"
     LINKS = "links"
     PROMPT = "prompt"
+    SANDBOX = "sandbox"
     PAUSE = "pause"
     RETRY = "retry", Traits(blocks_fan_in="awaits a retry")
     NODE_STATE = "node_state"

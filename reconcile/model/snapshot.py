@@ -104,6 +104,8 @@ class Snapshot(Struct):
     copies: dict[str, str] = {}  # what looks like a conflict copy: its original's path
     uncompared: dict[str, str] = {}  # what may be one: the evicted file that it takes to tell
     uncollected_runs: frozenset[str] = frozenset()  # the ids of those that the cache holds
+    # Why a sandbox that is asked for cannot be had, by node and executor. A script has no name.
+    sandbox_obstacles: dict[tuple[str, str], str] = {}
 
     # By node and by the folder of the input, since modules and variables depend on that.
     prompt_errors: dict[tuple[str, str], str] = {}  # why no prompt can be made

@@ -5,42 +5,29 @@ writes, and is kept until the run's end is recorded. That is how a later tick ca
 """
 
 import logging
-import os
 import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-import msgspec
 from msgspec import structs
 
 from reconcile.changes import workspaces
 from reconcile.changes.workspaces.base import Workspace
-from reconcile.config.mcp_servers import MCP_FILE
 from reconcile.config.types import SCRIPT, Executor, Node
-from reconcile.model.errors import FatalError
+from reconcile.model.changes import ChangeSet
 from reconcile.model.secrets import spellings
-from reconcile.run import outcome, printed, receipt, replies, state_file
+from reconcile.run import launching, outcome, printed, receipt, replies, state_file
 from reconcile.run.executors import driver
-from reconcile.run.executors.base import PROMPT_FILE, Invocation, Launch, Output, Report
+from reconcile.run.executors.base import Output, Report
 from reconcile.run.folders import run_folders
-from reconcile.run.process import RUN_VARIABLE, Ending, Orders, Process
-from reconcile.run.programs import find_program
+from reconcile.run.process import Ending, Orders, Process
 from reconcile.run.receipt import Assumptions, Receipt, Refusal
-from reconcile.run.runner import ExecutorUnusable
+from reconcile.run.sandbox import planted
 from reconcile.run.spec import Conclusion, RunResult, RunSpec
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, is_disk_failure
 
 logger = logging.getLogger(__name__)
-
-# Either would show an agent the way from its workspace to the real vault.
-_NOT_INHERITED = ("RECONCILE_VAULT", "OLDPWD")
-
-
-class _Prepared(msgspec.Struct, frozen=True):
-    spec: RunSpec
-    invocation: Invocation
-    environment: dict[str, str]
 
 
 class LocalRunner:
@@ -49,14 +36,16 @@ class LocalRunner:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._folders = run_folders(vault)
-        self._prepared: dict[str, _Prepared] = {}
+        self._prepared: dict[str, launching.Prepared] = {}
         self._processes: dict[str, Process] = {}
         self._assumed: dict[str, Assumptions] = {}  # of the runs that were taken over
 
-    def choose_workspace(self, node: Node, executor: Executor) -> Workspace:
+    def choose_workspace(
+        self, node: Node, executor: Executor, *, can_overlay: bool = False
+    ) -> Workspace:
         uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
         in_use = [stored.workspace for stored in uncollected]
-        return workspaces.choose(self._vault, node, executor, in_use)
+        return workspaces.choose(self._vault, node, executor, in_use, can_overlay=can_overlay)
 
     def outputs_in_use(self, runs: Collection[str]) -> set[str]:
         return {stored.output for stored in self._receipts(runs)}
@@ -75,14 +64,7 @@ class LocalRunner:
 
     def prepare(self, spec: RunSpec) -> None:
         folder = self._make_folder(spec.run)
-        (folder / PROMPT_FILE).write_bytes(spec.prompt.encode(errors="replace"))
-        context_file = folder / "context.json"
-        context_file.write_bytes(msgspec.json.encode(spec.context_file))
-
-        environment = _environment(spec, context_file)
-        if spec.executor.is_script:
-            environment |= state_file.hand_over(folder, spec.state)
-        invocation = self._invocation(spec, folder, environment)
+        prepared = launching.prepare(self._vault, spec, folder)
         stored = Receipt(
             executor_kind=spec.executor.kind,
             terms=spec.terms,
@@ -90,39 +72,11 @@ class LocalRunner:
             output=spec.output,
             status_path=spec.status_path,
             reply=spec.reply,
+            watched=prepared.enclosure.watched,
+            mounted=prepared.enclosure.mounted,
         )
         receipt.save(folder, stored)
-        self._prepared[spec.run] = _Prepared(spec, invocation, environment)
-
-    def _invocation(self, spec: RunSpec, folder: Path, environment: dict[str, str]) -> Invocation:
-        launch = Launch(
-            executor=spec.executor,
-            cwd=Path(spec.working_folder),
-            workspace=workspaces.reopen(self._vault, spec.workspace).root,
-            scratch=folder,
-            environment=environment,
-            more_folders=tuple(map(Path, spec.more_folders)),
-            allow=spec.allow,
-            scripts=spec.scripts,
-            mcp=spec.mcp,
-            params=spec.params,
-            input=spec.input,
-            answer_schema=spec.answer_schema,
-            keeps_transcript=spec.keeps_transcript,
-        )
-        kind = spec.executor.kind
-        try:
-            invocation = driver(kind).invoke(launch)
-        except FatalError as error:
-            if error.problem.file == MCP_FILE:
-                raise  # that concerns only the nodes which use the server
-            # The CLI's own settings are broken. Without them, the user's deny rules would be lost.
-            raise ExecutorUnusable(str(error)) from None
-        name, *arguments = invocation.argv
-        program = find_program(name, kind, launch.workspace, environment.get("PATH"))
-        # Some CLIs trust $PWD over the real working directory, and ours may be the vault.
-        added = {"PWD": spec.working_folder, **invocation.env}
-        return structs.replace(invocation, argv=[program, *arguments], env=added)
+        self._prepared[spec.run] = prepared
 
     def refuse(self, run: str, conclusion: Conclusion) -> None:
         receipt.save(self._make_folder(run), Refusal(conclusion))
@@ -133,6 +87,8 @@ class LocalRunner:
         orders = Orders(
             cwd=Path(spec.working_folder),
             environment=prepared.environment,
+            sandbox=prepared.enclosure.prefix,
+            has_monitor=spec.confinement.tool == "bubblewrap",
             log=transcript,
             secrets=spellings(spec.secrets),
             timeout=spec.terms.timeout_minutes * 60,
@@ -171,6 +127,14 @@ class LocalRunner:
         if stored is None:
             return RunResult(failure=outcome.LOST)
 
+        added_settings = planted.set_aside(stored.watched, run)
+        result = self._read_result(process, stored, ending, ignored_properties)
+        changes = structs.replace(result.changes, planted=added_settings)
+        return structs.replace(result, changes=changes)
+
+    def _read_result(
+        self, process: Process, stored: Receipt, ending: Ending, ignored_properties: frozenset[str]
+    ) -> RunResult:
         report = Report()
         try:
             report = _read_report(process, stored, ending)
@@ -208,6 +172,7 @@ class LocalRunner:
         if collected is None:
             return RunResult(failure=outcome.LOST, report=report)
         changes, blobs = collected
+        changes = _without_mount_points(changes, stored.mounted)
         failure = failure or printed.fault_of_reply(stored, report.message, changes)
         return RunResult(
             failure=failure,
@@ -232,18 +197,15 @@ class LocalRunner:
                 self.discard(folder.name)
 
 
-def _environment(spec: RunSpec, context_file: Path) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    return {
-        **inherited,
-        **spec.executor.env,
-        **spec.variables,
-        RUN_VARIABLE: spec.run,
-        "RECONCILE_CONTEXT": str(context_file),
-    }
+def _without_mount_points(changes: ChangeSet, mounted: tuple[str, ...]) -> ChangeSet:
+    """A sandbox leaves an empty file in the workspace for each that it has shown there."""
+    kept = [change for change in changes.changes if change.path not in mounted]
+    return structs.replace(changes, changes=tuple(kept))
 
 
 def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
+    if ending.how == "no_sandbox":
+        return Report(error=plain(process.output("stderr")))  # that is the sandbox's own
     output = Output(
         code=ending.code,
         stdout=plain(process.output("stdout")),

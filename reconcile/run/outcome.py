@@ -9,6 +9,7 @@ from reconcile.config.builtins import BUILTINS
 from reconcile.config.types import Node
 from reconcile.model.jobs import Job
 from reconcile.model.records import Outcome
+from reconcile.model.text import one_line
 from reconcile.run.executors.base import Report
 from reconcile.run.process import Ending
 from reconcile.run.prompt import verdict_of
@@ -48,6 +49,10 @@ def of_process(terms: Terms, kind: str, ending: Ending, report: Report) -> Concl
         case "unstarted":
             cause = os.strerror(ending.code)
             return Conclusion("trouble", f"its program cannot be started ({cause})")
+        case "no_sandbox":
+            cause = f"it cannot be started in its sandbox ({one_line(report.error, 300)})"
+            remedy = "Name what it lacks in `sandbox_read`, or give the node `sandbox: off`"
+            return Conclusion("trouble", f"{cause}. {remedy}")
         # A CLI that ran out of time while it retried a rate limit is in trouble, not the job.
         case "timeout" if not report.trouble:
             limit = f"{terms.timeout_minutes:g} minutes (timeout_minutes)"

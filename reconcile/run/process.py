@@ -37,6 +37,7 @@ How = Literal[
     "stalled",  # the wrapper ended it for printing nothing
     "gave_up",  # the wrapper ended it for retrying in vain
     "unstarted",  # its program could not be started
+    "no_sandbox",  # its sandbox could not be set up, or could not start the program
     "lost",  # the wrapper left no word: it was killed, or the scratch folder is gone
 ]
 
@@ -53,6 +54,8 @@ class Orders(Struct, frozen=True, kw_only=True):
 
     cwd: Path
     environment: dict[str, str]
+    sandbox: tuple[str, ...] = ()  # the words that put the command line into one
+    has_monitor: bool = False  # that sandbox is bubblewrap; see `sandbox/monitor.py`
     log: Path
     secrets: list[bytes]  # to keep out of the log
     timeout: float  # seconds in all
@@ -115,7 +118,8 @@ class Process:
         # marshal, because it is built into Python and so costs the wrapper no import.
         return marshal.dumps(
             {
-                "argv": invocation.argv,
+                "argv": [*orders.sandbox, *invocation.argv],
+                "has_monitor": orders.has_monitor,
                 "env": orders.environment | invocation.env,
                 "stdin": stdin,
                 "scratch": str(self.scratch),

@@ -31,6 +31,9 @@ class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
     output: str
     status_path: str
     reply: ReplyTerms = ReplyTerms()
+    # As in its sandbox's `Enclosure`.
+    watched: dict[str, str] = {}
+    mounted: tuple[str, ...] = ()
 
 
 class Refusal(Struct, frozen=True, tag="refusal"):

@@ -22,7 +22,9 @@ class Runner(Protocol):
     must be there for the runner of a later tick too.
     """
 
-    def choose_workspace(self, node: Node, executor: Executor) -> Workspace:
+    def choose_workspace(
+        self, node: Node, executor: Executor, *, can_overlay: bool = False
+    ) -> Workspace:
         """A workspace that no uncollected run is using."""
 
     def outputs_in_use(self, runs: Collection[str]) -> set[str]:

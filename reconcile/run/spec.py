@@ -13,6 +13,7 @@ from reconcile.model.records import Outcome, Role
 from reconcile.run.context import RunContext
 from reconcile.run.executors.base import Report
 from reconcile.run.replies import ReplyTerms
+from reconcile.run.sandbox.confinement import Confinement
 
 
 class Conclusion(Struct, frozen=True):
@@ -58,7 +59,7 @@ class RunSpec(Struct, frozen=True, kw_only=True):
     # Where it works.
     workspace: Baseline
     working_folder: str  # the workspace, or the job's git worktree
-    more_folders: tuple[str, ...]  # that it may edit
+    more_folders: tuple[str, ...]  # with a worktree: the workspace, and the repository's git folder
     input: str
     output: str  # where what it prints is saved, if it prints its output
     reply: ReplyTerms
@@ -69,6 +70,7 @@ class RunSpec(Struct, frozen=True, kw_only=True):
     scripts: tuple[str, ...]
     mcp: dict[str, dict[str, Any]]
     keeps_transcript: bool
+    confinement: Confinement
 
     secrets: tuple[str, ...]  # to be kept out of its transcript
 
@@ -109,6 +111,7 @@ def make_spec(
     workspace: Baseline,
     working_folder: str,
     more_folders: tuple[str, ...],
+    confinement: Confinement,
 ) -> RunSpec:
     """The spec of a run in this context."""
     node = context.node
@@ -137,6 +140,7 @@ def make_spec(
         scripts=tuple(script for skill in node.loaded_skills for script in skill.scripts),
         mcp=node.mcp,
         keeps_transcript=node.keep_transcript,
+        confinement=confinement,
         secrets=context.config.secrets,
     )
 

@@ -17,8 +17,8 @@ The status file is a stored format, since a run may be in flight during an upgra
 This file is run as a script, once for each run, with `python -I -S`. To start fast it imports
 nothing of reconcile's, and of the standard library only what costs next to nothing: not `typing`,
 `contextlib` or `subprocess`. `Census` loads more once the agent is under way, and a CLI's run also
-needs `closing.py` and `logins.py`. The orders come on standard input, where `ps` does not show the
-secrets among them.
+needs `closing.py` and `logins.py`, and a sandboxed one `sandbox/monitor.py`. The orders come on
+standard input, where `ps` does not show the secrets among them.
 """
 
 import marshal
@@ -31,6 +31,7 @@ import time
 TYPE_CHECKING = False  # as that of `typing`
 if TYPE_CHECKING:
     from reconcile.run.closing import Watch
+    from reconcile.run.sandbox.monitor import Monitor
 
 STATUS_SIZE = 256  # the tick fills the file with spaces, so that a full disk cannot lose a status
 
@@ -136,9 +137,19 @@ class Agent:
     """
 
     def __init__(
-        self, argv: list[str], env: dict[str, str], *, stdin: str, stdout: Stream, stderr: Stream
+        self,
+        argv: list[str],
+        env: dict[str, str],
+        *,
+        stdin: str,
+        stdout: Stream,
+        stderr: Stream,
+        monitor: "Monitor | None",
     ) -> None:
         self.exit_code: int | None = None
+        self._monitor = monitor
+        if monitor:
+            argv = monitor.command(argv)
         self._pid = os.posix_spawn(
             argv[0],
             argv,
@@ -156,6 +167,14 @@ class Agent:
         # A pipe ends only when all of its writing ends are closed.
         os.close(stdout.writing_end)
         os.close(stderr.writing_end)
+        if monitor:
+            monitor.note_start(self._pid)
+
+    def ask_to_end(self) -> None:
+        if self._monitor:
+            self._monitor.ask_to_end()
+        else:
+            self.send(signal.SIGTERM)
 
     def send(self, signal_number: int) -> None:
         try:  # noqa: SIM105 (contextlib takes longer to import than this whole file)
@@ -166,6 +185,8 @@ class Agent:
     def poll(self) -> int | None:
         """Collect the exit code, if the first process has ended by now."""
         if self.exit_code is None:
+            if self._monitor:
+                self._monitor.go_on_if_empty()
             ended_pid, wait_status = os.waitpid(self._pid, os.WNOHANG)
             if ended_pid:
                 self.exit_code = os.waitstatus_to_exitcode(wait_status)
@@ -300,7 +321,7 @@ class Supervisor:
             self._census.take_if_due()
 
     def _end_agent(self) -> None:
-        self._agent.send(signal.SIGTERM)
+        self._agent.ask_to_end()
         kill_at = time.monotonic() + GRACE_SECONDS
         while self._agent.poll() is None:
             if time.monotonic() > kill_at:
@@ -377,9 +398,21 @@ def main() -> None:
         from reconcile.run.logins import LinkedLogin
 
         logins = [LinkedLogin(link) for link in orders["logins"]]
+    monitor = None
+    if orders["has_monitor"]:
+        from reconcile.run.sandbox.monitor import Monitor
+
+        monitor = Monitor()
 
     try:
-        agent = Agent(orders["argv"], orders["env"], stdin=stdin, stdout=stdout, stderr=stderr)
+        agent = Agent(
+            orders["argv"],
+            orders["env"],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            monitor=monitor,
+        )
     except OSError as error:
         write_status(status, f"{error.errno} unstarted")
         return
@@ -387,6 +420,11 @@ def main() -> None:
     limits = Limits(watch, **orders["limits"])
     census = Census(os.path.join(scratch, "family"))
     reason = Supervisor(agent, [stdout, stderr], limits, census, signals).run()
+    if monitor:
+        monitor.wait_until_empty()
+        # A monitor that was killed has told nothing, whatever its agent has done.
+        if not reason and agent.exit_code == 1 and not monitor.has_started_agent():
+            reason = "no_sandbox"
     for login in logins:
         login.hand_back()
     if reason == "lingered":

@@ -9,6 +9,7 @@ from reconcile.model import subjects
 from reconcile.model.jobs import Job
 from reconcile.run.context import read_context
 from reconcile.run.local import LocalRunner
+from reconcile.run.sandbox.confinement import Confinement
 from reconcile.run.spec import Brief, RunResult, RunSpec, make_spec
 from tests.support.lab import copier, until
 
@@ -38,6 +39,7 @@ def test_a_spec_that_was_sent_as_json_gives_a_result_that_can_be(lab, isolation)
         workspace=workspace.baseline(ExpectedChanges(folder="", files=["b.md"], digests={})),
         working_folder=str(workspace.root),
         more_folders=(),
+        confinement=Confinement(),
     )
     runner.prepare(through_json(spec, RunSpec))
     runner.start("r1", lab.home / "transcript")

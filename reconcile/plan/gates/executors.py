@@ -82,6 +82,8 @@ def _may_fall_back(snapshot: Snapshot, candidate: Candidate) -> bool:
 def _is_free(context: GateContext, candidate: Candidate, executor: str) -> bool:
     if context.backoffs.for_job(executor, candidate.job):
         return False
+    if _obstacle_to_sandbox(context, candidate.node, executor):
+        return False
     return _hours_allow(context, candidate, executor)
 
 
@@ -95,6 +97,18 @@ def _hours_allow(context: GateContext, candidate: Candidate, executor: str) -> b
     if change := allowed.next_change(builder.now, zone):
         builder.wake_at(change)
     return allowed.include(builder.now, zone)
+
+
+def without_sandbox(context: GateContext, candidate: Candidate) -> Stop | None:
+    """A sandbox that is asked for cannot be had. The job never runs unconfined instead."""
+    obstacle = _obstacle_to_sandbox(context, candidate.node, candidate.executor)
+    return Stop("held", obstacle) if obstacle else None
+
+
+def _obstacle_to_sandbox(context: GateContext, node: Node, executor: str) -> str:
+    builder = context.builder
+    name = executor if executor in builder.config.executors else ""  # a node's script has none
+    return builder.snapshot.sandbox_obstacles.get((node.id, name), "")
 
 
 def resting(context: GateContext, candidate: Candidate) -> Stop | None:

@@ -40,6 +40,7 @@ GATES = (
     JobGate(Gate.PROMPT, inputs.incomplete_prompt),
     JobGate(Gate.PROMPT, inputs.incomplete_output_path),
     # May a run start? Approval comes late, so that nobody is asked about a job that cannot.
+    JobGate(Gate.SANDBOX, executors.without_sandbox, stops_reviews=True),
     JobGate(Gate.PAUSE, people.paused, stops_reviews=True),
     JobGate(Gate.RETRY, timing.retry_delay, stops_reviews=True),
     JobGate(Gate.NODE_STATE, node_state.staged_elsewhere),

@@ -10,6 +10,7 @@ What the drivers share:
     settings.py   a CLI's settings files: reading the user's, and writing the run's
     schemas.py    whether a CLI can be given the schema of an answer
     homes.py      a CLI's own folder, made anew for one run
+    own_python.py starting a module of ours
     events.py     reading lines of JSON whose shape nobody promises
     known.py      what `invoke` leaves for `read`
     limits.py     a subscription's limits, and when they are reset

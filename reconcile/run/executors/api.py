@@ -1,6 +1,5 @@
 """An OpenAI-compatible server. The process that calls it is `run/model_call.py`."""
 
-import sys
 from typing import Any
 
 import msgspec
@@ -10,7 +9,7 @@ from reconcile.config import model_servers
 from reconcile.config.parameters import OF_A_SERVER
 from reconcile.model.records import Limit
 from reconcile.run import token_counts
-from reconcile.run.executors import command, failures
+from reconcile.run.executors import command, failures, own_python
 from reconcile.run.executors.base import PROMPT_FILE, Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
@@ -57,8 +56,8 @@ def invoke(launch: Launch) -> Invocation:
     request_file = launch.scratch / _REQUEST_FILE
     request_file.write_bytes(msgspec.json.encode(request))
     return Invocation(
-        # Without -P, a file in the workspace could stand in for one of our modules.
-        argv=[sys.executable, "-P", "-m", "reconcile.run.model_call", str(request_file)],
+        argv=[*own_python.command("reconcile.run.model_call"), str(request_file)],
+        needs=own_python.needs(),
         env={KEY_VARIABLE: launch.executor.api_key},
     )
 

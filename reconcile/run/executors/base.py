@@ -1,5 +1,6 @@
 """What every executor is given, and what it gives back."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -7,12 +8,13 @@ from msgspec import Struct
 
 from reconcile.config.types import Executor
 from reconcile.model.records import Limit, Scope
+from reconcile.run.sandbox.confinement import Confinement
 
 PROMPT_FILE = "prompt"  # in a run's scratch folder
 
 
 class Launch(Struct, frozen=True, kw_only=True):
-    """One run, as far as a command line depends on it."""
+    """One run, as far as a command line depends on it. Its paths are as the run sees them."""
 
     executor: Executor  # `binary` is always set for a built-in
     cwd: Path  # the workspace, or the job's git worktree
@@ -29,6 +31,29 @@ class Launch(Struct, frozen=True, kw_only=True):
     input: str = ""  # relative to the workspace
     answer_schema: dict[str, Any] | None = None  # the JSON Schema that its last message must fit
     keeps_transcript: bool = True  # the CLI may save the conversation in its own folder
+    confinement: Confinement = Confinement()
+    # From a path of the run's to where we can read that file. In a sandbox the workspace has the
+    # vault's own path, which leads us to the real vault.
+    on_disk: Callable[[Path], Path] = Path
+
+
+class Needs(Struct, frozen=True, kw_only=True):
+    """What a program needs of the machine if it is sandboxed. A path that is not there is left out.
+
+    It has its workspace without asking, and can read its scratch folder. Its own program and the
+    node's MCP servers are among the `commands` already.
+    """
+
+    commands: tuple[tuple[str, ...], ...] = ()  # that it starts
+    readable: tuple[Path, ...] = ()
+    writable: tuple[Path, ...] = ()  # also those in the scratch folder
+    # By place, what the run is to find and write there instead. Only if the confinement `mounts`.
+    shown_as: dict[Path, Path] = {}
+
+    # The rest counts only under `strict`.
+    obeyed: tuple[Path, ...] = ()  # what a later session would run or obey: it cannot be changed
+    hidden: tuple[Path, ...] = ()  # within the above, such as old sessions
+    variables: tuple[str, ...] = ()  # globs for those that it inherits
 
 
 class Closing(Struct, frozen=True, kw_only=True):
@@ -55,6 +80,7 @@ class Invocation(Struct, frozen=True, kw_only=True):
     give_up_after: int = 1
     closing: Closing | None = None  # without it, only its exit ends a run well
     logins: tuple[Path, ...] = ()  # links to the user's login files, which it may replace
+    needs: Needs = Needs()
 
 
 class Output(Struct, frozen=True, kw_only=True):

@@ -59,6 +59,11 @@ def mcp_servers(launch: Launch) -> dict[str, Server]:
     return {name: _filled(server, launch.environment) for name, server in launch.mcp.items()}
 
 
+def variables_of_servers(launch: Launch) -> tuple[str, ...]:
+    """The names of those that the servers' entries ask for."""
+    return tuple(variable["name"] for variable in _VARIABLE.finditer(str(launch.mcp)))
+
+
 def _filled(value: Any, environment: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
         return {key: _filled(item, environment) for key, item in value.items()}
@@ -89,6 +94,11 @@ def script_commands(launch: Launch) -> list[str]:
             commands.append(spelling)
             commands += [f"{interpreter} {spelling}" for interpreter in interpreters]
     return commands
+
+
+def interpreters_of(script: str) -> list[str]:
+    """The programs by which an agent may run a skill's script."""
+    return [command.split()[0] for command in _INTERPRETERS.get(Path(script).suffix, ())]
 
 
 def _spellings(launch: Launch, script: str) -> list[str]:

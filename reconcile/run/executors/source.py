@@ -1,16 +1,13 @@
 """The program of a `source` node. `config/source_orders.py` has the terms."""
 
-import sys
-
 from reconcile.config.source_orders import HOPELESS, NEEDS_PERSON, UNAVAILABLE, WARNING
-from reconcile.run.executors import command
+from reconcile.run.executors import command, own_python
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 
 
 def invoke(launch: Launch) -> Invocation:
-    """It runs on our own Python, which has its libraries."""
-    # Without -P, a file in the workspace could stand in for one of our modules.
-    return Invocation(argv=[sys.executable, "-P", "-m", "reconcile.sources"])
+    """All that it is told is in its environment."""
+    return Invocation(argv=own_python.command("reconcile.sources"), needs=own_python.needs())
 
 
 def read(output: Output) -> Report:

@@ -1,0 +1,151 @@
+"""Which sandbox a node's runs get on this machine.
+
+A value that is set is honoured, or the job waits. Without one, an agent CLI gets `vault` wherever
+nothing stands against that, and else runs as it would without this package.
+"""
+
+import importlib
+import os
+import shutil
+import sys
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+from reconcile.config.builtins import BUILTINS
+from reconcile.config.keys import SandboxLevel
+from reconcile.config.types import SECRETS_FILE, Config, Executor, Node
+from reconcile.run.sandbox import named_paths, programs
+from reconcile.run.sandbox.confinement import CannotConfine, Confinement, ToolName
+from reconcile.run.sandbox.policy import Tool
+from reconcile.vault.files import Vault
+
+
+def tool_named(name: ToolName) -> Tool:
+    """The module of this name."""
+    return cast(Tool, importlib.import_module(f"reconcile.run.sandbox.{name}"))
+
+
+def _tool_of_this_system() -> ToolName:
+    return "seatbelt" if sys.platform == "darwin" else "bubblewrap"
+
+
+class Sandboxes:
+    """What this machine offers. Each probe is made when it is first needed, and only once."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._tool_name = _tool_of_this_system()
+        self._faults: dict[tuple[SandboxLevel, bool], str] = {}
+
+    @cached_property
+    def _tool(self) -> Tool:
+        return tool_named(self._tool_name)
+
+    @cached_property
+    def _program(self) -> str:
+        found = shutil.which(self._tool.PROGRAM)
+        return os.path.abspath(found) if found else ""
+
+    def choose(self, config: Config, node: Node, executor: Executor) -> Confinement:
+        """For a run of the node by this executor. Raises CannotConfine."""
+        if node.sandbox == "off":
+            return Confinement()
+        if node.sandbox is None and (reason := self._why_not_by_default(node, executor)):
+            return Confinement(why_off=reason)
+
+        level = node.sandbox or "vault"
+        if obstacle := self._obstacle(level, node, executor):
+            if node.sandbox is None:
+                return Confinement(why_off=obstacle)
+            cause = f"`sandbox: {level}` cannot be honoured: {obstacle}"
+            raise CannotConfine(f"{cause}, or give the node `sandbox: off`")
+
+        private = (*config.settings.private, f"/{SECRETS_FILE}")
+        return Confinement(
+            level=level,
+            tool=self._tool_name,
+            program=self._program,
+            mounts=self._tool.CAN_MOUNT,
+            readable=named_paths.readable(self._vault, node, private),
+            writable=named_paths.writable(self._vault, node),
+            private=private,
+        )
+
+    def obstacles(self, config: Config) -> dict[tuple[str, str], str]:
+        """Why no run may start, by node and by executor. A node's script has the empty name."""
+        found = {}
+        for node in config.nodes.values():
+            if node.sandbox is None and not node.sandbox_read and not node.sandbox_write:
+                continue  # it would make do without, so the probe is spared
+            executors = config.executors_of(node)
+            if node.workflow:  # its note may name any
+                executors += [config.executor_of(node, name) for name in config.executors]
+            for executor in executors:
+                try:
+                    self.choose(config, node, executor)
+                except CannotConfine as reason:
+                    name = executor.name if executor.name in config.executors else ""
+                    found[node.id, name] = str(reason)
+        return found
+
+    def is_usable_unasked(self, level: SandboxLevel, kinds: list[str]) -> bool:
+        """Whether `init` may write this level for executors of these kinds."""
+        if not self._tool.IS_DEFAULT or self._obstacle_in_vault():
+            return False
+        executors = [Executor(kind, kind, binary=BUILTINS[kind].binary) for kind in kinds]
+        return not any(self._obstacle(level, Node(), executor) for executor in executors)
+
+    def can_overlay(self, confinement: Confinement) -> bool:
+        """Whether such a run's workspace may be an overlay. The probe writes in the cache."""
+        return confinement.mounts and self._has_mounted_overlay
+
+    @cached_property
+    def _has_mounted_overlay(self) -> bool:
+        from reconcile.run.sandbox import probe
+
+        return probe.can_overlay(self._tool, self._program, self._vault.cache)
+
+    def _why_not_by_default(self, node: Node, executor: Executor) -> str:
+        if executor.kind not in BUILTINS:
+            return "only an agent CLI gets one unasked"
+        if "all" in node.allow:
+            return "it has `allow: [all]`"
+        if node.isolation == "none":
+            return "it has `isolation: none`"
+        if not self._tool.IS_DEFAULT:
+            return "on this system it is used only when asked for"
+        return ""
+
+    def _obstacle(self, level: SandboxLevel, node: Node, executor: Executor) -> str:
+        """What stands against the level, and the remedy. Empty if nothing does."""
+        if node.isolation == "none":
+            return "with `isolation: none` the run works in the real vault. Remove that"
+        if obstacle := self._obstacle_in_vault():
+            return obstacle
+        if not self._program:
+            return self._tool.MISSING
+        if fault := self._fault(level, nested=False):
+            return f"{self._program} fails here ({fault}). {self._tool.remedy()}"
+
+        builtin = BUILTINS.get(executor.kind)
+        if builtin and builtin.has_own_sandbox and (fault := self._fault(level, nested=True)):
+            cause = f"{builtin.binary}'s own sandbox cannot start inside ours ({fault})"
+            return f"{cause}. {self._tool.NO_NESTING}"
+        if snap := programs.snap_behind(executor):
+            return f"{snap} is a snap, which cannot start in a sandbox. Install it in another way"
+        return ""
+
+    def _obstacle_in_vault(self) -> str:
+        if Path.home().resolve().is_relative_to(self._vault.root):
+            return "the vault holds the home folder, with every login. Give it a folder of its own"
+        return ""
+
+    def _fault(self, level: SandboxLevel, *, nested: bool) -> str:
+        from reconcile.run.sandbox import probe  # most ticks need none
+
+        if (level, nested) not in self._faults:
+            self._faults[level, nested] = probe.fault_of(
+                self._tool, self._program, is_strict=level == "strict", nested=nested
+            )
+        return self._faults[level, nested]

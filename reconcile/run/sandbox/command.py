@@ -1,0 +1,46 @@
+"""Puts a driver's command line inside the run's sandbox."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from reconcile.changes.workspaces.base import Workspace
+from reconcile.run.executors.base import Launch, Needs
+from reconcile.run.sandbox import planted, rules
+from reconcile.run.sandbox.choice import tool_named
+from reconcile.vault.files import Vault
+
+
+class Enclosure(Struct, frozen=True, kw_only=True):
+    """The defaults stand for no sandbox."""
+
+    prefix: tuple[str, ...] = ()  # the words before the driver's own
+    variables: dict[str, str] = {}
+    watched: planted.Watched = {}
+    mounted: tuple[str, ...] = ()  # as in `Rules`
+
+
+def enclose(
+    vault: Vault, workspace: Workspace, launch: Launch, needs: Sequence[Needs]
+) -> Enclosure:
+    """The sandbox for one run. May make a folder in `launch.scratch`."""
+    confinement = launch.confinement
+    if confinement.tool is None:
+        return Enclosure()
+
+    variables = {}
+    if confinement.is_strict and not confinement.mounts:
+        # The usual one is hidden, and no empty one can be put in its place.
+        temporary_folder = launch.scratch / "tmp"
+        temporary_folder.mkdir(mode=0o700, exist_ok=True)
+        variables["TMPDIR"] = str(temporary_folder)
+        needs = [*needs, Needs(writable=(temporary_folder,))]
+
+    of_run = rules.for_run(vault, workspace, launch, needs)
+    options = tool_named(confinement.tool).options(of_run.policy)
+    return Enclosure(
+        prefix=(confinement.program, *options),
+        variables=variables,
+        watched=of_run.watched,
+        mounted=of_run.mounted,
+    )

@@ -1,0 +1,85 @@
+"""Tries a tool out. No version would tell: the kernel, AppArmor or a container may forbid it."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from reconcile.changes.workspaces.base import Layers
+from reconcile.model.text import one_line
+from reconcile.run.sandbox import rules
+from reconcile.run.sandbox.policy import Policy, Rule, Tool
+
+_TIMEOUT_SECONDS = 20
+_LONGEST_COMPLAINT = 200  # characters
+# Prints the first line of each file that it can read.
+_READER = ("/bin/sh", "-c", 'for f; do read -r line 2>&- <"$f" && echo "$line"; done; :', "sh")
+_SHOWN = "shown"
+_DECOY = "decoy"
+
+
+def fault_of(tool: Tool, program: str, *, is_strict: bool, nested: bool) -> str:
+    """Why the tool cannot confine a run here. Empty once it has shown one file and hidden another.
+
+    With `nested`, the files are read from inside a second sandbox, such as a CLI may start.
+    """
+    try:
+        with tempfile.TemporaryDirectory(prefix="reconcile-probe-") as name:
+            folder = Path(name).resolve()
+            files = [_make_file(folder / word, word) for word in (_SHOWN, _DECOY)]
+            policy = Policy(is_strict=is_strict)
+            if is_strict:
+                rules.hide_the_machine(policy, os.environ)
+            policy.grant(folder, "read")
+            policy.grant(Path(program), "read")
+            policy.hide(folder / _DECOY)
+            inner = [program, *tool.NESTED_OPTIONS] if nested else []
+            return _fault_in_reading([program, *tool.options(policy), *inner], files)
+    except OSError as error:
+        return f"{error.filename}: {error.strerror}"
+
+
+def can_overlay(tool: Tool, program: str, cache: Path) -> bool:
+    """It takes bubblewrap 0.11, and a cache that is not itself on an overlay or on FUSE."""
+    try:
+        with tempfile.TemporaryDirectory(dir=cache, prefix="probe-") as name:
+            folder = Path(name).resolve()
+            layers = Layers(lower=(folder / "lower",), upper=folder / "upper", work=folder / "work")
+            shown = _make_file(folder / "lower", _SHOWN)
+            layers.upper.mkdir()
+            layers.work.mkdir()
+            policy = Policy(is_strict=False)
+            policy.set(shown.parent, Rule("write", layers=layers))
+            return not _fault_in_reading([program, *tool.options(policy)], [shown])
+    except OSError:
+        return False
+
+
+def _make_file(folder: Path, word: str) -> Path:
+    folder.mkdir()
+    file = folder / "file"
+    file.write_text(f"{word}\n")
+    return file
+
+
+def _fault_in_reading(sandbox: Sequence[str], files: Sequence[Path]) -> str:
+    try:
+        done = subprocess.run(
+            [*sandbox, *_READER, *files],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,  # Ctrl-C must not pass for a machine without a sandbox
+        )
+    except subprocess.TimeoutExpired:
+        return f"it gave no answer in {_TIMEOUT_SECONDS} seconds"
+    words = done.stdout.split()
+    if _DECOY in words:
+        return "it let a hidden file be read"
+    if done.returncode or words != [_SHOWN]:
+        complaint = one_line(done.stderr, _LONGEST_COMPLAINT).rstrip(".")
+        return complaint or f"it ran nothing, and exited with {done.returncode}"
+    return ""
