@@ -35,13 +35,13 @@ def _verdict(met: bool) -> str:
 
 def versus(case: str, ours: Sample, name: str, theirs: Sample, most: float | None = None) -> Row:
     """Our time against a baseline's, with the highest ratio that meets the target, if any."""
-    ratio = ours.seconds / theirs.seconds
-    row = Row(
-        case,
-        ours=duration(ours.seconds),
-        baseline=f"{name}: {duration(theirs.seconds)}",
-        ratio=f"{ratio:.3g}x",
-    )
+    baseline = f"{name}: {duration(theirs.seconds)}"
+    return ratio_row(case, duration(ours.seconds), baseline, ours.seconds / theirs.seconds, most)
+
+
+def ratio_row(case: str, ours: str, baseline: str, ratio: float, most: float | None) -> Row:
+    """Any figure of ours against a baseline's."""
+    row = Row(case, ours=ours, baseline=baseline, ratio=f"{ratio:.3g}x")
     if most is None:
         return row
     return replace(row, target=f"at most {most:g}x", result=_verdict(ratio <= most))

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -25,6 +26,20 @@ def _install(name: str, *arguments: str | Path) -> None:
 def install_ours() -> None:
     """Install the checkout as a user would. From a folder, pip builds and installs it anew."""
     _install("reconcile", "-c", CHECKOUT / "constraints.txt", CHECKOUT)
+
+
+def release(commit: str) -> Path:
+    """The command of an earlier reconcile, from this repository's history."""
+    folder = HOME / "tools" / commit
+    if not (folder / "ready").exists():
+        archive = subprocess.run(["git", "archive", commit], cwd=CHECKOUT, capture_output=True)
+        if archive.returncode:
+            sys.exit(f"{commit} is not in this clone. Fetch the whole history.")
+        with tempfile.TemporaryDirectory() as source:
+            subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+            _install(commit, "-c", Path(source, "constraints.txt"), source)
+        (folder / "ready").touch()
+    return folder / "bin" / "reconcile"
 
 
 def peer(name: str) -> Path:

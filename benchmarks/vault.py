@@ -39,6 +39,7 @@ class Vault:
             "settle_seconds": 0,
             **keys,
         }
+        self.program = RECONCILE
         self._added = 0
         self.reset()
 
@@ -52,7 +53,7 @@ class Vault:
 
     def reconcile(self, *arguments: str, **environment: str) -> Sample:
         """Run the installed command."""
-        return run(RECONCILE, *arguments, cwd=self.root, **environment)
+        return run(self.program, *arguments, cwd=self.root, **environment)
 
     def records(self, kind: str = "") -> list[Record]:
         """The manifest's records, or those of one kind."""
@@ -134,6 +135,14 @@ class Vault:
         closings = [closed for closed in self.records("settled") if closed.get("run") == run_id]
         outcomes = [closed["outcome"] for closed in closings]
         check(outcomes == ["done"], f"the run for {path} did not succeed")
+
+    def check_workspaces(self, *, overlay: bool) -> None:
+        """See that all runs so far had an overlay, or else that all had a copy."""
+        homes = {home.name for home in (self.cache / "workspaces").iterdir()}
+        if overlay:
+            check(homes == {"base"}, "the runs had copies: bubblewrap cannot mount an overlay here")
+        else:
+            check("0" in homes and "base" not in homes, "the runs had no copies")
 
     def new_note_tick(self) -> Sample:
         """Add a note, and time the tick that runs the node on it."""

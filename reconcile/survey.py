@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
+from reconcile.changes.workspaces.inventory import Inventory
 from reconcile.config.load import load
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
@@ -51,6 +52,7 @@ class Survey(Struct, frozen=True, kw_only=True):
     config: Config
     reader: Reader  # its watch remembers all that the pass looked at
     snapshot: Snapshot
+    inventory: Inventory  # for the workspaces of its runs
     sandboxes: Sandboxes  # with the results of its probes
     plan: Plan
     moment: Moment
@@ -99,6 +101,7 @@ class Surveyor:
             config=config,
             reader=reader,
             snapshot=snapshot,
+            inventory=Inventory(self.vault, config, snapshot.files, scanned_at=began),
             sandboxes=sandboxes,
             plan=plan(config, snapshot, ledger, moment),
             moment=moment,

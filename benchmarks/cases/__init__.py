@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-from benchmarks.cases import first_scan, idle, jobs, links, merging, new_note, waiting, year
+from benchmarks.cases import (
+    first_scan,
+    idle,
+    jobs,
+    links,
+    merging,
+    new_note,
+    waiting,
+    workspaces,
+    year,
+)
 from benchmarks.sizes import Sizes
 from benchmarks.table import Row
 
@@ -13,9 +23,13 @@ CASES: dict[str, Callable[[Sizes], Iterator[Row]]] = {
     "idle-links": links.idle,
     "new-10k": new_note.medium,
     "new-100k": new_note.large,
+    "new-overlay": new_note.large_on_overlay,
     "move": links.move,
     "first-scan": first_scan.measure,
     "jobs": jobs.measure,
+    "jobs-overlay": workspaces.jobs_on_overlays,
+    "jobs-copy": workspaces.jobs_on_copies,
+    "cache": workspaces.cache_size,
     "merge": merging.measure,
     "year": year.measure,
     "waiting": waiting.measure,

@@ -10,7 +10,7 @@ from benchmarks.vault import Vault
 
 
 def _measure(
-    vault: Vault, repeats: int, most: float, megabytes: float | None = None
+    vault: Vault, repeats: int, most: float, *, overlay: bool, megabytes: float | None = None
 ) -> Iterator[Row]:
     def from_rest() -> Sample:
         vault.come_to_rest()
@@ -20,7 +20,8 @@ def _measure(
     vault.skip_backlog()
     cold = from_rest()  # the first run has to copy the whole vault into its workspace
     results = race({"ours": (from_rest, repeats), "doit": (doit, repeats)})
-    case = f"one new note, {vault.count:,} notes"
+    vault.check_workspaces(overlay=overlay)
+    case = f"one new note, {vault.count:,} notes, {'overlay' if overlay else 'copy'}"
     yield versus(case, results["ours"], "doit, idle", results["doit"], most)
     if megabytes:
         yield under(f"{case}: peak memory", results["ours"].megabytes, megabytes, " MB")
@@ -29,9 +30,15 @@ def _measure(
 
 def medium(sizes: Sizes) -> Iterator[Row]:
     """Against all of doit's idle time."""
-    return _measure(Vault(sizes, MEDIUM), repeats=5, most=1)
+    return _measure(Vault(sizes, MEDIUM), repeats=5, most=1, overlay=False)
 
 
 def large(sizes: Sizes) -> Iterator[Row]:
     """Against half of it."""
-    return _measure(Vault(sizes, LARGE), repeats=3, most=0.5, megabytes=400)
+    return _measure(Vault(sizes, LARGE), repeats=3, most=0.5, overlay=False, megabytes=400)
+
+
+def large_on_overlay(sizes: Sizes) -> Iterator[Row]:
+    """In a sandbox, whose probes and start are part of the time."""
+    vault = Vault(sizes, LARGE, sandbox="vault")
+    return _measure(vault, repeats=3, most=0.3, overlay=True, megabytes=400)

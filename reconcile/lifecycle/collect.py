@@ -47,6 +47,8 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
     state = state_of(config, journal.ledger, started.key)
 
     result = runs.runner.result(started.run, config.ignored_properties)
+    if run.node.isolation == "none":
+        survey.inventory.forget()  # it may have written into any file, which no folder's time shows
     addition = agent_additions.of_run(started.run, result, config.secrets)
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
     planted = result.changes.planted

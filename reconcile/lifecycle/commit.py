@@ -75,6 +75,7 @@ def commit_writes(
         survey, journal, _at_present_paths(journal.ledger, state.applying), may_merge_again
     )
     if may_merge_again or not _is_written_already(survey, journal, state):
+        survey.inventory.note_written(write.path for write in writer.applying.writes)
         writer.write_all()
         if not writer.unwritten and state.applying.hold is None:
             node_state.keep_staged(survey.vault, journal.store, state)

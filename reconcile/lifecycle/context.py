@@ -12,7 +12,7 @@ from reconcile.changes.workspaces.selection import Selection
 from reconcile.changes.worktree import GitError
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.replies import use_of_reply
-from reconcile.config.types import DISABLED, Config, Executor, Node
+from reconcile.config.types import DISABLED, Executor, Node
 from reconcile.lifecycle import input_history
 from reconcile.lifecycle.answers import schema_for
 from reconcile.lifecycle.included_notes import included_notes
@@ -49,15 +49,16 @@ class Arrangements(Struct, frozen=True, kw_only=True):
     not_downloaded: list[str] = []
 
 
-def workspace_contents(config: Config, node: Node, job: Job) -> Contents:
+def workspace_contents(survey: Survey, node: Node, job: Job) -> Contents:
     """What the job's run is to find in its workspace."""
+    config = survey.config
     inputs = [item.path for item in job.inputs]
     if job.path:
         inputs.insert(0, job.path)
     return Contents(
+        inventory=survey.inventory,
         selection=Selection(config, node),
         inputs=inputs,
-        attachment_mb=config.settings.workspace_attachment_mb,
         # Beside an agent's run the walk is nothing. Beside a script's it could be most of the time.
         lists_evicted=config.default_executor(node).ai,
     )

@@ -67,7 +67,7 @@ class Preparation:
         workspace = self._runs.runner.choose_workspace(
             self._node, self._executor, can_overlay=sandboxes.can_overlay(self.confinement)
         )
-        contents = workspace_contents(self._config, self._node, self.job)
+        contents = workspace_contents(self._survey, self._node, self.job)
         left_out = self._fill(workspace, contents)
         if workspace.is_copy:
             note = task_notes.for_agent(self._survey, self._task, self.job, self._journal.now())

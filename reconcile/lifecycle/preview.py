@@ -47,7 +47,7 @@ def preview_run(survey: Survey, job: Job) -> tuple[RunContext, str]:
         work_executor=executor,
         executor=executor,
         workspace_root=confinement.place_of(workspace.root, vault=survey.vault.root),
-        attachments_left_out=workspace.count_left_out(workspace_contents(config, node, job)),
+        attachments_left_out=workspace.count_left_out(workspace_contents(survey, node, job)),
         outputs_in_use=runner.outputs_in_use(ledger.unfinished_runs()),
     )
     input_data = survey.vault.read(job.path) if job.has_input and is_text(job.path) else None

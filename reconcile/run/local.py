@@ -12,7 +12,8 @@ from pathlib import Path
 from msgspec import structs
 
 from reconcile.changes import workspaces
-from reconcile.changes.workspaces.base import Workspace
+from reconcile.changes.workspaces import homes
+from reconcile.changes.workspaces.base import Baseline, Workspace
 from reconcile.config.types import SCRIPT, Executor, Node
 from reconcile.model.changes import ChangeSet
 from reconcile.model.secrets import spellings
@@ -43,9 +44,12 @@ class LocalRunner:
     def choose_workspace(
         self, node: Node, executor: Executor, *, can_overlay: bool = False
     ) -> Workspace:
-        uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
-        in_use = [stored.workspace for stored in uncollected]
+        in_use = self._workspaces_in_use()
         return workspaces.choose(self._vault, node, executor, in_use, can_overlay=can_overlay)
+
+    def _workspaces_in_use(self) -> list[Baseline]:
+        uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
+        return [stored.workspace for stored in uncollected]
 
     def outputs_in_use(self, runs: Collection[str]) -> set[str]:
         return {stored.output for stored in self._receipts(runs)}
@@ -195,6 +199,9 @@ class LocalRunner:
         for folder in self._folders.glob("*"):
             if folder.name not in runs:
                 self.discard(folder.name)
+
+    def tidy(self) -> None:
+        homes.tidy(self._vault, self._workspaces_in_use())
 
 
 def _without_mount_points(changes: ChangeSet, mounted: tuple[str, ...]) -> ChangeSet:

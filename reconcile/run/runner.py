@@ -59,3 +59,6 @@ class Runner(Protocol):
 
     def discard_all_but(self, runs: Collection[str]) -> None:
         """Forget what a dead tick has left of other runs than these."""
+
+    def tidy(self) -> None:
+        """Remove what is kept of workspaces, as far as no run needs it or is likely to."""

@@ -10,9 +10,21 @@ start without importing anything: the idle tick (`idle.py`, `places.py`) and `ru
 import sys
 
 if sys.platform == "darwin":
-    from reconcile.system.macos import clone_file, copy_attributes, flush_drive, is_placeholder
+    from reconcile.system.macos import (
+        clone_file,
+        copy_attributes,
+        flush_drive,
+        flush_file_system,
+        is_placeholder,
+    )
 else:
-    from reconcile.system.linux import clone_file, copy_attributes, flush_drive, is_placeholder
+    from reconcile.system.linux import (
+        clone_file,
+        copy_attributes,
+        flush_drive,
+        flush_file_system,
+        is_placeholder,
+    )
 
 from reconcile.system.host import host_name
 from reconcile.system.posix import (
@@ -31,6 +43,7 @@ __all__ = [
     "clone_file",
     "copy_attributes",
     "flush_drive",
+    "flush_file_system",
     "hold_lock",
     "host_name",
     "is_locked",

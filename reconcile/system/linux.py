@@ -34,6 +34,17 @@ def flush_drive(path: Path) -> None:
     """Make the drive store what it has been sent. On Linux, `fsync` has done so already."""
 
 
+def flush_file_system(folder: Path) -> None:
+    """Wait until the disk has all that was written to the folder's file system."""
+    import ctypes  # few ticks need it
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        ctypes.CDLL(None).syncfs(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def is_placeholder(status: os.stat_result) -> bool:
     """Whether a cloud service has evicted the file's content. Linux has no such flag."""
     return False

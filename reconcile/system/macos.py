@@ -64,6 +64,11 @@ def flush_drive(path: Path) -> None:
         fcntl.fcntl(file, _F_FULLFSYNC)
 
 
+def flush_file_system(folder: Path) -> None:
+    """Send the disks all that was written. macOS has no call for one file system alone."""
+    os.sync()
+
+
 def is_placeholder(status: os.stat_result) -> bool:
     """Whether iCloud has evicted the file's content, so that reading it would download it."""
     return bool(_flags(status) & _SF_DATALESS)

@@ -333,6 +333,7 @@ class _Tick:
             summary.errors.append(self._config_error)
         elif not self._signals.received:
             if self._has_worked:
+                self._runs.runner.tidy()
                 pruning.keep_state_bounded(survey, journal, self._surveyor.manifest)
             warnings += housekeeping.publish(survey, journal)
             if self._was_idle():

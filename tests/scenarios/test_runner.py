@@ -28,7 +28,7 @@ def test_a_spec_that_was_sent_as_json_gives_a_result_that_can_be(lab, isolation)
 
     runner = LocalRunner(lab.vault)
     workspace = runner.choose_workspace(node, survey.config.default_executor(node))
-    workspace.refresh(workspace_contents(survey.config, node, job))
+    workspace.refresh(workspace_contents(survey, node, job))
     spec = make_spec(
         read_context(survey.config, survey.reader, node, job, now=0),
         run="r1",

@@ -65,14 +65,14 @@ def test_a_locked_or_evicted_file_is_not_cloned(libc, photo, tmp_path, flag):
 
 def test_no_attachment_is_left_out_where_macos_can_clone(libc, photo, tmp_path, monkeypatch):
     monkeypatch.setattr(attachments, "clone_file", macos.clone_file)
-    files = {photo.name: (photo.name, str(photo), photo.stat())}
-    selection = SimpleNamespace(is_in_logbook=lambda _: False)
-    no_room = SimpleNamespace(attachment_mb=0, inputs=[], selection=selection)
-    assert attachments.to_leave_out(files, no_room, tmp_path / "cache") == []
+    files = {photo.name: (0.0, photo.stat().st_size)}
+    vault = SimpleNamespace(cache=tmp_path / "cache")
+    no_room = SimpleNamespace(attachment_mb=0, vault=vault, location_of=lambda _: str(photo))
+    assert attachments.to_leave_out(files, no_room) == set()
     assert os.listdir(tmp_path / "cache") == []
 
     libc.clonefile.side_effect = [-1]
-    assert attachments.to_leave_out(files, no_room, tmp_path / "cache") == [photo.name]
+    assert attachments.to_leave_out(files, no_room) == {photo.name}
 
 
 @pytest.mark.parametrize(

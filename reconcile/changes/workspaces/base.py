@@ -5,6 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from reconcile.changes.workspaces.inventory import Inventory
 from reconcile.changes.workspaces.selection import Selection
 from reconcile.model.changes import Change, ChangeSet
 
@@ -14,9 +15,9 @@ Blobs = dict[str, bytes]  # contents, by their hash
 class Contents(Struct, frozen=True, kw_only=True):
     """What a run is to find in its workspace."""
 
+    inventory: Inventory
     selection: Selection
     inputs: list[str]  # these are there whatever the node's `reads` says
-    attachment_mb: float
     # Whether to look for evicted files also if nothing is copied, which takes a walk of its own.
     lists_evicted: bool = False
 
@@ -55,6 +56,15 @@ class CopyBaseline(Struct, frozen=True, tag="copy"):
     is_sparse: bool = False
 
 
+class OverlayBaseline(Struct, frozen=True, tag="overlay"):
+    """The lower layers keep the texts that the run started from."""
+
+    number: int
+    base_version: str = ""  # empty until the workspace is refreshed
+    inherited: dict[str, str] = {}  # as for a copy
+    given: dict[str, bytes] = {}
+
+
 class InPlaceBaseline(Struct, frozen=True, tag="in_place"):
     """The signatures of the files where changes are expected."""
 
@@ -63,7 +73,7 @@ class InPlaceBaseline(Struct, frozen=True, tag="in_place"):
 
 
 # How a workspace was when its run started. It is stored, since a later tick may collect the run.
-Baseline = CopyBaseline | InPlaceBaseline
+Baseline = CopyBaseline | OverlayBaseline | InPlaceBaseline
 
 
 class Workspace(Protocol):
@@ -82,7 +92,7 @@ class Workspace(Protocol):
         """How many attachments `refresh` would leave out, for a dry run."""
 
     def refresh(self, contents: Contents) -> LeftOut:
-        """Make it show the vault as it is now. Nothing is downloaded for that."""
+        """Make it show the vault as the inventory has it. Nothing is downloaded for that."""
 
     def inherit(self, change: Change, data: bytes | None) -> None:
         """Put in a change of the job's earlier run, which is to count as this run's too."""

@@ -21,7 +21,7 @@ NEVER = frozenset({".git", ".obsidian", ".trash", STATE_FOLDER, TEMPORARY})
 _NEVER_ENDINGS = tuple(NEVER)
 
 # A path, where it is on disk, and the status of the entry itself even if that is a link. It is a
-# plain tuple because each run makes three for every file of the vault.
+# plain tuple because a walk makes one for every file.
 Listed = tuple[str, str, os.stat_result]
 
 
@@ -47,26 +47,31 @@ def tree(root: Path, enters: Callable[[str], bool]) -> Iterator[Listed]:
 
 
 class Selection:
-    """What one node's runs may read."""
+    """What one node's runs may read. Without a node: what the runs of any node may."""
 
-    def __init__(self, config: Config, node: Node) -> None:
+    def __init__(self, config: Config, node: Node | None = None) -> None:
         settings = config.settings
+        self.node = node
         self._logs = settings.logs_dir
         self._private = gitignore_in_any_case((*settings.private, f"/{SECRETS_FILE}"))
-        self._reads = gitignore(node.reads) if node.reads else None
+        self._reads = gitignore(node.reads) if node and node.reads else None
         # However narrow `reads` is, a run needs its prompts, scripts and the CLI's dot-files.
         self._always_read = gitignore_in_any_case((*config.protected, ".*"))
-        self.is_in_logbook = node.is_in_logbook
 
-        command_words = [os.path.normpath(word) for word in node.command if word]
-        named = [
-            *node.input_path,
-            node.output_path,
-            node.logbook,
-            *command_words,
-            settings.skills_dir,
-        ]
-        self._named_paths = [path.strip("/") for path in (*named, *node.reads) if path]
+        named = [settings.skills_dir]
+        for each in [node] if node else config.nodes.values():
+            if node or each.isolation != "none":
+                named += _paths_named_by(each)
+        self._named_paths = [path.strip("/") for path in named if path]
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether `reads` leaves out files that other nodes get."""
+        return self._reads is not None
+
+    def is_in_logbook(self, path: str) -> bool:
+        """Whether the file is in the node's logbook."""
+        return self.node is not None and self.node.is_in_logbook(path)
 
     def enters(self, folder: str) -> bool:
         """Whether anything in the folder may come along."""
@@ -102,3 +107,8 @@ class Selection:
             return self.is_in_logbook(path)
         # The test of the ending is the quick one, and decides for nearly every file.
         return not path.endswith(_NEVER_ENDINGS) or basename(path) not in NEVER
+
+
+def _paths_named_by(node: Node) -> list[str]:
+    command_words = [os.path.normpath(word) for word in node.command if word]
+    return [*node.input_path, node.output_path, node.logbook, *command_words, *node.reads]
