@@ -7,15 +7,15 @@ from pathlib import Path
 
 from reconcile.changes.workspaces import leftovers
 from reconcile.changes.workspaces.base import Baseline, CopyBaseline, OverlayBaseline
-from reconcile.model.trusted_time import DAY
 from reconcile.vault.files import Vault
 
 _OVERLAY_PREFIX = "overlay-"
+_DAY = 86400
 
 # For a workspace that no run uses. To make it again takes seconds, so a weekly node keeps its own.
-KEPT = 14 * DAY
+KEPT = 14 * _DAY
 # For a copy, where runs have gone on to use overlays.
-KEPT_BESIDE_A_BASE = DAY
+KEPT_BESIDE_A_BASE = _DAY
 
 
 def of_base(vault: Vault) -> Path:
