@@ -30,6 +30,9 @@ jobs:
         env:
           SOURCE: ${{ vars.RECONCILE_SOURCE }}
         run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap # the agents' sandbox
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           pip install "$SOURCE"
           npm install --global @anthropic-ai/claude-code
       - name: Tick

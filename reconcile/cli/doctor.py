@@ -14,7 +14,7 @@ import typer
 
 from reconcile import timer
 from reconcile.changes.workspaces.selection import tree
-from reconcile.cli import executor_checks, exit_codes, host_checks, source_checks
+from reconcile.cli import executor_checks, exit_codes, host_checks, sandboxes, source_checks
 from reconcile.cli.silent_host import silent_host
 from reconcile.cli.surveys import last_tick, missing_input_folders, take_survey
 from reconcile.cli.terminal import Terminal
@@ -38,7 +38,7 @@ RepairOption = Annotated[bool, typer.Option("--repair", help="First mend a damag
 
 
 def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
-    """Check the config, the prompts, the CLIs, the timer and the folders."""
+    """Check the config, the prompts, the CLIs, the sandbox, the timer and the folders."""
     vault = terminal.vault
     repaired = None
     if repair:
@@ -48,16 +48,19 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
     survey = take_survey(vault)
     config = survey.config
     timer_state = timer.current(vault.root).state()
+    confined = sandboxes.of_all_nodes(survey)
     errors = [
         *config.errors,
         *executor_checks.missing_programs(vault, config, timer_state),
         *source_checks.missing_parts(config),
+        *sandboxes.unavailable(survey, confined),
     ]
     warnings = [
         *survey.warnings,
         *executor_checks.missing_permissions(config),
         *executor_checks.unfilled_prompts(config),
         *executor_checks.unconfined_executors(config),
+        *sandboxes.missing_paths(survey),
         *executor_checks.uncounted_costs(config, survey.plan.ledger),
         *missing_input_folders(survey),
         *_unused_private_patterns(vault, config),
@@ -73,6 +76,8 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
         *_notification_problems(config),
     ]
 
+    for line in (*sandboxes.describe(confined), *sandboxes.limits(confined)):
+        terminal.say(line)
     # The findings are this command's result, so they go to standard output.
     for error in errors:
         terminal.say(f"error: {error}")
@@ -84,6 +89,7 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
     terminal.result(
         repaired=repaired,
         timer={"installed": timer_state.installed, "active": timer_state.active},
+        sandboxes=confined,
         warnings=warnings,
         errors=errors,
     )

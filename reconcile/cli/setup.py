@@ -25,6 +25,7 @@ from reconcile.model.errors import Problem, Refused
 from reconcile.model.patterns import gitignore_in_any_case
 from reconcile.model.text import count
 from reconcile.places import CONFIG_FILE
+from reconcile.run.sandbox.choice import Sandboxes
 from reconcile.tick.options import Options
 from reconcile.vault.files import Vault, read_if_there
 from reconcile.vault.letter_case import spellings_in
@@ -39,6 +40,8 @@ _TEMPLATE_EXECUTOR = "claude_code"
 _EXECUTOR_CHOICES = re.compile(r"executor_choices: \[(?P<names>[^\]]*)\]")
 # These words stand on the line of the demo's config that puts a script in an agent's place.
 _DEMO_SWITCH = "use an AI agent"
+# A template has this key as a comment, since it would hold every job where there is no sandbox.
+_STRICT = "sandbox: strict"
 # Git keeps no empty folder, so each of a template's holds a file of this name.
 _FOLDER_KEEPER = ".keep"
 
@@ -74,6 +77,9 @@ def init(
     config_text = _with_executors(config_text, installed or [_TEMPLATE_EXECUTOR])
     if not installed and template is Template.PKM:
         config_text = local_route.with_advice(config_text)
+    why_not_strict = Sandboxes(Vault(root)).why_not_strict(executor or _TEMPLATE_EXECUTOR)
+    if not why_not_strict:
+        config_text = config_text.replace(f"# {_STRICT}", _STRICT)
 
     journal = _find_journal(terminal, root) if template is Template.PKM else []
     if journal:
@@ -86,6 +92,8 @@ def init(
         made += f" Kept {len(copied.kept)} of yours."
     terminal.say(made)
     terminal.say(_describe_config(template, copied, executor))
+    if CONFIG_FILE in copied.created:
+        terminal.say(_describe_sandbox(why_not_strict))
     if journal and CONFIG_FILE in copied.created:
         _tell_of_journal(terminal, journal, config_text)
     terminal.say(
@@ -144,6 +152,15 @@ def _describe_config(template: Template, copied: Copied, executor: str | None) -
     missing = f"No agent CLI is on PATH ({binaries}). Install one, and name it as the executor."
     advice = local_route.FOR_PKM if template is Template.PKM else local_route.FOR_PROJECTS
     return f"{missing}\n{advice}\n"
+
+
+def _describe_sandbox(why_not_strict: str) -> str:
+    if why_not_strict:
+        return f"`{_STRICT}` is left as a comment: {why_not_strict}."
+    return (
+        f"Agents run with `{_STRICT}`: they see neither your real vault nor your home folder. "
+        "The network is not confined."
+    )
 
 
 def _find_journal(terminal: Terminal, root: Path) -> list[str]:

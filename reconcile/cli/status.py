@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from msgspec import Struct
 
-from reconcile.cli import exit_codes
+from reconcile.cli import exit_codes, sandboxes
 from reconcile.cli.jobs import describe_slot, jobs_json, show_jobs
 from reconcile.cli.silent_host import silent_host
 from reconcile.cli.surveys import last_tick, take_survey
@@ -30,6 +30,7 @@ class NodeStatus(Struct, kw_only=True):
     name: str
     trigger: str
     executor: str
+    sandbox: str  # with that executor
     paused: bool
     done: int  # its closed jobs
     owed: dict[str, int]  # how many of its jobs are in each state
@@ -44,17 +45,18 @@ def status(terminal: Terminal) -> int:
     survey = take_survey(terminal.vault)
     config = survey.config
     plan = survey.plan
-    nodes = _node_statuses(survey)
+    confined = sandboxes.of_all_nodes(survey)
+    nodes = _node_statuses(survey, confined)
     ticked_at = last_tick(terminal.vault)
     warnings = [*survey.warnings, *silent_host(survey)]
 
-    headings = ("Node", "Trigger", "Executor", "Done", "Owed", "Next slot")
-    terminal.table(headings, [_row(survey, node) for node in nodes])
+    headings = ("Node", "Trigger", "Executor", "Sandbox", "Done", "Owed", "Next slot")
+    terminal.table(headings, [_row(survey, node, confined) for node in nodes])
     if plan.jobs:
         terminal.say()
         show_jobs(terminal, plan.jobs)
     terminal.say()
-    for line in _notices(survey, nodes):
+    for line in (*_notices(survey, nodes), *sandboxes.limits(confined)):
         terminal.say(line)
     terminal.say(_describe_spending(survey))
     terminal.say(_describe_last_tick(survey, ticked_at))
@@ -67,6 +69,7 @@ def status(terminal: Terminal) -> int:
     }
     terminal.result(
         nodes=nodes,
+        sandboxes=confined,
         set_aside=config.set_aside,
         jobs=jobs_json(plan.jobs),
         resting=resting,
@@ -78,14 +81,18 @@ def status(terminal: Terminal) -> int:
     return exit_codes.OK
 
 
-def _node_statuses(survey: Survey) -> list[NodeStatus]:
+def _node_statuses(survey: Survey, confined: list[sandboxes.Confined]) -> list[NodeStatus]:
     owed: dict[str, Counter[str]] = defaultdict(Counter)
     for planned in survey.plan.jobs:
         owed[planned.job.node][planned.state] += 1
-    return [_node_status(survey, node, owed[node.id]) for node in survey.config.nodes.values()]
+    levels: dict[str, str] = {}
+    for each in confined:
+        levels.setdefault(each.node, each.sandbox)
+    nodes = survey.config.nodes.values()
+    return [_node_status(survey, node, owed[node.id], levels[node.id]) for node in nodes]
 
 
-def _node_status(survey: Survey, node: Node, owed: Counter[str]) -> NodeStatus:
+def _node_status(survey: Survey, node: Node, owed: Counter[str], sandbox: str) -> NodeStatus:
     plan = survey.plan
     next_slot = plan.next_slots.get(node.id)
     return NodeStatus(
@@ -93,6 +100,7 @@ def _node_status(survey: Survey, node: Node, owed: Counter[str]) -> NodeStatus:
         name=node.name,
         trigger=triggers.describe(node),
         executor=node.executor,
+        sandbox=sandbox,
         paused=plan.ledger.is_paused(node.id),
         done=len(plan.ledger.closed_by(node.id)),
         owed=dict(owed),
@@ -114,13 +122,14 @@ def _skipped_slots(survey: Survey, node: Node) -> list[str]:
     return [job.slot for job in jobs]
 
 
-def _row(survey: Survey, node: NodeStatus) -> tuple[str, ...]:
+def _row(survey: Survey, node: NodeStatus, confined: list[sandboxes.Confined]) -> tuple[str, ...]:
     label = f"{node.id} (paused)" if node.paused else node.id
     owed = ", ".join(f"{number} {state}" for state, number in node.owed.items())
     next_slot = "-"
     if node.next_slot:
         next_slot = survey.config.short_time(survey.plan.next_slots[node.id], survey.moment.now)
-    return label, node.trigger, node.executor, str(node.done), owed or "-", next_slot
+    sandbox = sandboxes.in_short([each for each in confined if each.node == node.id])
+    return label, node.trigger, node.executor, sandbox, str(node.done), owed or "-", next_slot
 
 
 def _notices(survey: Survey, nodes: list[NodeStatus]) -> list[str]:

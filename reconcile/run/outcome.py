@@ -22,6 +22,11 @@ STATE_TOO_LARGE = Conclusion(
     "hopeless", "its RECONCILE_STATE is over the limit of 1 MB; have the script keep less there"
 )
 
+_LOGIN_UNDER_STRICT = (
+    "If you are logged in, `sandbox: strict` may hide that, as it does a desktop's keyring: "
+    "give the login through `env` or `sandbox_read`, or use `sandbox: vault`."
+)
+
 _VERDICTS: dict[str, Outcome] = {"pass": "ok", "revise": "revise", "fail": "rejected"}
 
 # Each CLI has its own names for its tools, but these words are in them.
@@ -66,6 +71,8 @@ def of_process(terms: Terms, kind: str, ending: Ending, report: Report) -> Concl
 
     if report.trouble:
         remedy = BUILTINS[kind].login if report.needs_login and kind in BUILTINS else ""
+        if remedy and terms.is_strict:
+            remedy += f" {_LOGIN_UNDER_STRICT}"
         return Conclusion("trouble", f"{report.trouble.rstrip('.')}. {remedy}".strip())
     if report.error:
         return Conclusion("hopeless" if report.is_hopeless else "failed", report.error)

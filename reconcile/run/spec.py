@@ -32,6 +32,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     stall_minutes: float
     only_replies: bool = False  # as in `Executor`
     trouble_exit_codes: tuple[int, ...] = ()
+    is_strict: bool = False  # of its sandbox
 
 
 class Brief(Struct, frozen=True):
@@ -97,6 +98,7 @@ def terms_for(node: Node, role: Role, executor: Executor) -> Terms:
         stall_minutes=node.stall_minutes,
         only_replies=executor.only_replies,
         trouble_exit_codes=executor.trouble_exit_codes,
+        is_strict=node.sandbox == "strict",
     )
 
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.support.lab import executable
+from tests.support.lab import copier, executable
 
 BWRAP = shutil.which("bwrap", path=os.defpath)
 
@@ -20,6 +20,26 @@ def _has_bubblewrap():
 
 
 needs_bubblewrap = pytest.mark.skipif(not _has_bubblewrap(), reason="bubblewrap does not work here")
+
+
+def confined(lab, level, body, name="A", **keys):
+    """A copier in a sandbox. It can leave its signs in $LAB, but not in the user's home."""
+    (lab.home / "home").mkdir(exist_ok=True)
+    keys["env"] = {"LAB": str(lab.home), "VAULT": str(lab.root), **keys.get("env", {})}
+    keys["sandbox_write"] = [str(lab.home), *keys.get("sandbox_write", [])]
+    return copier(name, body, sandbox=level, **keys)
+
+
+def printed_by(lab, level, body, private=("Private",), **keys):
+    """Run a script on one note, and return all that it prints."""
+    lab.configure(
+        confined(lab, level, f'({body}) > "$RECONCILE_OUTPUT" 2>&1; true', **keys),
+        private=list(private),
+    )
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert lab.task_status() == "COMPLETED", lab.read(lab.task())
+    return lab.read("Out/a - A.md")
 
 
 def put_first_on_path(lab, name, text):

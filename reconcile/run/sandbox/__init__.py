@@ -14,6 +14,7 @@ And their helpers:
     named_paths.py  `sandbox_read` and `sandbox_write`
     programs.py     the files without which a program does not start
     repository.py   what a run in a git worktree needs of its repository
+    ssh.py          what ssh needs in a user namespace
     variables.py    the environment under `strict`
     planted.py      settings that a run has added for later
     monitor.py      how the wrapper signals an agent through bubblewrap

@@ -14,6 +14,7 @@ MISSING = (
     "bwrap was not found. Install the package bubblewrap, as with `sudo apt install bubblewrap`"
 )
 NO_NESTING = "Let AppArmor allow that, as docs/sandbox.md says"
+KEYCHAINS = ()  # the way to a keyring is the session bus, which can also start programs outside
 NESTED_OPTIONS = ("--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "--")
 
 _DEVICES = Path("/dev")

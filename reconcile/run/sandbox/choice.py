@@ -89,12 +89,11 @@ class Sandboxes:
                     found[node.id, name] = str(reason)
         return found
 
-    def is_usable_unasked(self, level: SandboxLevel, kinds: list[str]) -> bool:
-        """Whether `init` may write this level for executors of these kinds."""
-        if not self._tool.IS_DEFAULT or self._obstacle_in_vault():
-            return False
-        executors = [Executor(kind, kind, binary=BUILTINS[kind].binary) for kind in kinds]
-        return not any(self._obstacle(level, Node(), executor) for executor in executors)
+    def why_not_strict(self, kind: str) -> str:
+        """Why `init` should not write `strict` for this built-in executor; empty if it should."""
+        node = Node()
+        executor = Executor(kind, kind, binary=BUILTINS[kind].binary)
+        return self._why_not_by_default(node, executor) or self._obstacle("strict", node, executor)
 
     def can_overlay(self, confinement: Confinement) -> bool:
         """Whether such a run's workspace may be an overlay. The probe writes in the cache."""

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reconcile.changes.workspaces.base import Workspace
 from reconcile.run.executors.base import Launch, Needs
-from reconcile.run.sandbox import planted, rules
+from reconcile.run.sandbox import planted, rules, ssh
 from reconcile.run.sandbox.choice import tool_named
 from reconcile.vault.files import Vault
 
@@ -23,23 +23,27 @@ class Enclosure(Struct, frozen=True, kw_only=True):
 def enclose(
     vault: Vault, workspace: Workspace, launch: Launch, needs: Sequence[Needs]
 ) -> Enclosure:
-    """The sandbox for one run. May make a folder in `launch.scratch`."""
+    """The sandbox for one run. May write into `launch.scratch`."""
     confinement = launch.confinement
     if confinement.tool is None:
         return Enclosure()
 
+    tool = tool_named(confinement.tool)
+    home = rules.home_of(launch.environment)
+    needs = [*needs, Needs(writable=tuple(home / path for path in tool.KEYCHAINS))]
     variables = {}
-    if confinement.is_strict and not confinement.mounts:
+    if confinement.mounts:
+        needs.append(ssh.needs(launch.scratch))
+    elif confinement.is_strict:
         # The usual one is hidden, and no empty one can be put in its place.
         temporary_folder = launch.scratch / "tmp"
         temporary_folder.mkdir(mode=0o700, exist_ok=True)
         variables["TMPDIR"] = str(temporary_folder)
-        needs = [*needs, Needs(writable=(temporary_folder,))]
+        needs.append(Needs(writable=(temporary_folder,)))
 
     of_run = rules.for_run(vault, workspace, launch, needs)
-    options = tool_named(confinement.tool).options(of_run.policy)
     return Enclosure(
-        prefix=(confinement.program, *options),
+        prefix=(confinement.program, *tool.options(of_run.policy)),
         variables=variables,
         watched=of_run.watched,
         mounted=of_run.mounted,

@@ -41,6 +41,8 @@ def set_aside(watched: Mapping[str, str], run: str) -> tuple[str, ...]:
             sentences.append(f"{cause}. If it is yours, rename {os.path.basename(aside)} back")
         elif _look_at(path) not in (before, _ABSENT):
             sentences.append(f"{cause}. Unless it is yours, remove it")
+        elif _look_at(path) != before:
+            sentences.append(f"{path}, a link to your settings in {before}, was removed")
     return tuple(map(printable, sentences))
 
 

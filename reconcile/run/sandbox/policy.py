@@ -43,9 +43,9 @@ class Policy:
         self._rules[self.follow(path)] = rule
 
     def hide(self, path: Path) -> None:
-        """Cover a file or folder, if there is one to be seen."""
+        """Cover a file or folder, if it exists."""
         real = self.follow(path)
-        if real != ROOT and os.path.exists(real) and self.access_to(real) != "hidden":
+        if real != ROOT and os.path.exists(real):
             self._rules[real] = Rule("hidden")
 
     def grant(self, path: Path, access: Access) -> None:
@@ -104,6 +104,7 @@ class Tool(Protocol):
     IS_DEFAULT: bool  # it is used also where nobody has asked for a sandbox
     MISSING: str  # why there is no sandbox without its program, and the remedy
     NO_NESTING: str  # the remedy if a CLI's own sandbox does not start inside
+    KEYCHAINS: tuple[str, ...]  # in the home folder: what every login needs under `strict`
     NESTED_OPTIONS: tuple[str, ...]  # with which its program does as such a CLI would
 
     def options(self, policy: Policy) -> list[str]:

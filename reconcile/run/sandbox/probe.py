@@ -13,29 +13,34 @@ from reconcile.run.sandbox.policy import Policy, Rule, Tool
 
 _TIMEOUT_SECONDS = 20
 _LONGEST_COMPLAINT = 200  # characters
-# Prints the first line of each file that it can read.
-_READER = ("/bin/sh", "-c", 'for f; do read -r line 2>&- <"$f" && echo "$line"; done; :', "sh")
+# Prints the first line of each file that it can read, and then adds a line if it can.
+_SCRIPT = 'for f; do read -r line 2>&- <"$f" && echo "$line"; echo written 2>&- >>"$f"; done; :'
+_VISITOR = ("/bin/sh", "-c", _SCRIPT, "sh")
 _SHOWN = "shown"
 _DECOY = "decoy"
 
 
 def fault_of(tool: Tool, program: str, *, is_strict: bool, nested: bool) -> str:
-    """Why the tool cannot confine a run here. Empty once it has shown one file and hidden another.
+    """Why the tool cannot confine a run here. Empty once each kind of rule has held.
 
     With `nested`, the files are read from inside a second sandbox, such as a CLI may start.
     """
     try:
         with tempfile.TemporaryDirectory(prefix="reconcile-probe-") as name:
             folder = Path(name).resolve()
-            files = [_make_file(folder / word, word) for word in (_SHOWN, _DECOY)]
+            shown = _make_file(folder / _SHOWN, _SHOWN)
+            decoys = [_make_file(parent / _DECOY, _DECOY) for parent in (folder, shown.parent)]
             policy = Policy(is_strict=is_strict)
             if is_strict:
                 rules.hide_the_machine(policy, os.environ)
-            policy.grant(folder, "read")
+            # The deeper rule must win, both where it shows and where it hides.
+            policy.hide(folder)
+            policy.grant(shown.parent, "read")
+            policy.hide(shown.parent / _DECOY)
             policy.grant(Path(program), "read")
-            policy.hide(folder / _DECOY)
             inner = [program, *tool.NESTED_OPTIONS] if nested else []
-            return _fault_in_reading([program, *tool.options(policy), *inner], files)
+            fault = _fault_in_reading([program, *tool.options(policy), *inner], [shown, *decoys])
+            return fault or ("" if _is_unchanged(shown) else "it let a read-only file be changed")
     except OSError as error:
         return f"{error.filename}: {error.strerror}"
 
@@ -51,7 +56,8 @@ def can_overlay(tool: Tool, program: str, cache: Path) -> bool:
             layers.work.mkdir()
             policy = Policy(is_strict=False)
             policy.set(shown.parent, Rule("write", layers=layers))
-            return not _fault_in_reading([program, *tool.options(policy)], [shown])
+            fault = _fault_in_reading([program, *tool.options(policy)], [shown])
+            return not fault and _is_unchanged(shown) and (layers.upper / shown.name).exists()
     except OSError:
         return False
 
@@ -63,10 +69,14 @@ def _make_file(folder: Path, word: str) -> Path:
     return file
 
 
+def _is_unchanged(shown: Path) -> bool:
+    return shown.read_text() == f"{_SHOWN}\n"
+
+
 def _fault_in_reading(sandbox: Sequence[str], files: Sequence[Path]) -> str:
     try:
         done = subprocess.run(
-            [*sandbox, *_READER, *files],
+            [*sandbox, *_VISITOR, *files],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,

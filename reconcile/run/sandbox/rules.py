@@ -5,6 +5,7 @@ given of that, and last what it must leave alone within what it was given.
 """
 
 import os
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -41,13 +42,10 @@ def _written_home(environment: Mapping[str, str]) -> Path:
 
 def hide_the_machine(policy: Policy, environment: Mapping[str, str]) -> None:
     """Under `strict`, all but the system itself."""
-    for folder in (*_SHARED_FOLDERS, Path.home()):
+    # A node's `env` may name another home than the user's.
+    homes = (Path.home(), _written_home(environment))
+    for folder in (*_SHARED_FOLDERS, tempfile.gettempdir(), *homes):
         policy.hide(Path(folder))
-    home = _written_home(environment)
-    if policy.access_to(home_of(environment)) == "hidden":
-        policy.set(home, Rule("hidden"))  # it would not even be there as an empty folder
-    else:
-        policy.hide(home)
 
     certificates = [environment.get(name, "") for name in variables.CERTIFICATES]
     for path in (*_OF_THE_SYSTEM, *certificates):

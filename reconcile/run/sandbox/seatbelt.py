@@ -14,6 +14,7 @@ CAN_MOUNT = False
 IS_DEFAULT = False
 MISSING = f"{PROGRAM} was not found. Use a macOS that has it"
 NO_NESTING = "Seatbelt does not nest, so use another executor"
+KEYCHAINS = ("Library/Keychains",)
 NESTED_OPTIONS = ("-p", "(version 1)(allow default)(deny network*)")
 
 _DEVICES = Path("/dev")

@@ -9,6 +9,7 @@ orchestrator:
 
 defaults:
   executor: claude_code
+  # sandbox: strict  # a run sees neither the real vault nor your home folder
   timeout_minutes: 20
   keep_transcript: false  # the CLI saves no copy of your notes, so a run cannot be resumed
   skills: [obsidian-links]

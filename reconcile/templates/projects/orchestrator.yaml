@@ -207,6 +207,9 @@ nodes:
       workdir: "{{vars.repo_path}}"
       branch: "worktree-{{note.id}}"
       remove_worktree: false
+      # Under `strict` an agent sees neither the real vault nor your home folder. Name the tools
+      # there that your tests need in `sandbox_read`, or write `vault`, as you must to push.
+      # sandbox: strict
       commits_property: commits
       modules: [issue-notes, git-rules, WORKFLOW.md]
       module_dirs: [Projects/_op-modules]
@@ -279,7 +282,7 @@ nodes:
     <<: *stage
     workflow: {step: [kickoff, implementation, implement]}
     when: {<<: *ours, flow: [implement, implementation]}
-    allow: [shell]  # for git and the tests. It is your own shell, and no sandbox.
+    allow: [shell]  # for git and the tests
     approval: before_run
     approval_when: {orchestrator_autonomy: hitl}
     set_properties: {<<: *each_stage, flow: review, flow_done: null, verdict: null}
