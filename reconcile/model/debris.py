@@ -48,7 +48,7 @@ def is_debris(path: str) -> bool:
     Its folder's name does not count: a folder that sync has renamed may hold notes that are nowhere
     else.
     """
-    if path.endswith(".md") and not _may_hold_mark(path) and "~" not in path:
+    if path.endswith(".md") and not may_hold_mark(path) and "~" not in path:
         return False
     name = path.rpartition("/")[2]
     return _DEBRIS.search(name) is not None
@@ -69,7 +69,7 @@ def possible_originals(path: str) -> list[str]:
 
 def without_marks(path: str) -> str:
     """The path as it was before sync marked any name in it as a conflict copy."""
-    if not _may_hold_mark(path):
+    if not may_hold_mark(path):
         return path
     return "/".join(_MARK.sub("", name) or name for name in path.split("/"))
 
@@ -79,6 +79,6 @@ def without_numbers(path: str) -> str:
     return _NUMBER.sub("", path)
 
 
-def _may_hold_mark(path: str) -> bool:
+def may_hold_mark(path: str) -> bool:
     """Every file in the vault is asked about, and an ordinary one is told without a regex."""
     return "(" in path or "conflict-" in path

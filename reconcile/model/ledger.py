@@ -227,15 +227,18 @@ class Ledger(Struct):
 
     def _close(self, record: Closed) -> None:
         node = record.node
-        self.closed.setdefault(node, {})[record.subject] = record
+        if node not in self.closed:
+            self.closed[node] = {}
+        self.closed[node][record.subject] = record
         if self.open_jobs:
             self.open_jobs.pop(record.key, None)
         if node in self.backlog:
             self.backlog[node].pop(record.subject, None)
 
-        if record.serial > self.serials.get(node, 0):
+        # A large manifest is mostly of skipped backlog, which has none of these.
+        if record.serial and record.serial > self.serials.get(node, 0):
             self.serials[node] = record.serial
-        if record.upstream_serial > self.upstream_serials.get(node, 0):
+        if record.upstream_serial and record.upstream_serial > self.upstream_serials.get(node, 0):
             self.upstream_serials[node] = record.upstream_serial
         if record.run and record.at > self.last_closed_at:
             self.last_closed_at = record.at

@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
 
-from reconcile.model.debris import without_marks
+from reconcile.model.debris import may_hold_mark, without_marks
 from reconcile.model.text import caseless
 
 # The parts of a gitignore line that may not be in a matching path just as they are written.
@@ -46,6 +46,10 @@ class Patterns:
                 return self._spec.match_file(path.replace("\n", " "))
         return False
 
+    def may_match_in(self, text: str) -> bool:
+        """False if no path matches that is a part of the text."""
+        return any(clue in text for clue in self._clues)
+
     def covers(self, folder: str) -> bool:
         """Whether everything in the folder matches, so that a walk can leave it out."""
         if self._has_exceptions:
@@ -70,6 +74,12 @@ class PatternsInAnyCase:
             return True
         original = without_marks(path)
         return original != path and caseless(original) in self._folded
+
+    def may_match_in(self, text: str) -> bool:
+        """False if no path matches that is a part of the text."""
+        if may_hold_mark(text):
+            return True
+        return self._as_written.may_match_in(text) or self._folded.may_match_in(caseless(text))
 
     def covers(self, folder: str) -> bool:
         """Whether everything in the folder matches."""

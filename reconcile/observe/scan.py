@@ -11,7 +11,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec import structs
 
-from reconcile import idle
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
 from reconcile.config.variables import compose
@@ -94,8 +93,7 @@ class _IndexedReader:
         # This runs for every file in every scan, and mostly ends at the index.
         for found in found_files:
             path = found.path
-            status = found.status
-            signature = idle.signature(status)
+            signature = found.signature
             old = known.get(path)
             # An entry from the future was made before the clock was set back.
             usable = old if old and same_config and old.since <= now else None
@@ -103,6 +101,7 @@ class _IndexedReader:
                 files[path] = usable
                 continue
 
+            status = found.status
             file = File(signature, status.st_mtime, min(status.st_ctime, now))
             self._fill(file, found, status, old, as_tasks)
             is_evicted = file.not_ready == NOT_DOWNLOADED

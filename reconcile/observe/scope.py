@@ -103,7 +103,8 @@ class Inquiry:
         file_ids = self._ledger.file_ids
         news = {}
         for path, file in self._snapshot.files.items():
-            if path not in file_ids or files[file_ids[path]].digest != file.digest:
+            file_id = file_ids.get(path)
+            if file_id is None or files[file_id].digest != file.digest:
                 news[path] = file
         needed = tracking.paths_that_need_an_id(self._config.selectors, news)
         return {path: news[path] for path in needed if news[path].digest}

@@ -27,6 +27,7 @@ class Found(Struct, gc=False):
     path: str
     location: str  # its stub's, if only that is there
     status: os.stat_result
+    signature: int
 
 
 class _Folder(Struct, gc=False):
@@ -57,7 +58,7 @@ class Walk:
         location = itself_or_stub(self._vault.locate(path))
         status = self._watch.stat(location)
         if status and not location.is_dir():
-            yield Found(path, str(location), status)
+            yield Found(path, str(location), status, signature(status))
 
     def files(self, folders: Sequence[str], wanted: Callable[[str], bool]) -> Iterator[Found]:
         """The wanted files in and below the folders, which may hold a `*`."""
@@ -144,9 +145,10 @@ class Walk:
                     except OSError as error:
                         self._note_failure(path, error)
                     else:
-                        found.append(Found(path, location, status))
+                        file_signature = signature(status)
+                        found.append(Found(path, location, status, file_signature))
                         statted.append(entry.name)
-                        signature_sum += signature(status)
+                        signature_sum += file_signature
 
         names = [entry.name for entry in entries]
         self._watch.note_listing(

@@ -33,44 +33,46 @@ _BOOKMARK_FILE = "logged"
 class _Bookmark(msgspec.Struct, frozen=True):
     """The manifest's first bytes."""
 
-    length: int
-    checksum: int
+    length: int = 0
+    checksum: int = 0
 
-    @classmethod
-    def after(cls, data: bytes) -> "_Bookmark":
-        return cls(len(data), zlib.crc32(data))
+    def moved_past(self, data: bytes | memoryview) -> "_Bookmark":
+        return _Bookmark(self.length + len(data), zlib.crc32(data, self.checksum))
 
 
 def catch_up(survey: Survey, ledger: Ledger, log: Path, now: float) -> None:
     """Add the lines that the log lacks. Raises OSError or Evicted."""
     vault = survey.vault
     data = vault.read(MANIFEST_FILE) or b""
-    data = data[: data.rfind(b"\n") + 1]  # a torn line will be cut off
+    # A torn line will be cut off. A manifest can have tens of megabytes, so it is not copied.
+    whole_lines = memoryview(data)[: data.rfind(b"\n") + 1]
     bookmark_file = vault.cache / _BOOKMARK_FILE
-    told = _length_told(bookmark_file, data)
-    if told == len(data):
+    told = _bookmark_in(whole_lines, bookmark_file)
+    untold = bytes(whole_lines[told.length :])
+    if not untold:
         return
 
     present = read_if_there(log) or b""
     written = _lines_in(read_if_there(_older(log, 1)) or b"") | _lines_in(present)
-    records = readable_records(data[told:])
-    if not told:
+    records = readable_records(untold)
+    if not told.length:
         records = _since_the_newest_line(records, written, now)
     lines = log_lines.render(survey.config, ledger, records)
     # Compaction repeats the records of an open job.
     fresh = [line for line in dict.fromkeys(lines) if line not in written]
     if fresh:
         _append(log, present, fresh)
-    write_cache_file(str(bookmark_file), msgspec.json.encode(_Bookmark.after(data)))
+    write_cache_file(str(bookmark_file), msgspec.json.encode(told.moved_past(untold)))
 
 
-def _length_told(bookmark_file: Path, data: bytes) -> int:
-    """0 if that is not known."""
+def _bookmark_in(data: memoryview, bookmark_file: Path) -> _Bookmark:
+    """How much has been told. It is at the beginning if that is not known."""
+    beginning = _Bookmark()
     try:
         bookmark = msgspec.json.decode(bookmark_file.read_bytes(), type=_Bookmark)
     except (OSError, ValueError, msgspec.MsgspecError):
-        return 0
-    return bookmark.length if bookmark == _Bookmark.after(data[: bookmark.length]) else 0
+        return beginning
+    return bookmark if bookmark == beginning.moved_past(data[: bookmark.length]) else beginning
 
 
 def _lines_in(data: bytes) -> set[str]:

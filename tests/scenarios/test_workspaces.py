@@ -127,7 +127,9 @@ def test_a_task_note_replaced_by_a_link_does_not_bring_a_private_note_out(lab, e
 
 def test_what_is_printed_does_not_follow_a_link_into_the_real_vault(lab, either_kind):
     body = 'rmdir Out; ln -s "$VAULT/Private" Out; echo printed'
-    lab.configure(copier(body=body, output_from="stdout"), private=["Private/"], defaults=either_kind)
+    lab.configure(
+        copier(body=body, output_from="stdout"), private=["Private/"], defaults=either_kind
+    )
     lab.write("Private/p.md", "hidden\n")
     lab.write("In/a.md", "text\n")
     lab.tick()

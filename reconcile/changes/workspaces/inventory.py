@@ -13,6 +13,7 @@ It misses a file that is written in place, as some editors do. That is bounded i
 """
 
 import os
+import stat
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -132,7 +133,8 @@ class Inventory:
         prefix = f"{folder_path}/" if folder_path else ""
         selection = self.selection
         with entries_of(location) as entries:
-            # This runs for every file of the vault, so the common case calls few helpers.
+            files = {}
+            # These loops run for every file of the vault, so the common case calls few helpers.
             for entry in entries:
                 name = entry.name
                 path = prefix + name
@@ -149,25 +151,29 @@ class Inventory:
                     # The stub of a private note would give its name away.
                     if selection.takes(evicted):
                         folder.stubs.append(evicted)
-                elif selection.takes(path):
-                    _add_file(folder, path, entry, scanned.get(path))
+                else:
+                    files[path] = entry
+
+            if not selection.surely_takes_all(list(files)):
+                files = {path: entry for path, entry in files.items() if selection.takes(path)}
+            for path, entry in files.items():
+                seen = scanned.get(path)
+                # The scan follows links, and has no signature for a file that it will read again.
+                if seen and seen.signature and is_text(path) and not entry.is_symlink():
+                    folder.files[path] = seen.signature
+                else:
+                    _add_file(folder, path, entry)
         return folder
 
 
-def _add_file(folder: Folder, path: str, entry: os.DirEntry[str], scanned: File | None) -> None:
-    if not entry.is_file(follow_symlinks=False):
-        if entry.is_symlink():
-            folder.files[path] = LINK
-        return
-    is_attachment = not is_text(path)
-    # The scan has no signature for a file that it means to read again.
-    if scanned and scanned.signature and not is_attachment:
-        folder.files[path] = scanned.signature
-        return
+def _add_file(folder: Folder, path: str, entry: os.DirEntry[str]) -> None:
     try:
         status = entry.stat(follow_symlinks=False)
     except OSError:
         return  # it has vanished since the listing
-    folder.files[path] = signature(status)
-    if is_attachment:
-        folder.attachments[path] = (status.st_mtime, status.st_size)
+    if stat.S_ISLNK(status.st_mode):
+        folder.files[path] = LINK
+    elif stat.S_ISREG(status.st_mode):
+        folder.files[path] = signature(status)
+        if not is_text(path):
+            folder.attachments[path] = (status.st_mtime, status.st_size)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from posixpath import basename
@@ -19,6 +20,8 @@ AGENT_FOLDERS = frozenset(folder for builtin in BUILTINS.values() for folder in 
 # Names that no run reads or changes, at any depth.
 NEVER = frozenset({".git", ".obsidian", ".trash", STATE_FOLDER, TEMPORARY})
 _NEVER_ENDINGS = tuple(NEVER)
+# Found in every path that `without_numbers` would change.
+_MAY_BE_NUMBERED = re.compile(r"[ (]\d\d?[/.)]")
 
 # A path, where it is on disk, and the status of the entry itself even if that is a link. It is a
 # plain tuple because a walk makes one for every file.
@@ -98,6 +101,13 @@ class Selection:
         """`Diary 2.md` may be iCloud's copy of a private note. A run gets it only as an input."""
         unnumbered = without_numbers(path)
         return unnumbered != path and self.is_private(unnumbered)
+
+    def surely_takes_all(self, paths: list[str]) -> bool:
+        """A quick test for the files of one folder, which holds for most folders."""
+        text = "\0".join(paths)
+        if self._reads or self._private.may_match_in(text) or _MAY_BE_NUMBERED.search(text):
+            return False
+        return not any(name in text for name in NEVER)
 
     def takes(self, path: str) -> bool:
         """Whether a file in an entered folder comes along."""

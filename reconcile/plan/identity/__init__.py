@@ -90,7 +90,7 @@ def _keep_ids_of_unchanged(builder: PlanBuilder) -> dict[str, File]:
     last_ids = builder.ledger.file_ids
     news = {}
     for path, file in builder.snapshot.files.items():
-        seen = known[last_ids[path]] if path in last_ids else None
+        seen = known.get(last_ids.get(path, ""))
         if seen is None or seen.gone:
             news[path] = file
         # A file that is not ready, such as a cloud placeholder, has no digest to go by.
