@@ -79,11 +79,18 @@ class Surveyor:
         self.manifest = Manifest(vault.state)
         self.scanner = Scanner(vault)
 
-    def take(self, moment: Moment, also: Iterable[str] = (), find: Collection[str] = ()) -> Survey:
+    def take(
+        self,
+        moment: Moment,
+        also: Iterable[str] = (),
+        find: Collection[str] = (),
+        *,
+        written: Collection[str] | None = None,
+    ) -> Survey:
         """Look, and plan for the moment.
 
         `also` has paths to read even if no node watches them, and `find` the ids of files that are
-        to be found wherever they are.
+        to be found wherever they are. `written` is as for `Scanner.scan`.
         """
         began = time.time()
         reader = Reader(self.vault, Watch())
@@ -93,7 +100,9 @@ class Surveyor:
         self.manifest.refresh()
         ledger = self.manifest.ledger
 
-        snapshot = self.scanner.scan(config, reader, ledger, moment.now, also, find)
+        snapshot = self.scanner.scan(
+            config, reader, ledger, moment.now, also, find, written=written
+        )
         snapshot.uncollected_runs = uncollected_runs(self.vault)
         sandboxes = Sandboxes(self.vault)
         snapshot.sandbox_obstacles = sandboxes.obstacles(config)
@@ -101,7 +110,7 @@ class Surveyor:
             config=config,
             reader=reader,
             snapshot=snapshot,
-            inventory=Inventory(self.vault, config, snapshot.files, scanned_at=began),
+            inventory=Inventory(self.vault, config, snapshot.files, self.scanner.oldest_look),
             sandboxes=sandboxes,
             plan=plan(config, snapshot, ledger, moment),
             moment=moment,

@@ -48,7 +48,7 @@ def collect_run(survey: Survey, journal: Journal, runs: ActiveRuns, run: ActiveR
 
     result = runs.runner.result(started.run, config.ignored_properties)
     if run.node.isolation == "none":
-        survey.inventory.forget()  # it may have written into any file, which no folder's time shows
+        survey.inventory.note_unknown_writes()
     addition = agent_additions.of_run(started.run, result, config.secrets)
     namer = file_ids.Namer(survey, journal.ledger, since=started.at, now=journal.now())
     planted = result.changes.planted

@@ -184,7 +184,7 @@ def _renamed_outputs(ledger: Ledger, context: RunContext, default: str) -> list[
     folder = "" if context.output_folder == "." else context.output_folder
     return [
         seen.path
-        for seen in ledger.files.values()
+        for seen in ledger.departed.values()
         if seen.has_left(default) and inside(seen.path, folder)
     ]
 

@@ -38,7 +38,7 @@ def _digest_if_only_relinked_since(pending: PendingWrites, work: Started) -> str
 def former_paths(ledger: Ledger, *, since: float, now: float) -> dict[str, str]:
     """By present path, where each file was at that time, if it has been moved since."""
     paths: dict[str, str] = {}
-    for seen in ledger.files.values():
+    for seen in ledger.departed.values():
         for departure in seen.departures:
             if since < departure.at <= now and ledger.place_of(seen.id):
                 paths.setdefault(seen.path, departure.path)

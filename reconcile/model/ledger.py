@@ -67,6 +67,8 @@ class Ledger(Struct):
     nodes: dict[str, NodeSeen] = {}  # by node
     files: dict[str, FileSeen] = {}  # by file id
     file_ids: dict[str, str] = {}  # by path: the file that was last known to stand there
+    # Those of `files` that have been moved or deleted. Each job asks for them, and they are few.
+    departed: dict[str, FileSeen] = {}
     provenance: dict[str, Provenance] = {}  # by path
     closed: dict[str, dict[Subject, Closed]] = {}  # by node
     # By node: the version at which each subject is backlog, and whether it is held or released.
@@ -174,6 +176,7 @@ class Ledger(Struct):
             nodes=self.nodes.copy(),
             files=self.files.copy(),
             file_ids=self.file_ids.copy(),
+            departed=self.departed.copy(),
             provenance=self.provenance.copy(),
             closed={node: jobs.copy() for node, jobs in self.closed.items()},
             backlog={node: jobs.copy() for node, jobs in self.backlog.items()},
@@ -218,6 +221,10 @@ class Ledger(Struct):
         self.files[record.id] = record
         if record.gone != "deleted":
             self.file_ids[record.path] = record.id
+        if record.departures or record.gone == "deleted":
+            self.departed[record.id] = record
+        elif earlier:
+            self.departed.pop(record.id, None)
 
     def _note_provenance(self, record: Provenance) -> None:
         if record.edits:

@@ -92,6 +92,11 @@ class Matcher:
         self._accepted.add(path)
         return True
 
+    def among(self, paths: Iterable[str]) -> list[str]:
+        """Those that it accepts. For the paths that it has seen before, this spares a call each."""
+        accepted = self._accepted
+        return [path for path in paths if path in accepted or self(path)]
+
     def is_template(self, path: str) -> bool:
         """Whether the path is left out as one of the vault's templates."""
         return f"{path}/".startswith(self._templates)

@@ -60,13 +60,13 @@ def inputs_without_id(ledger: Ledger) -> set[str]:
 
 
 class FormerPlaces:
-    """Tells which file had a path at some time in the past. Making it goes through all files."""
+    """Tells which file had a path at some time in the past."""
 
     def __init__(self, ledger: Ledger, now: float) -> None:
         self._ledger = ledger
         self._now = now
         self._leavers: dict[str, list[tuple[float, str]]] = {}  # by path: when, and which file
-        for seen in ledger.files.values():
+        for seen in ledger.departed.values():
             for departure in seen.departures:
                 self._leavers.setdefault(departure.path, []).append((departure.at, seen.id))
             if seen.gone == "deleted":

@@ -26,6 +26,7 @@ from reconcile.observe.copies import CopyFinder, with_suspects_unread
 from reconcile.observe.inputs import find_input
 from reconcile.observe.overlooked_folders import warnings_of_overlooked_folders
 from reconcile.observe.reading import NOT_DOWNLOADED, Reading, Unavailable
+from reconcile.observe.recent import RecentWalk
 from reconcile.observe.search import everywhere_like
 from reconcile.observe.walk import Found, Walk
 from reconcile.vault.encoding import is_note
@@ -42,6 +43,8 @@ class Scanner:
         self.vault = vault
         self.index = index.load(vault.cache)
         self._unsaved = False
+        self._recent: RecentWalk | None = None
+        self.oldest_look = 0.0  # of those that the last scan went by, on the real clock
 
     def scan(
         self,
@@ -51,11 +54,22 @@ class Scanner:
         now: float,
         also: Iterable[str] = (),
         find: Collection[str] = (),
+        *,
+        written: Collection[str] | None = None,
     ) -> Snapshot:
-        """Look at the nodes' files, the task notes, `also`, and what `scope.Inquiry` adds."""
+        """Look at the nodes' files, the task notes, `also`, and what `scope.Inquiry` adds.
+
+        `written` has the folders that we have written into since the last scan, if this one is only
+        to find those writes. See `recent.py`.
+        """
         reading = Reading(config)
         files = _IndexedReader(reading, self.index, reader.watch, now)
-        snapshot = _Scan(config, reader, files).run(ledger, now, also, find)
+        may_reuse = written is not None and files.trusts_index
+        scan = _Scan(config, reader, files, self._recent if may_reuse else None, written or ())
+        self._recent = None  # it must never be of another scan than the index is
+        snapshot = scan.run(ledger, now, also, find)
+        self._recent = scan.whole_walk
+        self.oldest_look = scan.oldest_look
 
         if files.has_read_any or len(snapshot.files) != len(self.index.files):
             self._unsaved = True
@@ -76,10 +90,17 @@ class _IndexedReader:
 
     def __init__(self, reading: Reading, known: index.Index, watch: Watch, now: float) -> None:
         self.has_read_any = False
+        self.unsure: list[str] = []  # the paths that the next scan must read again
+        self.trusts_index = known.reading == reading.fingerprint and known.scanned <= now
         self._reading = reading
         self._index = known
         self._watch = watch
         self._now = now
+
+    def as_indexed(self, paths: Iterable[str]) -> dict[str, File]:
+        """Files of the last scan, without a look at them."""
+        known = self._index.files
+        return {path: known[path] for path in paths}
 
     def read_all(self, found_files: Iterable[Found], *, as_tasks: bool = False) -> dict[str, File]:
         """The files by path."""
@@ -111,6 +132,8 @@ class _IndexedReader:
             if status.st_ctime > racy_after:
                 file.signature = _READ_AGAIN
                 self._watch.note_change(status.st_ctime)
+            if file.signature == _READ_AGAIN:
+                self.unsure.append(path)
             files[path] = file
         return files
 
@@ -152,7 +175,18 @@ class _IndexedReader:
 class _Scan:
     """The steps of one scan, each of which adds to the snapshot."""
 
-    def __init__(self, config: Config, reader: Reader, files: _IndexedReader) -> None:
+    def __init__(
+        self,
+        config: Config,
+        reader: Reader,
+        files: _IndexedReader,
+        recent: RecentWalk | None,
+        written: Collection[str],
+    ) -> None:
+        self.whole_walk: RecentWalk | None = None  # unless it has taken files from `recent`
+        self.oldest_look = time.time()
+        self._recent = recent
+        self._written = written
         self._config = config
         self._reader = reader
         self._files = files
@@ -163,7 +197,7 @@ class _Scan:
     ) -> Snapshot:
         snapshot = self._snapshot
         self._add_task_notes()
-        self._add_scope(scope.watched_by_nodes(self._config, ledger))
+        self._add_watched(scope.watched_by_nodes(self._config, ledger))
 
         self._find_requested_inputs()
         requested = snapshot.requested_inputs.values()
@@ -172,7 +206,8 @@ class _Scan:
         paths |= scope.filed_by_unknown_runs(self._config, ledger, snapshot)
         self._add_paths(paths)
         if lost := inquiry.lost():
-            self._add_scope([everywhere_like(self._config, [seen.path for seen in lost])])
+            everywhere = everywhere_like(self._config, [seen.path for seen in lost])
+            self._add_scope([everywhere], Walk(self._reader, pruned=self._config.everywhere))
             snapshot.searched_for = frozenset(seen.id for seen in lost)
 
         finder = CopyFinder(self._reader, ledger, snapshot)
@@ -190,12 +225,30 @@ class _Scan:
         self._snapshot.unlistable |= walk.unlistable
         self._snapshot.warnings += walk.warnings
 
-    def _add_scope(self, wanted: list[Paths]) -> None:
+    def _add_watched(self, wanted: list[Paths]) -> None:
+        pruned = self._config.everywhere
+        whole_scope = (*wanted, pruned)
+        recent = self._recent.still_usable(whole_scope, self._written) if self._recent else {}
+        began = time.time()
+        walk = Walk(self._reader, pruned, recent)
+        self._add_scope(wanted, walk)
+        self._snapshot.files |= self._files.as_indexed(walk.passed)
+        if self._recent and recent:
+            self.oldest_look = self._recent.began
+        else:
+            self.whole_walk = RecentWalk(
+                scope=whole_scope,
+                listed=walk.listed,
+                unsure=self._files.unsure,
+                began=began,
+                ended=time.time(),
+            )
+
+    def _add_scope(self, wanted: list[Paths], walk: Walk) -> None:
         folders: list[str] = []
         for paths in wanted:
             folders += paths.folders or [""]  # without folders, it is the whole vault
 
-        walk = Walk(self._reader, pruned=self._config.everywhere)
         snapshot = self._snapshot
         snapshot.files |= self._files.read_all(walk.files(folders, _any_of(wanted)))
         snapshot.scope += tuple(wanted)

@@ -6,12 +6,12 @@ A *path* is vault-relative and NFC. A *location* is absolute, and spelled as the
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from reconcile.config.reader import Reader
-from reconcile.idle import signature
+from reconcile.idle import Listing, signature
 from reconcile.model.errors import Problem
 from reconcile.model.patterns import folder_regex
 from reconcile.model.selector import Paths, matcher
@@ -35,11 +35,27 @@ class _Folder(Struct, gc=False):
     location: str
 
 
+class Listed(Struct, frozen=True, kw_only=True):
+    """A folder as a walk found it. It has no links, whose files change without it."""
+
+    status: os.stat_result  # its own
+    listing: Listing
+    files: list[str]  # the paths of the wanted ones
+    subfolders: list[_Folder]
+
+
 class Walk:
     """One walk. It tells the watch what it listed and statted, and collects what went wrong."""
 
-    def __init__(self, reader: Reader, pruned: Paths) -> None:
-        """The walk stays out of the subfolders that `pruned` leaves out."""
+    def __init__(
+        self, reader: Reader, pruned: Paths, recent: Mapping[str, Listed] | None = None
+    ) -> None:
+        """The walk stays out of the subfolders that `pruned` leaves out.
+
+        A folder that is still as `recent` has it is not listed, and its files go into `passed`.
+        """
+        self.listed: dict[str, Listed] = {}  # by path
+        self.passed: list[str] = []
         self.unlistable: dict[str, str] = {}  # path: why
         self.missing: list[str] = []
         self.warnings: list[Problem] = []
@@ -50,6 +66,7 @@ class Walk:
         self._is_pruned = matcher(pruned).leaves_out
         self._spellings = spellings_in(reader.vault)
         self._entered: set[str] = set()
+        self._recent = recent or {}
 
     def one(self, path: str) -> Iterator[Found]:
         """A single file, if it is there."""
@@ -109,14 +126,23 @@ class Walk:
         self, folder: _Folder, wanted: Callable[[str], bool], pending: list[_Folder]
     ) -> list[Found]:
         """The folder's wanted files. Its subfolders are added to `pending`."""
+        # This lets the idle tick see a new note before it has statted all the old ones.
+        own_status = self._watch.stat(folder.location)
+        recent = self._recent.get(folder.path)
+        if recent and own_status and _is_unchanged(recent.status, own_status):
+            self._watch.listings.append(recent.listing)
+            self.passed += recent.files
+            pending += recent.subfolders
+            return []
+
         prefix = f"{folder.path}/" if folder.path else ""
         location_prefix = f"{folder.location}/"
         found = []
         statted = []
         signature_sum = 0
-
-        # This lets the idle tick see a new note before it has statted all the old ones.
-        self._watch.stat(folder.location)
+        first_subfolder = len(pending)
+        troubles = self._count_troubles()
+        has_links = False
         with entries_of(folder.location) as entries:
             # This runs for every file in every scan, so the common case calls few helpers.
             for entry in entries:
@@ -138,6 +164,7 @@ class Walk:
                     if not self._is_pruned(path):
                         pending.append(_Folder(path, location))
                 elif wanted(path):
+                    has_links = has_links or entry.is_symlink()
                     try:
                         status = entry.stat()
                     except FileNotFoundError:
@@ -154,7 +181,17 @@ class Walk:
         self._watch.note_listing(
             folder.location, names=names, statted=statted, signature_sum=signature_sum
         )
+        if own_status and not has_links and troubles == self._count_troubles():
+            self.listed[folder.path] = Listed(
+                status=own_status,
+                listing=self._watch.listings[-1],
+                files=[each.path for each in found],
+                subfolders=pending[first_subfolder:],
+            )
         return found
+
+    def _count_troubles(self) -> int:
+        return len(self.warnings) + len(self.unlistable) + len(self.missing)
 
     def _warn_of_name(self, prefix: str, name: str) -> None:
         shown = prefix + os.fsencode(name).decode(errors="replace")
@@ -167,6 +204,10 @@ class Walk:
         else:
             self.unlistable[path] = error.strerror or "unknown error"
             self._watch.complete = False
+
+
+def _is_unchanged(before: os.stat_result, now: os.stat_result) -> bool:
+    return before.st_ino == now.st_ino and signature(before) == signature(now)
 
 
 def _is_utf8(name: str) -> bool:

@@ -91,7 +91,7 @@ class PlanBuilder:
     def files_in(self, paths: Paths) -> list[str]:
         """The paths of the snapshot's files that are among these."""
         if paths not in self._selected:
-            self._selected[paths] = list(filter(matcher(paths), self.snapshot.files))
+            self._selected[paths] = matcher(paths).among(self.snapshot.files)
         return self._selected[paths]
 
     def files_of(self, node: Node) -> list[str]:

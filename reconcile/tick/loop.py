@@ -121,6 +121,8 @@ class _Tick:
         self._config_error: Problem | None = None  # the config has broken since then
         self._plan_is_outdated = True
         self._runs_ended_since_pass = False
+        # The folders that runs have changed, if the next pass is made for that reason alone.
+        self._written_since_pass: set[str] | None = None
         self._has_stayed = False
         self._has_worked = False
 
@@ -167,6 +169,7 @@ class _Tick:
             and dispatcher.has_free_place(survey)
         ):
             self._plan_is_outdated = True
+            self._written_since_pass = survey.inventory.written_since_scan
         elif self._dispatcher.runs_going():
             self._missed.save()
             self._overviews.update_if_due(survey)
@@ -202,8 +205,10 @@ class _Tick:
         now = self._clock.now()
         naps = idle.beat(str(self._vault.cache), now, self._clock.awake())
         moment = Moment(now, tuple(naps), ci=options.ci, timer=options.timer, only=options.only)
+        written = self._written_since_pass
+        self._written_since_pass = None
         try:
-            self._survey = self._surveyor.take(moment)
+            self._survey = self._surveyor.take(moment, written=written)
         except FatalError as error:
             # With a damaged manifest, not even their ends could be recorded.
             is_about_state = error.problem.file.startswith(f"{STATE_FOLDER}/")

@@ -309,3 +309,13 @@ def test_a_folder_or_our_link_that_the_run_replaced_by_a_link_leads_nowhere(lab,
     assert runs.look() == AS_WRITTEN | {"Ours": "-> Notes"}
     assert lab.everything() == before
     assert (lab.root / "Private").stat().st_mode & 0o777 == 0o555
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Diary.md", "DIARY.MD", "Diary 2.md", "Diary (1).md", "Diary (conflicted copy).md", ".git"],
+)
+def test_a_file_that_no_run_may_see_is_told_from_the_others_in_its_folder(lab, runs, name):
+    lab.configure(copier(), private=["Private/", "Diary.md"])
+    lab.write(f"Notes/{name}", "hidden")
+    assert runs.look() == AS_WRITTEN

@@ -1,15 +1,19 @@
 """What a run gets to see, and where it works."""
 
 import os
-import stat
 import time
 
 import pytest
 
-from reconcile.changes.workspaces import inventory
 from tests.support.lab import DAY, copier
 from tests.support.nodes import editor
-from tests.support.workspaces import KINDS, SANDBOX_FOR, skip_without_overlay, trust_fresh_files
+from tests.support.workspaces import (
+    KINDS,
+    SANDBOX_FOR,
+    skip_without_overlay,
+    stop_the_times_of_folders,
+    trust_fresh_files,
+)
 
 
 @pytest.fixture(params=KINDS)
@@ -82,20 +86,16 @@ def test_a_run_sees_what_the_ticks_earlier_runs_wrote_also_where_folders_have_no
     lab, either_kind, monkeypatch
 ):
     trust_fresh_files(monkeypatch)
-    real_signature = inventory.signature
-
-    def signature(status):
-        return 1 if stat.S_ISDIR(status.st_mode) else real_signature(status)
-
-    monkeypatch.setattr(inventory, "signature", signature)
+    stop_the_times_of_folders(lab, monkeypatch)
     body = (
         'ls Out > "$LAB/listed"; echo "$RECONCILE_INPUT" >> Log/all.md; touch "$RECONCILE_OUTPUT"'
     )
     lab.configure(copier(body=body, max_parallel=1), defaults=either_kind)
     lab.write("Log/all.md", "")
+    lab.write("Out/old.md", "")
     lab.fill(3)
     assert len(lab.tick()) == 3
-    assert len((lab.home / "listed").read_text().splitlines()) == 2
+    assert len((lab.home / "listed").read_text().splitlines()) == 3
     assert sorted(lab.read("Log/all.md").split()) == ["In/0.md", "In/1.md", "In/2.md"]
 
 

@@ -5,16 +5,19 @@ import os
 import subprocess
 import tempfile
 from pathlib import Path
+from stat import S_ISDIR
 
 import msgspec
 import pytest
 from msgspec import structs
 
 from reconcile.changes import workspaces
+from reconcile.changes.workspaces import copying, inventory
 from reconcile.changes.workspaces.base import Baseline, ExpectedChanges
 from reconcile.lifecycle.context import workspace_contents
 from reconcile.model import subjects
 from reconcile.model.jobs import Job
+from reconcile.observe import recent, scan
 from tests.support.sandboxes import BWRAP
 
 KINDS = ["copy", "overlay"]
@@ -151,5 +154,22 @@ class Runs:
 
 def trust_fresh_files(monkeypatch):
     """As if every file were old. Else each would be copied anew, and no index be tested."""
-    for module in ("changes.workspaces.copying", "changes.workspaces.inventory", "observe.scan"):
-        monkeypatch.setattr(f"reconcile.{module}.RACY_SECONDS", 0)
+    for module in (copying, inventory, recent, scan):
+        monkeypatch.setattr(module, "RACY_SECONDS", 0)
+
+
+def stop_the_times_of_folders(lab, monkeypatch):
+    """As on a file system that keeps none."""
+
+    def timeless(real_stat):
+        def stat(path, **options):
+            status = real_stat(path, **options)
+            if not S_ISDIR(status.st_mode) or not str(path).startswith(str(lab.root)):
+                return status
+            times = {f"st_{kind}time{unit}": 0 for kind in "amc" for unit in ("", "_ns")}
+            return os.stat_result((*status[:6], 0, 0, 0, 0), times)
+
+        return stat
+
+    monkeypatch.setattr(os, "stat", timeless(os.stat))
+    monkeypatch.setattr(os, "lstat", timeless(os.lstat))

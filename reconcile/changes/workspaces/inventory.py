@@ -49,7 +49,7 @@ class Folder:
     attachments: Attachments = field(default_factory=dict)  # these are among the files too
     stubs: list[str] = field(default_factory=list)  # the evicted files that they stand for
     subfolders: list[tuple[str, str]] = field(default_factory=list)  # path and location
-    mark: tuple[int, int] | None = None  # differs once the entries do. None: list it again
+    mark: tuple[int, ...] | None = None  # differs once the entries do. None: list it again
 
 
 class Inventory:
@@ -62,10 +62,12 @@ class Inventory:
         self.vault = vault
         self.attachment_mb = config.settings.workspace_attachment_mb
         self.since = scanned_at  # no look that is in use is older
+        # All the folders that we have written into since the scan. None if that is not known.
+        self.written_since_scan: set[str] | None = set()
         self._config = config
         self._scanned = scanned
         self._folders: dict[str, Folder] = {}  # by location
-        self._written: set[str] = set()  # folders
+        self._written: set[str] = set()  # folders, since the last run started
         self._unusual_locations: dict[str, str] = {}  # by path
 
     @cached_property
@@ -81,9 +83,15 @@ class Inventory:
                 while place:
                     place, _, _ = place.rpartition("/")
                     self._written.add(place)
+        if self.written_since_scan is not None:
+            self.written_since_scan |= self._written
 
-    def forget(self) -> None:
-        """Have the next run look at every file."""
+    def note_unknown_writes(self) -> None:
+        """Tell that a run may have written into any file, which no folder's time would show."""
+        self.written_since_scan = None
+        self._forget()
+
+    def _forget(self) -> None:
         self._folders = {}
         self._scanned = {}
 
@@ -95,38 +103,35 @@ class Inventory:
         """All of them, brought up to date. One that has not changed is the same object again."""
         now = time.time()
         if not self.since <= now <= self.since + LONGEST_SHARED:
-            self.forget()
+            self._forget()
         if not self._folders and not self._scanned:
             self.since = now
 
         found = {}
         pending = [("", str(self.vault.root))]
-        while pending:
-            path, location = pending.pop()
+        # This loop is what a further run costs in a large vault.
+        for path, location in pending:  # which grows meanwhile
+            folder = self._folders.get(location)
             try:
-                found[location] = self._present(path, location, now)
+                status = os.lstat(location)
+                mark = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+                if folder is None or folder.mark != mark or path in self._written:
+                    folder = self._list(path, location, self._as_scanned(path, status))
+                    # A folder this fresh could change again without any change to its times.
+                    folder.mark = mark if status.st_ctime < now - RACY_SECONDS else None
             except OSError:
                 continue  # it has vanished or cannot be read, which must not stop the run
-            pending += found[location].subfolders
+            found[location] = folder
+            pending += folder.subfolders
         self._folders = found
         self._scanned = {}  # a folder that is listed from now on has changed since
         self._written.clear()
         return list(found.values())
 
-    def _present(self, path: str, location: str, now: float) -> Folder:
-        status = os.lstat(location)
-        mark = (status.st_ino, signature(status))
-        is_written = path in self._written
-        known = self._folders.get(location)
-        if known and known.mark == mark and not is_written:
-            return known
-
-        is_as_scanned = status.st_ctime < self.since - RACY_SECONDS and not is_written
-        folder = self._list(path, location, self._scanned if is_as_scanned else {})
-        # A folder this fresh could change again without any change to its times.
-        if status.st_ctime < now - RACY_SECONDS:
-            folder.mark = mark
-        return folder
+    def _as_scanned(self, folder: str, status: os.stat_result) -> Mapping[str, File]:
+        """The scan's files, unless some in this folder may have been replaced since."""
+        is_unchanged = status.st_ctime < self.since - RACY_SECONDS and folder not in self._written
+        return self._scanned if is_unchanged else {}
 
     def _list(self, folder_path: str, location: str, scanned: Mapping[str, File]) -> Folder:
         folder = Folder(folder_path)
