@@ -21,7 +21,7 @@ _TIMER_FLAG = "--timer"
 
 
 def main() -> None:
-    """Run the command line, and exit with its code."""
+    """Run the command line, and exit with its code. Installed timers call this by name."""
     began = time.monotonic()
     arguments = sys.argv[1:]
     if sys.getfilesystemencoding() != "utf-8":
@@ -29,7 +29,7 @@ def main() -> None:
 
     given_vault = _vault_of_plain_tick(arguments)
     if given_vault is not None:
-        _exit_if_idle(given_vault)
+        _exit_if_idle(given_vault, timer=_TIMER_FLAG in arguments)
 
     # A pass makes many objects and hardly any cycles, so frequent collections would find nothing.
     gc.set_threshold(200_000, 20, 20)
@@ -59,11 +59,14 @@ def _vault_of_plain_tick(arguments: list[str]) -> str | None:
     return None
 
 
-def _exit_if_idle(given_vault: str) -> None:
+def _exit_if_idle(given_vault: str, *, timer: bool) -> None:
     vault = places.find_vault(given_vault)
     if vault is None:
         return  # the tick will say so
-    errors = idle.try_idle_tick(places.cache_folder(vault), time.time(), time.monotonic())
+    cache = places.cache_folder(vault)
+    if timer:
+        idle.keep_pace(cache)
+    errors = idle.try_idle_tick(cache, time.time(), time.monotonic())
     if errors is None:
         return  # something has changed
     # A faulty config is still faulty, so the tick ends as the last full one did.
@@ -77,7 +80,7 @@ def _run_plain_tick(given_vault: str, *, timer: bool, began: float) -> None:
     if timer:
         from reconcile.timer import log
 
-        log.rotate()  # an idle tick need not: a full one comes at least every ten minutes
+        log.rotate()  # an idle tick need not: a full one comes at least every hour
 
     boundary.run(
         lambda terminal: tick.plain_tick(terminal, vault=given_vault, timer=timer),

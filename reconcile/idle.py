@@ -14,14 +14,19 @@ here. That is why both files hold plain tuples, in `marshal`'s format.
 import marshal
 import os
 import sys
+import time
 
 from reconcile import __version__
 from reconcile.places import write_cache_file
 
 STAMP = "idle-stamp"
 HEARTBEAT = "last-tick"
-LONGEST_IDLE = 600.0  # bounds the harm of a change that no look can see
+LAST_START = "last-start"  # an empty file, whose time is that of the timer's last tick
+# Whatever is known to change a plan is a look or a time in the stamp. This bounds the harm of one
+# that was overlooked. A full pass costs as much as twenty idle ticks, so it is no shorter.
+LONGEST_IDLE = 3600.0
 SHORTEST_NAP = 30.0
+SHORTEST_GAP = 1.0  # between the starts of a timer's ticks
 
 _NAPS_KEPT = 50
 # What reading a file raises if it is missing, cut short, or of another shape.
@@ -164,6 +169,25 @@ def _seconds_slept(*, last_tick: float, last_awake: float, now: float, awake: fl
     seconds_awake = awake if rebooted else awake - last_awake
     slept = (now - last_tick) - seconds_awake
     return slept if slept >= SHORTEST_NAP else 0.0
+
+
+def keep_pace(cache: str) -> None:
+    """Wait until the last start is a second ago, so that a burst of saves cannot fill a core.
+
+    The heartbeat would not do: a tick leaves none if the config is broken or the lock is busy.
+    """
+    path = os.path.join(cache, LAST_START)
+    try:
+        seconds_ago = time.time() - os.stat(path).st_mtime
+    except OSError:
+        # Before the first tick, or the cache folder cannot be made and no start is ever noted.
+        seconds_ago = 0.0
+    if 0 <= seconds_ago < SHORTEST_GAP:
+        time.sleep(SHORTEST_GAP - seconds_ago)
+    try:
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
+    except OSError:
+        return  # the tick makes the folder, or says what is wrong with it
 
 
 def _read(path: str) -> bytes:

@@ -47,7 +47,8 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
 
     survey = take_survey(vault)
     config = survey.config
-    timer_state = timer.current(vault.root).state()
+    watched = host_checks.watched_here(config, survey.reader)
+    timer_state = timer.current(vault.root, watched.locations.values()).state()
     errors = [
         *config.errors,
         *executor_checks.missing_programs(vault, config, timer_state),

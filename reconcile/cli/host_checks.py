@@ -1,9 +1,10 @@
-"""`doctor`'s checks of a vault that several machines share."""
+"""What `doctor` and `install` ask about a vault that several machines share."""
 
 import os
 import re
 from collections.abc import Iterator
 
+from reconcile.config.reader import Reader
 from reconcile.config.types import Config
 from reconcile.manifest.file import FILE_NAME, MANIFEST_FILE
 from reconcile.model.errors import Problem
@@ -11,6 +12,7 @@ from reconcile.model.trusted_time import DAY
 from reconcile.places import CONFIG_FILE
 from reconcile.survey import Survey, runs_in_ci, why_not_this_host
 from reconcile.system.host import host_key, host_name, is_this_host
+from reconcile.timer import watched
 from reconcile.vault.files import STATE_FOLDER, Vault
 
 RECENT_SECONDS = 7 * DAY  # a host with no run in this time no longer works on the vault
@@ -63,6 +65,13 @@ def has_passing_name(config: Config) -> bool:
     if not wanted or runs_in_ci(config):
         return False
     return is_this_host(wanted) and host_key(wanted) != host_key(host_name())
+
+
+def watched_here(config: Config, reader: Reader) -> watched.Watched:
+    """No folder, if another machine does the work: all that it wrote would start a tick in vain."""
+    if why_not_this_host(config, ci=False):
+        return watched.Watched()
+    return watched.choose(config, reader)
 
 
 def manifest_copies(vault: Vault) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """`install` and `uninstall`, the commands that set up and remove a vault's timer."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -9,14 +10,17 @@ import typer
 from reconcile import system, timer
 from reconcile.cli import exit_codes
 from reconcile.cli.executor_checks import missing_permissions
-from reconcile.cli.host_checks import has_passing_name
+from reconcile.cli.host_checks import has_passing_name, watched_here
 from reconcile.cli.terminal import Terminal
+from reconcile.config.reader import Reader
 from reconcile.model.errors import FatalError
 from reconcile.places import CONFIG_FILE
 from reconcile.survey import read_config, why_not_this_host
+from reconcile.timer.watched import Watched
 from reconcile.vault import edit
 from reconcile.vault.encoding import decode
 from reconcile.vault.files import Vault
+from reconcile.vault.watch import Watch
 from reconcile.vault.writing import replace
 
 _TEMPORARY_FILE = ".install.tmp"
@@ -44,16 +48,17 @@ def install(
     only_print: PrintOption = False,
     runs_on: RunsOnOption = False,
 ) -> int:
-    """Start a tick every minute, with a systemd user timer or a launchd agent."""
+    """Start a tick every minute and when a new file is saved, with systemd or launchd."""
     config = read_config(terminal.vault)
-    vault_timer = timer.current(terminal.vault.root)
+    watched = watched_here(config, Reader(terminal.vault, Watch()))
+    vault_timer = timer.current(terminal.vault.root, watched.locations.values())
     files = {str(path): text for path, text in vault_timer.files().items()}
     if only_print:
         terminal.say("\n".join(f"# {path}\n{text}" for path, text in files.items()))
-        terminal.result(files=files)
+        terminal.result(files=files, watched=list(watched.locations))
         return exit_codes.OK
 
-    messages = vault_timer.install()
+    messages = vault_timer.install() + _lines_about(watched)
     terminal.say("\n".join(messages))
     if not config.settings.runs_on:
         _offer_runs_on(terminal, agreed=runs_on)
@@ -65,7 +70,9 @@ def install(
     if reason := why_not_this_host(config, ci=False):
         warnings.append(f"Ticks here do nothing: {reason}.")
     terminal.remarks("warning", warnings)
-    terminal.result(files=list(files), messages=messages, warnings=warnings)
+    terminal.result(
+        files=list(files), watched=list(watched.locations), messages=messages, warnings=warnings
+    )
     return exit_codes.OK
 
 
@@ -78,6 +85,18 @@ def uninstall(terminal: Terminal) -> int:
     terminal.say("\n".join(messages))
     terminal.result(messages=messages)
     return exit_codes.OK
+
+
+def _lines_about(watched: Watched) -> list[str]:
+    lines = []
+    if watched.locations:
+        lines.append(f"A save starts a tick at once in: {', '.join(watched.locations)}.")
+    by_reason = defaultdict(list)
+    for folder, reason in watched.left_out.items():
+        by_reason[reason].append(folder or ".")
+    for reason, folders in by_reason.items():
+        lines.append(f"Left to the timer, as {reason}: {', '.join(folders)}.")
+    return lines
 
 
 def _offer_runs_on(terminal: Terminal, *, agreed: bool) -> None:

@@ -54,6 +54,13 @@ class _AppFile(Struct):
     link_format: LinkFormat = msgspec.field(default="shortest", name="newLinkFormat")
 
 
+class _NewNotes(Struct):
+    """Also of app.json."""
+
+    location: str = msgspec.field(default="root", name="newFileLocation")
+    folder: str | None = msgspec.field(default=None, name="newFileFolderPath")
+
+
 _File = TypeVar("_File", bound=Struct)
 
 
@@ -76,6 +83,7 @@ def read_obsidian(reader: Reader, warnings: list[Problem]) -> ObsidianSettings:
         daily_notes_fault=fault,
         template_folders=_template_folders(reader, warnings),
         link_format=_link_format(reader),
+        new_notes_folder=_new_notes_folder(reader),
     )
 
 
@@ -124,6 +132,16 @@ def _link_format(reader: Reader) -> LinkFormat:
         return _parse(reader, _APP, _AppFile).link_format
     except FatalError:
         return ObsidianSettings().link_format  # a link works in any format, so this is no news
+
+
+def _new_notes_folder(reader: Reader) -> str:
+    try:
+        written = _parse(reader, _APP, _NewNotes)
+    except FatalError:
+        return ""  # at worst a folder is watched in vain, so this is no news
+    if written.location != "folder":
+        return ""
+    return _vault_path(reader, written.folder) or ""
 
 
 def _parse(reader: Reader, path: str, shape: type[_File]) -> _File:

@@ -132,13 +132,13 @@ def _spellings_below_stars(reader: Reader, folder: str) -> list[str]:
         return [folder]
     pattern_names = folder.split("/")
     spellings = set()
-    for path in _paths_like(reader, pattern_names):
+    for path in paths_like(reader, pattern_names):
         pairs = zip(pattern_names, path.split("/"), strict=True)
         spellings.add("/".join(name if "*" in name else listed for name, listed in pairs))
     return [folder, *sorted(spellings)]
 
 
-def _paths_like(reader: Reader, pattern_names: list[str]) -> list[str]:
+def paths_like(reader: Reader, pattern_names: list[str]) -> list[str]:
     """The paths that a folder with stars stands for, each spelled as it is listed."""
     paths = [""]
     for name in pattern_names:

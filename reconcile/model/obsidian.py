@@ -24,6 +24,7 @@ class ObsidianSettings(Struct, frozen=True):
     daily_notes_fault: Problem | None = None  # why `daily_notes` is only a guess
     template_folders: tuple[str, ...] = ()  # vault paths
     link_format: LinkFormat = "shortest"
+    new_notes_folder: str = ""  # a vault path; empty too if they go beside the open note
 
     @property
     def template_places(self) -> set[str]:

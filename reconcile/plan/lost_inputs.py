@@ -33,6 +33,13 @@ def cancellation(ledger: Ledger, state: JobState, now: float) -> Decided | None:
     return None
 
 
+def time_of_cancellation(ledger: Ledger, state: JobState) -> float | None:
+    """When the job's input will have been gone for too long; None if it is not lost."""
+    if state.job is None or not is_lost(ledger, state.job):
+        return None
+    return ledger.files[state.job.file_id].at + tracking.SHORT_ABSENCE
+
+
 def ending(job: Job, now: float, reason: str) -> Decided:
     """A cancellation after which the job is owed again, should its input come back."""
     decision_id = f"lost-{job.node}-{job.subject}-{now}"

@@ -111,6 +111,9 @@ def _add_open_jobs(builder: PlanBuilder, jobs: dict[JobKey, Job]) -> dict[JobKey
         if ending := lost_inputs.cancellation(builder.ledger, state, builder.now):
             builder.propose(ending)
             state = builder.state_of(key)
+        given_up_at = lost_inputs.time_of_cancellation(builder.ledger, state)
+        if given_up_at is not None and given_up_at >= builder.now:
+            builder.wake_at(given_up_at)
         states[key] = state
         if state.job is None:
             continue

@@ -12,6 +12,7 @@ from reconcile.report import attention, dashboard
 from reconcile.run.runner import Runner
 from reconcile.survey import Survey
 from reconcile.tick.notifications import notify_of_news
+from reconcile.tick.staying import LONGEST_STAY_FOR_A_SAVE
 from reconcile.vault.eviction import Evicted
 from reconcile.vault.files import is_disk_failure
 
@@ -56,8 +57,11 @@ def _write_dashboard(
     return None
 
 
-def leave_idle_stamp(survey: Survey) -> None:
-    """After a pass that did nothing, let the next ticks merely look, if that is safe."""
+def leave_idle_stamp(survey: Survey, *, settled_at: float | None) -> None:
+    """After a pass that did nothing, let the next ticks merely look, if that is safe.
+
+    `settled_at` is when the next file in a watched folder will be still.
+    """
     plan = survey.plan
     watch = survey.reader.watch
     if not watch.can_vouch(survey.began) or plan.not_before is None:
@@ -67,10 +71,13 @@ def leave_idle_stamp(survey: Survey) -> None:
         if planned.state == "ready" or planned.gate is Gate.AFTER_WAKE:
             return
 
+    until = plan.not_before
+    if settled_at is not None:
+        # One of the timer's ticks must be a full one in time to stay for that file.
+        until = min(until, settled_at - LONGEST_STAY_FOR_A_SAVE)
+
     errors = "".join(f"error: {problem}\n" for problem in survey.config.errors)
     logger.debug("leaving the idle stamp")
     cache = str(survey.vault.cache)
     with contextlib.suppress(OSError):
-        idle.write_stamp(
-            cache, survey.moment.now, plan.not_before, watch.paths, watch.listings, errors
-        )
+        idle.write_stamp(cache, survey.moment.now, until, watch.paths, watch.listings, errors)

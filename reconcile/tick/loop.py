@@ -12,8 +12,8 @@ of the loop does the first of these that applies:
 2. A ready job has a free place: start it.
 3. Runs have ended, and nothing else is ready: plan again, since their outputs may be inputs.
 4. Runs are going: wait a moment, collect those that have ended, and look for news.
-5. A file will be still within seconds: wait for it, but only once.
-6. Otherwise the tick is over.
+5. A file will soon be still: wait for it, as far as `staying.py` allows.
+6. Otherwise the tick winds up. It is over, unless a file was saved meanwhile (`saves.py`).
 """
 
 import contextlib
@@ -31,7 +31,6 @@ from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.missed import MissedFiles
 from reconcile.manifest.file import ManifestReplaced
 from reconcile.model.errors import FatalError, Problem
-from reconcile.model.gates import Gate
 from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Started
 from reconcile.model.runs import RunSummary
@@ -47,6 +46,8 @@ from reconcile.tick.lock import Lock
 from reconcile.tick.lookout import Lookout
 from reconcile.tick.options import Options
 from reconcile.tick.overviews import Overviews
+from reconcile.tick.saves import Saves
+from reconcile.tick.staying import Staying
 from reconcile.vault import eviction
 from reconcile.vault.files import STATE_FOLDER, Vault
 
@@ -54,7 +55,6 @@ logger = logging.getLogger(__name__)
 
 # All in seconds.
 POLL = 0.25  # how soon a command is noticed while runs are going
-LONGEST_STAY = 20.0  # for a file to settle. Anything longer is left to the next tick.
 STOP_GRACE = 4.5  # for the agents to end, after a signal to stop
 
 
@@ -107,6 +107,7 @@ class _Tick:
         self._signals = StopSignals()
         self._mailbox = Mailbox(vault)
         self._lookout = Lookout(clock)
+        self._staying = Staying(options, clock)
         self._surveyor = Surveyor(vault)
         self._journal = Journal(vault, self._surveyor.manifest, clock, tell)
         self._runs = ActiveRuns(LocalRunner(vault))
@@ -118,10 +119,10 @@ class _Tick:
         )
 
         self._survey: Survey | None = None  # the last that succeeded
+        self._saves: Saves | None = None  # since then; only under the timer
         self._config_error: Problem | None = None  # the config has broken since then
         self._plan_is_outdated = True
         self._runs_ended_since_pass = False
-        self._has_stayed = False
         self._has_worked = False
 
     def run(self) -> TickSummary:
@@ -130,16 +131,24 @@ class _Tick:
         summary = TickSummary()
         # If the manifest is replaced this late, the next tick makes up for what is left undone.
         with self._signals, contextlib.suppress(ManifestReplaced):
-            try:
-                self._loop()
-            except (OSError, eviction.Evicted):
-                self._outlast_agents()
-                raise
-            if self._survey:
-                self._stop_agents(self._survey)
-                self._wind_up(self._survey, summary)
+            summary = self._work_and_wind_up()
+            while self._stays_for_a_late_save():
+                summary = self._work_and_wind_up()
         summary.worked = self._has_worked
         summary.stopped = self._signals.received
+        return summary
+
+    def _work_and_wind_up(self) -> TickSummary:
+        """The summary tells of all the tick's runs so far."""
+        try:
+            self._loop()
+        except (OSError, eviction.Evicted):
+            self._outlast_agents()
+            raise
+        summary = TickSummary()
+        if self._survey:
+            self._stop_agents(self._survey)
+            self._wind_up(self._survey, summary)
         return summary
 
     def _loop(self) -> None:
@@ -159,6 +168,7 @@ class _Tick:
         dispatcher = self._dispatcher
         if dispatcher.start_next(survey):
             self._has_worked = True
+            self._staying.note_run()
             self._collect_ended(survey)
             self._plan_is_outdated |= dispatcher.plan_is_outdated
         elif (
@@ -217,6 +227,9 @@ class _Tick:
         self._config_error = None
         # So that the idle tick notices a command that was left just as this tick ended.
         self._survey.reader.watch.names(self._mailbox.folder)
+        if options.timer:
+            seconds = time.monotonic() - began
+            self._saves = Saves(self._survey, self._clock, survey_seconds=seconds)
         return self._survey
 
     def _act_on(self, survey: Survey) -> bool:
@@ -272,35 +285,41 @@ class _Tick:
             return self._lookout.is_due()
         if self._mailbox.poll():
             return True
+        # While ready jobs queue for a place, a new one is in no hurry.
+        if self._saves and not self._dispatcher.queue and self._saves.call_for_a_pass():
+            return True
         return self._lookout.is_due() and self._lookout.look(survey)
 
     # When nothing is running.
 
     def _worth_staying_until(self, survey: Survey) -> float | None:
         """When the files that are about to settle will have, so that nobody waits a minute more."""
-        # Only once, or someone who keeps typing would keep the tick alive.
-        if self._has_stayed or self._config_error:
+        if self._config_error:
             return None
-        times = [
-            planned.not_before
-            for planned in survey.plan.jobs
-            if planned.gate is Gate.SETTLING and self._options.wants(survey.config, planned.job)
-        ]
-        if not self._options.command:
-            times += survey.plan.typing_until
-        latest = self._clock.now() + LONGEST_STAY
-        return max((end for end in times if end and end <= latest), default=None)
+        return self._staying.until(survey, self._saves)
 
     def _stay(self, until: float) -> None:
+        """Wait until then, or for a command or a save, and have a new pass made."""
         logger.debug("staying %.1f s for files to settle", until - self._clock.now())
         while not self._signals.received and not self._mailbox.poll():
             seconds_left = until - self._clock.now()
             if seconds_left <= 0:
                 break
+            if self._saves and self._staying.has_patience() and self._saves.call_for_a_pass():
+                break
             # A little more than is left, so that the time has surely come.
-            self._wait(self._clock.rest(min(seconds_left + 0.01, 0.5)))
-        self._has_stayed = True
+            self._wait(self._clock.rest(min(seconds_left + 0.01, POLL)))
         self._plan_is_outdated = True
+
+    def _stays_for_a_late_save(self) -> bool:
+        """The last look, for what was saved since the last survey. Returns whether there is any."""
+        saves = self._saves
+        if saves is None or self._signals.received or self._config_error:
+            return False
+        if not self._staying.has_patience() or not saves.are_new():
+            return False
+        self._stay(saves.rest_ends)
+        return True
 
     # The end.
 
@@ -336,7 +355,8 @@ class _Tick:
                 pruning.keep_state_bounded(survey, journal, self._surveyor.manifest)
             warnings += housekeeping.publish(survey, journal)
             if self._was_idle():
-                housekeeping.leave_idle_stamp(survey)
+                settled_at = self._saves.next_settled() if self._saves else None
+                housekeeping.leave_idle_stamp(survey, settled_at=settled_at)
         self._surveyor.scanner.save()
 
         summary.runs = list(journal.reported_runs.values())

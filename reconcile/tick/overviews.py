@@ -65,6 +65,9 @@ class Overviews:
     def _writing(self, survey: Survey, name: str) -> Iterator[str]:
         """Gives the file's vault path, and turns a failure into a problem."""
         path = posixpath.join(survey.config.settings.logs_dir, FOLDER, name)
+        if name != LOG:
+            # So that the idle tick notices if it is deleted or damaged.
+            survey.reader.watch.stat(survey.vault.locate(path))
         try:
             yield path
         except Evicted as evicted:

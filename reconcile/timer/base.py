@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -39,8 +40,10 @@ class TimerState:
 class Timer(ABC):
     """One vault's timer. Its name comes from the vault's path, so each vault has its own."""
 
-    def __init__(self, vault: Path) -> None:
+    def __init__(self, vault: Path, watched: Iterable[Path] = ()) -> None:
+        """`watched` has the folders in which a save is to start a tick."""
         self.vault = Path(os.path.realpath(vault))
+        self.watched = list(watched)
         self.key = places.vault_key(str(self.vault))
 
     @abstractmethod
@@ -58,6 +61,21 @@ class Timer(ABC):
     @abstractmethod
     def state(self) -> TimerState:
         """How the installed timer stands. Changes nothing."""
+
+    def _watch_findings(self, installed: Iterable[Path]) -> list[Finding]:
+        """Whether the folders that were installed are still those that should be watched."""
+        findings = []
+        is_watched = set(installed)
+        if lacking := set(self.watched) - is_watched:
+            cause = f"a save in {self._named(lacking)} waits for the next minute's tick"
+            findings.append(Finding(cause, REINSTALL))
+        if needless := is_watched - set(self.watched):
+            cause = f"a save in {self._named(needless)} starts a tick, which it no longer should"
+            findings.append(Finding(cause, REINSTALL))
+        return findings
+
+    def _named(self, folders: Iterable[Path]) -> str:
+        return ", ".join(sorted(os.path.relpath(folder, self.vault) for folder in folders))
 
 
 def exit_findings(code: int, log: str) -> list[Finding]:

@@ -9,6 +9,7 @@ import plistlib
 import re
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -42,8 +43,8 @@ _PAUSE_SECONDS = 0.5
 class LaunchdTimer(Timer):
     """`local.reconcile.KEY`, in the user's GUI session, where the keychain can be reached."""
 
-    def __init__(self, vault: Path) -> None:
-        super().__init__(vault)
+    def __init__(self, vault: Path, watched: Iterable[Path] = ()) -> None:
+        super().__init__(vault, watched)
         self.label = f"local.reconcile.{self.key}"
         self.plist = Path.home() / "Library/LaunchAgents" / f"{self.label}.plist"
         self.log = log.path_for(self.label)
@@ -57,6 +58,9 @@ class LaunchdTimer(Timer):
         job["EnvironmentVariables"] = environment.carried_variables()
         job["StandardOutPath"] = str(self.log)
         job["StandardErrorPath"] = str(self.log)
+        job["WatchPaths"] = [str(folder) for folder in self.watched]
+        if not self.watched:
+            del job["WatchPaths"]
         try:
             return {self.plist: plistlib.dumps(job, sort_keys=False).decode()}
         except ValueError as error:
@@ -108,6 +112,8 @@ class LaunchdTimer(Timer):
         if job and "ProcessType" not in job:  # as an earlier release wrote it
             cause = "launchd slows the timer's ticks down, as its plist sets no ProcessType"
             findings.append(Finding(cause, REINSTALL))
+        if job:
+            findings += self._watch_findings(_watched_by(job))
 
         loaded_job = _launchctl("print", self._target)
         if not loaded_job.ok:
@@ -190,6 +196,13 @@ def _last_exit_code(description: str) -> int | None:
     """None if no tick has ended yet."""
     match = _LAST_EXIT_CODE.search(description)
     return int(match[1]) if match else None
+
+
+def _watched_by(job: dict[str, Any]) -> list[Path]:
+    declared = job.get("WatchPaths")
+    if not isinstance(declared, list):
+        return []
+    return [Path(folder) for folder in declared if isinstance(folder, str) and folder]
 
 
 def _variables_of(job: dict[str, Any]) -> dict[str, str]:

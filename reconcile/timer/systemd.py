@@ -1,4 +1,4 @@
-"""A systemd user timer and its service, the timer of Linux.
+"""A systemd user timer, its path unit and their service, the timer of Linux.
 
 The templates in the repository's `systemd/` folder give the reason for each setting.
 """
@@ -6,6 +6,7 @@ The templates in the repository's `systemd/` folder give the reason for each set
 import os
 import re
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from reconcile.model.errors import FatalError
@@ -28,13 +29,14 @@ _RUNNING_STATES = ("active", "activating", "deactivating")
 
 
 class SystemdTimer(Timer):
-    """`reconcile-KEY.timer` and `reconcile-KEY.service`, among the user's own units."""
+    """`reconcile-KEY.timer`, `.path` and `.service`, among the user's own units."""
 
-    def __init__(self, vault: Path) -> None:
-        super().__init__(vault)
+    def __init__(self, vault: Path, watched: Iterable[Path] = ()) -> None:
+        super().__init__(vault, watched)
         folder = _units_folder()
         self.service = folder / f"reconcile-{self.key}.service"
         self.timer = folder / f"reconcile-{self.key}.timer"
+        self.path_unit = folder / f"reconcile-{self.key}.path"
         self._enabling_link = folder / "timers.target.wants" / self.timer.name
         self._journal = f"`journalctl --user -u {self.service.name}`"
 
@@ -50,15 +52,25 @@ class SystemdTimer(Timer):
             unit_files.template("systemd/reconcile.service"),
             {
                 "Description": [description],
-                "ExecStart": [unit_syntax.command_line(command)],
+                "ExecStart": [unit_syntax.command_line(program.with_shortcut(command))],
                 "Environment": [unit_syntax.quote(assignment) for assignment in assignments],
             },
         )
         timer = unit_syntax.fill(
             unit_files.template("systemd/reconcile.timer"),
-            {"Description": [f"{description} every minute"]},
+            {"Description": [f"{description} every minute"], "Wants": [self.path_unit.name]},
         )
-        return {self.service: service, self.timer: timer}
+        files = {self.service: service, self.timer: timer}
+        if self.watched:  # systemd refuses a path unit without a path
+            files[self.path_unit] = unit_syntax.fill(
+                unit_files.template("systemd/reconcile.path"),
+                {
+                    "Description": [f"{description} on a save"],
+                    "PartOf": [self.timer.name],
+                    "PathChanged": [unit_syntax.folder(folder) for folder in self.watched],
+                },
+            )
+        return files
 
     def install(self) -> list[str]:
         files = self.files()
@@ -71,7 +83,8 @@ class SystemdTimer(Timer):
             f"Installed {self.timer.name}: a tick starts every minute.",
             f"What ticks print is in {self._journal}.",
         ]
-        lines += [finding.as_note() for finding in _linger_findings()]
+        findings = self._renew_path_unit() + _linger_findings()
+        lines += [finding.as_note() for finding in findings]
         lines += environment.key_advice(_variables_of(files[self.service], manager), _WHERE_KEYS_GO)
         return lines
 
@@ -84,16 +97,29 @@ class SystemdTimer(Timer):
         except BaseException:
             # The files are as they were. A timer that worked stays, and a new one is taken back.
             if not was_enabled:
-                _systemctl("stop", self.timer.name)
+                _systemctl("stop", self.timer.name)  # and the path unit with it
                 if self._is_enabled():
                     unit_files.remove(self._enabling_link)
             _systemctl("daemon-reload")
             raise
 
+    def _renew_path_unit(self) -> list[Finding]:
+        """Have it watch today's folders. The timer works without it, so a failure is no error."""
+        if self.watched:
+            # A timer that was running already has not brought it along.
+            _systemctl("restart", self.path_unit.name)
+            return self._path_unit_findings()
+        if os.path.lexists(self.path_unit):
+            _stop(self.path_unit)
+            unit_files.remove(self.path_unit)
+            _systemctl("daemon-reload")
+        return []
+
     def uninstall(self) -> list[str]:
-        # The timer comes first, or it could start the service again. A tick that is running
-        # outlives its timer, so the service is stopped too.
-        units = [unit for unit in (self.timer, self.service) if os.path.lexists(unit)]
+        # The service comes last, or the others could start it again. A tick that is running
+        # outlives them, so it is stopped too.
+        in_order = (self.timer, self.path_unit, self.service)
+        units = [unit for unit in in_order if os.path.lexists(unit)]
         if not units and not self._is_enabled():
             return [f"No timer is installed for {self.vault}."]
 
@@ -110,7 +136,7 @@ class SystemdTimer(Timer):
         unit_files.remove(self._enabling_link, *units)
         _systemctl("daemon-reload")
         # A unit that has failed stays listed even when its file is gone.
-        _systemctl("reset-failed", self.service.name, self.timer.name)
+        _systemctl("reset-failed", *(unit.name for unit in in_order))
         return lines
 
     def state(self) -> TimerState:
@@ -118,12 +144,16 @@ class SystemdTimer(Timer):
             return TimerState()
         service = self._installed_service()
         findings = _environment_file_findings(service) + self._command_findings(service)
+        watched = unit_syntax.values(_read(self.path_unit), "PathChanged")
+        findings += self._watch_findings(map(Path, watched))
 
         manager = _ask_manager()
         active = manager.ok and _is_running(self.timer)
         if manager.ok:
             findings += _linger_findings()
             findings += self._timer_findings(active=active)
+            if active and watched:
+                findings += self._path_unit_findings()
             findings += self._last_tick_findings()
         else:
             findings.append(Finding(f"systemd did not answer: {manager.complaint}", _NO_MANAGER))
@@ -149,7 +179,7 @@ class SystemdTimer(Timer):
         command = _words_of(service, "ExecStart")
         if not command:
             return [Finding(f"{self.service} is missing or starts nothing", REINSTALL)]
-        return program.findings(command[0])
+        return program.findings(program.started_by(command))
 
     def _timer_findings(self, *, active: bool) -> list[Finding]:
         if not active:
@@ -157,6 +187,16 @@ class SystemdTimer(Timer):
         if not self._is_enabled():
             return [Finding("the timer is disabled, so a restart ends it", REINSTALL)]
         return []
+
+    def _path_unit_findings(self) -> list[Finding]:
+        if _is_running(self.path_unit):
+            return []
+        cause = "systemd does not watch the folders, so a save waits for the next minute's tick"
+        remedy = (
+            f"See `systemctl --user status {self.path_unit.name}`: if there are too many open "
+            f"files, raise fs.inotify.max_user_instances. {REINSTALL}"
+        )
+        return [Finding(cause, remedy)]
 
     def _last_tick_findings(self) -> list[Finding]:
         properties = _properties(self.service, "Result,ExecMainStatus")

@@ -3,6 +3,7 @@
 A vault's path can hold any character, and each setting treats other characters as special:
 
     Description=   `%` expands, and there are neither quotes nor escapes
+    PathChanged=   the same, and nothing else may stand for a character
     Environment=   `%` expands, and quotes and backslash escapes work
     ExecStart=     the same, and in the arguments `$` expands too
 
@@ -72,6 +73,12 @@ def label(text: str) -> str:
     printable = "".join(character if character.isprintable() else "?" for character in text)
     # A backslash at the end would join the next line to this one.
     return printable.replace("\\", "?").replace("%", "%%")
+
+
+def folder(path: Path) -> str:
+    """A `PathChanged=` value, for a path without control characters."""
+    # The slash keeps a space at the end from being dropped, and a backslash from joining two lines.
+    return str(path).replace("%", "%%") + "/"
 
 
 def fill(template: str, settings: Mapping[str, list[str]]) -> str:

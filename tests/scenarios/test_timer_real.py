@@ -1,119 +1,118 @@
-"""The timer under a real systemd user manager."""
+"""The timer and the path unit under a real systemd user manager."""
 
-import os
-import shutil
-import subprocess
-import sys
-import sysconfig
-import tempfile
-from pathlib import Path
+import time
 
 import pytest
 
-from reconcile.timer.systemd import SystemdTimer
-from tests.support.lab import CHECKOUT, executable
+from tests.support.lab import TASKS, until
 from tests.support.machine import AWKWARD
+from tests.support.user_manager import Unavailable, opened_guest
 
-UNUSED_UID = 54321
-SYSTEM_PYTHON = "/usr/bin/python3"
-MANAGER = "/usr/lib/systemd/systemd"
-
-CONFIG = """
-nodes:
-  - name: Copy (CPY)
-    command: [cat, "{input}"]
-    output_from: stdout
-    input_path: In
-    output_path: Out
-    settle_seconds: 0
-"""
-
-# The cgroup tree is a stand-in, in which every service needs an planned.
-SESSION = """
-set -eu
-mount -t tmpfs tmpfs /run
-mount -t tmpfs tmpfs /sys/fs/cgroup
-mkdir -p /run/systemd/system
-for group in . init.scope app.slice "app.slice/$2"; do
-  mkdir -p "/sys/fs/cgroup/systemd/$group"
-  ln -s /dev/null "/sys/fs/cgroup/systemd/$group/cgroup.procs"
-done
-mkdir -m 700 /run/rt
-export XDG_RUNTIME_DIR=/run/rt PATH="$HOME/bin:$PATH" RECONCILE_CACHE_DIR="$HOME/100% \\$cache"
-env -u RECONCILE_CACHE_DIR PATH=/usr/bin:/bin "$3" --user &
-within() {
-  seconds=$1; shift
-  until "$@" >/dev/null 2>&1; do [ $((seconds -= 1)) -gt 0 ] || return 1; sleep 1; done
-}
-within 20 systemctl --user show-environment
-
-reconcile --vault "$1" install
-echo "Dropped in." > "$1/In/note.md"
-within 90 grep -r "Dropped in." "$1/Out" || systemctl --user status "$2" || true
-reconcile --vault "$1" uninstall
-systemctl --user list-units --all --no-legend 'reconcile*' > "$HOME/units"
-"""
-
-
-def isolated(home, *command, seconds):
-    """Run as a uid that owns only `home`, in namespaces of its own, with no network."""
-    wrapper = [
-        *("timeout", "-k", "2", str(seconds)),
-        *("setpriv", f"--reuid={UNUSED_UID}", f"--regid={UNUSED_UID}", "--clear-groups"),
-        *("env", "-i", f"HOME={home}", "PATH=/usr/bin:/bin"),
-        *("unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--kill-child"),
-        *("--mount-proc", "--net", "--ipc", "--cgroup"),
-    ]
-    return subprocess.run(
-        [*wrapper, *command], cwd=home, stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
+pytestmark = pytest.mark.systemd
 
 
 @pytest.fixture
-def guest_home():
-    """A home with its own copy of the program, since the uid may not be able to read ours."""
-    if os.geteuid() != 0:
-        pytest.skip("only root can become an unused uid")
-    for tool in (MANAGER, SYSTEM_PYTHON, "timeout", "setpriv", "unshare"):
-        if not shutil.which(tool):
-            pytest.skip(f"{tool} is not installed")
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder).resolve()
-        os.chown(home, UNUSED_UID, UNUSED_UID)
-        tag = "import sys; print(sys.implementation.cache_tag)"
-        probe = isolated(home, SYSTEM_PYTHON, "-c", tag, seconds=20)
-        if probe.returncode:
-            pytest.skip(f"no user namespaces here: {probe.stderr.strip()}")
-        if probe.stdout.strip() != sys.implementation.cache_tag:
-            pytest.skip(f"{SYSTEM_PYTHON} is not the version that the packages are built for")
-        unneeded = shutil.ignore_patterns("mypy", "mypyc", "pip", "reconcile")
-        shutil.copytree(sysconfig.get_path("purelib"), home / "lib", ignore=unneeded)
-        for name in ("reconcile", "systemd"):
-            shutil.copytree(CHECKOUT / name, home / "lib" / name)
-        executable(
-            home / "bin/reconcile",
-            f"#!{SYSTEM_PYTHON} -IS\nimport sys\nsys.path.append({str(home / 'lib')!r})\n"
-            "from reconcile.__main__ import main\nmain()\n",
-        )
-        yield home
+def guest():
+    try:
+        with opened_guest(AWKWARD) as opened:
+            yield opened
+    except Unavailable as reason:
+        pytest.skip(str(reason))
 
 
-@pytest.mark.systemd
-def test_a_real_timer_processes_a_note_and_uninstall_leaves_nothing(guest_home):
-    vault = guest_home / AWKWARD
-    (vault / "In").mkdir(parents=True)
-    (vault / "orchestrator.yaml").write_text(CONFIG)
-    for path in guest_home.rglob("*"):
-        os.lchown(path, UNUSED_UID, UNUSED_UID)
-    service = SystemdTimer(vault).service.name
+def install_without_timer(guest, *folders, **keys):
+    """Only a save can start a tick. Each start adds a line to the file `starts`."""
+    guest.configure(*folders, **keys)
+    guest.make_folder(guest.vault / "In")
+    guest.silence_timer()
+    drop_in = guest.home / f".config/systemd/user/{guest.unit}.service.d/count.conf"
+    guest.write(drop_in, '[Service]\nExecStartPre=/bin/sh -c "echo >> %h/starts"\n')
+    guest.reconcile()  # so that no note of the test is backlog
+    guest.reconcile("install")
 
-    done = isolated(
-        guest_home, "sh", "-c", SESSION, "sh", str(vault), service, MANAGER, seconds=150
-    )
 
-    said = done.stdout + done.stderr
-    assert done.returncode == 0, said
-    assert ["Dropped in." in note.read_text() for note in vault.glob("Out/*")] == [True], said
-    assert list(guest_home.glob("100% $cache/*/last-tick"))
-    assert (guest_home / "units").read_text() == ""
-    assert not [*guest_home.glob(".config/**/*reconcile*"), *guest_home.glob(".local/**/*.timer")]
+def starts(guest):
+    return len((guest.home / "starts").read_text())
+
+
+def test_a_real_timer_processes_a_note_and_uninstall_leaves_nothing(guest):
+    guest.configure("In", settle_seconds=0)
+    guest.make_folder(guest.vault / "In/Unwatched")
+    guest.reconcile("install")
+    guest.seconds_to_run("In/Unwatched/note.md")
+    guest.reconcile("uninstall")
+
+    assert list(guest.home.glob("100% $cache/*/last-tick"))
+    assert guest.run("systemctl", "--user", "list-units", "--all", "--no-legend", "recon*") == ""
+    assert not list(guest.home.glob(".config/**/*reconcile*"))
+    assert not list(guest.home.glob(".local/**/*.timer"))
+
+
+def test_a_save_starts_a_run_and_our_own_writes_start_nothing(guest):
+    install_without_timer(guest, "In", settle_seconds=2, move_to="In/Done")
+    assert guest.seconds_to_run("In/a.md") >= 1.9
+    guest.until_at_rest()
+    time.sleep(3)
+    assert (guest.vault / "In/Done/a.md").exists()
+    assert list(guest.vault.glob(f"{TASKS}/*.md"))
+    assert starts(guest) == 1
+
+
+def test_a_request_in_the_tasks_folder_starts_a_run(guest):
+    install_without_timer(guest, "In", settle_seconds=0)
+    guest.write(guest.vault / "b.md", "text\n")
+    guest.make_folder(guest.vault / TASKS)
+    request = "---\nstatus: QUEUED\ntask_type: WIT\n---\n## Input\n\n[[b]]\n"
+    guest.write(guest.vault / TASKS / "Please.md", request)
+    assert until(guest.runs)
+
+
+def test_odd_names_and_folders_that_come_later_are_watched(guest):
+    odd = ['100% "$HOME" %h; #', "메모 👩‍💻", "Later/Deeper"]
+    guest.make_folder(guest.vault / "Areas/ends in a space ")
+    install_without_timer(guest, *odd, "Areas/*", settle_seconds=0)
+    for folder in (*odd, "Areas/ends in a space "):
+        guest.until_at_rest()
+        guest.seconds_to_run(f"{folder}/a.md")
+    assert "timer:" not in guest.reconcile("doctor")
+
+
+@pytest.mark.parametrize("trouble", ["none", "broken config"])
+def test_a_burst_of_saves_trips_no_limit(guest, trouble):
+    install_without_timer(guest, "In", settle_seconds=0)
+    if trouble == "broken config":
+        guest.write(guest.vault / "orchestrator.yaml", "nodes: [")
+    began = time.monotonic()
+    # A file that no node takes gives a tick no reason to stay.
+    while time.monotonic() < began + 9:
+        guest.write(guest.vault / "In/download.bin", str(time.monotonic()))
+        time.sleep(0.005)
+    seconds = time.monotonic() - began
+    guest.until_at_rest()
+    assert 1 < starts(guest) <= seconds + 3
+    assert guest.show("path", "ActiveState") == "active"
+
+    guest.configure("In", settle_seconds=0)
+    guest.seconds_to_run("In/after.md")
+
+
+def test_notes_that_are_saved_while_a_tick_is_alive_need_no_timer(guest):
+    install_without_timer(guest, "In", settle_seconds=2)
+    for number in range(12):
+        guest.write(guest.vault / f"In/{number}.md", f"Note {number}\n")
+        time.sleep(0.5)
+    assert until(lambda: len(guest.runs()) == 12)
+
+
+def test_install_again_follows_the_config_and_stopping_the_timer_stops_all(guest):
+    install_without_timer(guest, "In", settle_seconds=0)
+    guest.configure("In", "Other", settle_seconds=0)
+    guest.make_folder(guest.vault / "Other")
+    assert "a save in Other waits" in guest.reconcile("doctor")
+    guest.reconcile("install")
+    guest.seconds_to_run("Other/a.md")
+
+    guest.run("systemctl", "--user", "stop", f"{guest.unit}.timer")
+    assert guest.show("path", "ActiveState") == "inactive"
+    guest.run("systemctl", "--user", "start", f"{guest.unit}.timer")  # as a login does
+    assert guest.show("path", "ActiveState") == "active"

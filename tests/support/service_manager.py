@@ -29,6 +29,8 @@ def carry_out(verb, name, state):
 
     if verb == "bootstrap" or enables_timer:
         running.append(name)
+    elif verb == "restart":
+        state["running"] = sorted({*running, name})
     elif verb in ("stop", "bootout"):
         state["running"] = [other for other in running if other != name]
     elif verb == "print":
