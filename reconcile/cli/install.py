@@ -93,7 +93,7 @@ def _lines_about(watched: Watched) -> list[str]:
         lines.append(f"A save starts a tick at once in: {', '.join(watched.locations)}.")
     by_reason = defaultdict(list)
     for folder, reason in watched.left_out.items():
-        by_reason[reason].append(folder or ".")
+        by_reason[reason].append(folder or "/")
     for reason, folders in by_reason.items():
         lines.append(f"Left to the timer, as {reason}: {', '.join(folders)}.")
     return lines

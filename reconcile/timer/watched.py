@@ -15,6 +15,7 @@ from pathlib import Path
 from reconcile.config.reader import Reader
 from reconcile.config.triggers import paths_like
 from reconcile.config.types import Config, Node
+from reconcile.model.obsidian import DailyNotes
 from reconcile.model.patterns import folder_regex, inside
 from reconcile.model.selector import matcher
 
@@ -88,8 +89,7 @@ def _why_people_type_in(folder: str, config: Config) -> str:
     """Empty if nothing suggests that they do."""
     if not folder:
         return "it is the vault's root"
-    daily_folder = config.obsidian.daily_notes.folder
-    if daily_folder and inside(folder, daily_folder):
+    if _holds_daily_notes(folder, config.obsidian.daily_notes):
         return "the daily notes are there"
     if folder == config.obsidian.new_notes_folder:
         return "Obsidian makes new notes there"
@@ -97,6 +97,12 @@ def _why_people_type_in(folder: str, config: Config) -> str:
         if _waits_for_typing(node) and _names(node, folder):
             return f"{node.id} follows what is typed there"
     return ""
+
+
+def _holds_daily_notes(folder: str, daily: DailyNotes) -> bool:
+    if daily.folder and "/" in daily.format:  # the format makes subfolders
+        return inside(folder, daily.folder)
+    return folder == daily.folder
 
 
 def _waits_for_typing(node: Node) -> bool:

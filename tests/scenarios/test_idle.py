@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 from reconcile import idle
 from tests.support.lab import copier, node, opened_lab
 
+OVERVIEWS = "_Settings_/Logs/orchestrator"
+
 
 def set_up(lab):
     lab.configure(
@@ -97,6 +99,8 @@ NEWS = {
     "node as a note": node_as_a_note,
     "edited config": lambda lab: lab.edit("orchestrator.yaml", "nodes:", "\nnodes:"),
     "deleted dashboard": lambda lab: (lab.root / "_Settings_/Reconcile.md").unlink(missing_ok=True),
+    "deleted metrics": lambda lab: (lab.root / OVERVIEWS / "metrics.json").unlink(missing_ok=True),
+    "damaged snapshot": lambda lab: lab.write(f"{OVERVIEWS}/agent_config_snapshot.json", "{"),
     "replaced manifest": replace_manifest,
     "upgrade": upgrade,
     "clock set back": lambda lab: lab.wait(-3600),
@@ -139,6 +143,31 @@ def test_whenever_the_idle_path_skips_a_full_pass_does_nothing(tmp_path, steps):
                 assert lab.everything() == before
             if then_rest:
                 rest(lab)
+
+
+def test_a_stamp_lasts_an_hour(lab):
+    lab.configure(copier())
+    lab.at("2030-01-01T12:00:00Z")
+    rest(lab)
+    lab.wait(59 * 60)
+    assert skips(lab)
+    lab.wait(60)
+    assert not skips(lab)
+
+
+def test_the_idle_path_makes_way_when_a_deleted_inputs_job_is_to_end(lab):
+    lab.configure(copier(approval="before_run"))
+    lab.at("2030-01-01T12:00:00Z")
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    (lab.root / "In/a.md").unlink()
+    rest(lab)
+    lab.wait(290)
+    assert skips(lab)
+    lab.wait(20)
+    assert not skips(lab)
+    lab.tick()
+    assert not lab.survey().plan.ledger.open_jobs
 
 
 def test_files_under_two_seconds_old_prevent_a_stamp(lab):

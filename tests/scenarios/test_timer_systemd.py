@@ -44,6 +44,14 @@ def test_any_vault_name_stays_one_argument_of_a_valid_unit(machine, name):
     assert verify(list(subject.files()), machine) == (0, "")
 
 
+def test_the_path_unit_is_valid_whatever_its_folders_are_called(machine):
+    names = ["100% %z $x", 'a "b" \\', "it's <노트> & ; # "]
+    subject = SystemdTimer(machine.home, [machine.home / name for name in names])
+    subject.install()
+    assert subject.path_unit in subject.files()
+    assert verify(list(subject.files()), machine) == (0, "")
+
+
 def test_linger_is_advised_only_when_it_is_off(machine):
     subject = SystemdTimer(machine.home)
     assert "linger" not in "".join(subject.install())
