@@ -6,9 +6,11 @@ import sys
 import pytest
 
 from reconcile.run.sandbox import ssh
-from tests.support.lab import BLOCK, COPY, executable, git, script, until
+from tests.support.lab import BLOCK, COPY, DAY, executable, git, script, until
+from tests.support.model_server import ModelServer
 from tests.support.repositories import make_repository, subjects
 from tests.support.sandboxes import confined, needs_bubblewrap, printed_by, put_first_on_path
+from tests.support.servers import item, rss
 
 pytestmark = needs_bubblewrap
 
@@ -208,6 +210,21 @@ def test_a_file_that_a_command_names_is_shown_unless_it_is_private(lab):
     named = [put(lab.home / "home/tool.conf", "settings\n"), put(lab.root / "Private/diary.md")]
     command = ["sh", "-c", 'cat "$@" 2>&-; true', "sh", *map(str, named)]
     assert run_command(lab, "strict", command) == "settings\n"
+
+
+def test_a_source_and_a_models_server_work_under_strict(lab, site):
+    feed = {"type": "feed", "urls": [site.serve("/feed", rss(item(1)))]}
+    source = {"name": "SRC", "source": feed, "output_path": "In"}
+    model = {"name": "A", "prompt": "Sum it up.", "input_path": "In", "output_path": "Out"}
+    with ModelServer() as server:
+        defaults = {"sandbox": "strict", "executor": "local"}
+        lab.configure(source, model, defaults=defaults, executors={"local": server.executor})
+        server.says("A summary.")
+        lab.tick()
+        lab.wait(DAY)
+        lab.tick()
+    assert lab.read("Out/Post 1 - A.md") == "A summary.\n"
+    assert all("Its sandbox is strict." in lab.read(task) for task in lab.tasks())
 
 
 def test_a_program_that_does_not_start_in_its_sandbox_says_so_and_stays_owed(lab):

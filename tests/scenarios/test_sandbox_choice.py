@@ -134,10 +134,27 @@ def test_a_tool_that_confines_nothing_does_not_pass_the_probe(lab, on_linux, tex
     assert complaint in reason_of_hold(lab)
 
 
-@needs_bubblewrap
-def test_where_sandboxes_do_not_nest_only_codex_goes_without(lab):
+def forbid_nesting(lab):
     refuse_inner = 'case "$*" in "--unshare-user --unshare-net"*) echo denied >&2; exit 1;; esac'
     put_first_on_path(lab, "bwrap", f'#!/bin/sh\n{refuse_inner}\nexec {BWRAP} "$@"\n')
+
+
+@needs_bubblewrap
+def test_a_fallback_that_cannot_have_the_sandbox_is_passed_over(lab):
+    forbid_nesting(lab)
+    executors = {
+        "down": {"command": ["sh", "-c", "exit 69"], "trouble_exit_codes": [69]},
+        "spare": {"command": ["sh", "-c", COPY]},
+    }
+    keys = {"executor": "down", "fallback_executors": ["codex_cli", "spare"], "sandbox": "vault"}
+    set_up(lab, agent(lab, **keys), executors=executors)
+    lab.tick()
+    assert lab.read("Out/a - A.md") == "text\n"
+
+
+@needs_bubblewrap
+def test_where_sandboxes_do_not_nest_only_codex_goes_without(lab):
+    forbid_nesting(lab)
     set_up(lab, agent(lab, review={"executor": "codex_cli"}))
     assert "vault (off with codex_cli)" in lab.cli("status")
     set_up(lab, agent(lab, executor="codex_cli", sandbox="strict"))

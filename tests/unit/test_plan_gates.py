@@ -269,6 +269,15 @@ def an_executor_that_is_not_among_the_choices():
     yield planned
 
 
+@stops(Gate.SANDBOX, "held")
+def a_sandbox_that_cannot_be_had():
+    sketch = with_one_file(watcher(sandbox="vault"))
+    sketch.snapshot.sandbox_obstacles["A", sketch.planned().executor] = "bwrap was not found"
+    yield sketch.planned()
+    sketch.snapshot.sandbox_obstacles.clear()
+    yield sketch.planned()
+
+
 @stops(Gate.PAUSE, "held")
 def a_paused_node_but_no_other():
     sketch = with_one_file(watcher("A"), watcher("B"))

@@ -16,7 +16,8 @@ def command(module: str) -> list[str]:
 
 def needs() -> Needs:
     """Python and our libraries, wherever they are installed."""
-    # The first entry is the folder of whatever started the tick, which may be the home folder.
-    libraries = [folder for folder in sys.path[1:] if os.path.isabs(folder)]
+    # Without -P, the first entry is the folder that started the tick, which may be the home folder.
+    import_path = sys.path if sys.flags.safe_path else sys.path[1:]
+    libraries = [folder for folder in import_path if os.path.isabs(folder)]
     folders = (sys.prefix, sys.base_prefix, *libraries, *reconcile.__path__)
     return Needs(readable=tuple(map(Path, folders)), variables=("PYTHON*",))
