@@ -47,7 +47,8 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
 
     survey = take_survey(vault)
     config = survey.config
-    timer_state = timer.current(vault.root).state()
+    watched = host_checks.watched_here(config, survey.reader)
+    timer_state = timer.current(vault.root, watched.locations.values()).state()
     confined = sandboxes.of_all_nodes(survey)
     errors = [
         *config.errors,

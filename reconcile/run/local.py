@@ -4,15 +4,15 @@ Each run has a folder in the cache. It holds the prompt, the receipt and all tha
 writes, and is kept until the run's end is recorded. That is how a later tick can collect the run.
 """
 
+import contextlib
 import logging
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import structs
 
 from reconcile.changes import workspaces
-from reconcile.changes.workspaces import homes
+from reconcile.changes.workspaces import homes, leftovers
 from reconcile.changes.workspaces.base import Baseline, Workspace
 from reconcile.config.types import SCRIPT, Executor, Node
 from reconcile.model.changes import ChangeSet
@@ -193,7 +193,8 @@ class LocalRunner:
         self._prepared.pop(run, None)
         self._processes.pop(run, None)
         self._assumed.pop(run, None)
-        shutil.rmtree(self._folders / run, ignore_errors=True)
+        with contextlib.suppress(OSError):  # the next tick tries again
+            leftovers.remove(self._folders / run)
 
     def discard_all_but(self, runs: Collection[str]) -> None:
         for folder in self._folders.glob("*"):
