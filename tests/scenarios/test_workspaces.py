@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.support.lab import DAY, copier
+from tests.support.lab import COPY, DAY, copier
 from tests.support.nodes import editor
 from tests.support.workspaces import (
     KINDS,
@@ -104,7 +104,7 @@ def test_a_run_sees_what_one_without_a_workspace_has_just_written(lab, either_ki
     look = 'cat Log/all.md > "$RECONCILE_OUTPUT"'
     lab.configure(
         copier(body=look, priority="high"),
-        editor("echo B >> Log/all.md", name="B", isolation="none", sandbox="off"),
+        copier("B", body=f"echo B >> Log/all.md; {COPY}", isolation="none", sandbox="off"),
         copier("C", body=look, priority="low"),
         defaults=either_kind,
         max_concurrent=1,
