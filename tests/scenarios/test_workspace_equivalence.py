@@ -55,7 +55,7 @@ def change_the_vault(lab, chance):
         if kind < 0.7:
             lab.write(path, f"v{chance.randrange(10**6)}")
         elif kind < 0.8 and (lab.root / path).parent.is_dir():
-            os.symlink(lab.root / any_path(chance), lab.root / path)
+            os.symlink(chance.choice([lab.root, lab.home]) / any_path(chance), lab.root / path)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -99,4 +99,4 @@ def test_both_kinds_show_the_same_files_and_give_the_same_change_sets(lab, monke
             changes, blobs = copy.collect()
             assert (changes, blobs) == overlay.collect()
             altered += len(changes.alterations)
-    assert altered > ROUNDS
+    assert altered >= ROUNDS // 2

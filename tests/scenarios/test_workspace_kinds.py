@@ -319,3 +319,27 @@ def test_a_file_that_no_run_may_see_is_told_from_the_others_in_its_folder(lab, r
     lab.configure(copier(), private=["Private/", "Diary.md"])
     lab.write(f"Notes/{name}", "hidden")
     assert runs.look() == AS_WRITTEN
+
+
+def test_a_copy_that_the_run_replaced_by_a_link_to_the_vault_is_lost(lab):
+    lab.configure(copier(), private=["Private/"])
+    lab.write("Private/p.md", "hidden")
+    before = lab.everything()
+    runs = Runs(lab, "copy")
+    run = runs.start()
+    run.do('own="$PWD"; cd /; rm -r "$own"; ln -s "$VAULT" "$own"')
+
+    assert run.workspace.read("Private/p.md") is None
+    with pytest.raises(OSError, match="a file or a link is in its place"):
+        run.workspace.put("printed.md", b"x")
+    assert run.collect() is None
+    assert runs.look() == {}
+    assert lab.everything() == before
+
+
+def test_a_file_is_gone_also_if_nothing_can_be_copied_of_the_folder_in_its_place(lab, runs):
+    runs.start()
+    lab.move("Notes/a.md", "Private/a.md")
+    (lab.root / "Notes/a.md").mkdir()
+    (lab.root / "Notes/a.md/out").symlink_to(lab.home)
+    assert "Notes/a.md" not in runs.look()

@@ -87,6 +87,9 @@ class CopyWorkspace(IsolatedWorkspace):
         return copies.get(path) == (LINK, signature(entry.status))
 
     def _read_copies(self) -> Copies | None:
+        """None if the workspace is void."""
+        if self.root.is_symlink():
+            return None  # where nothing is mounted, a run can replace the very folder
         try:
             return msgspec.msgpack.decode(self._copies_file.read_bytes(), type=Copies)
         except (OSError, msgspec.MsgspecError):

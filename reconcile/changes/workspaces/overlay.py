@@ -46,7 +46,7 @@ from reconcile.config.reader import is_outside
 from reconcile.model.changes import UNKNOWN, ChangeSet
 from reconcile.vault.files import Vault, hash_bytes, read_regular_file
 
-_WHITEOUT = -2  # in place of a signature, in the index
+_WHITEOUT = -2  # in the index, in place of a signature. Each refresh makes these anew.
 
 
 class OverlayWorkspace(IsolatedWorkspace):
@@ -107,18 +107,19 @@ class OverlayWorkspace(IsolatedWorkspace):
         self._base_version = base.version
 
         difference = shared_base.compare(base, wanted.tree)
-        hidden = shared_base.to_hide(difference.unwanted, wanted.tree)
-        entries = difference.to_copy | dict.fromkeys(hidden, _WHITEOUT)
-        kept = {path: mark for path, mark in held.items() if is_current(mark, entries.get(path))}
+        to_copy = difference.to_copy
+        kept = {path: mark for path, mark in held.items() if is_current(mark, to_copy.get(path))}
         take_out(self._delta, held.keys() - kept.keys())
-
         copier = Copier(wanted, self._delta)
-        kept |= copier.copy(path for path in difference.to_copy if path not in kept)
-        for path in entries.keys() - kept.keys():
-            # Also for a file that could not be copied, or the run would get an old version of it.
-            if os.path.lexists(self._base.root / path):
-                make_whiteout(self._delta / path)
-                kept[path] = _WHITEOUT
+        kept |= copier.copy([path for path in to_copy if path not in kept])
+
+        # For a file that could not be copied, the run must not get what the base has in its place.
+        if failed := to_copy.keys() - kept.keys():
+            wanted.drop(failed)
+            difference = shared_base.compare(base, wanted.tree)
+        for path in shared_base.to_hide(difference.unwanted, wanted.tree):
+            make_whiteout(self._delta / path)
+            kept[path] = _WHITEOUT
         self._index_file.write_bytes(msgspec.msgpack.encode(kept))
 
         stubs = [path for path in wanted.stubs if self._lower.at(path) is None]

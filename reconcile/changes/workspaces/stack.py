@@ -144,13 +144,15 @@ class Stack:
 
     def make_folder(self, path: str) -> Path:
         """Returns where it is in the top layer. Raises OSError if something else is in the way."""
+        if self._top.is_symlink():
+            raise _not_a_folder(".")
         reached = ""
         for name in _names_in(self.follow(path)):
             reached = posixpath.join(reached, name)
             entry = self.at(reached)
             location = self._top / reached
             if entry and not entry.is_folder:
-                raise NotADirectoryError(errno.ENOTDIR, "a file or a link is in its place", reached)
+                raise _not_a_folder(reached)
             if entry is None and os.path.lexists(location):
                 # It was deleted, and what it held must not come back with it.
                 location.unlink()
@@ -191,6 +193,10 @@ def _entry(layer: Path, location: Path) -> Entry | None:
     if entry.is_folder:
         leftovers.unlock(location, entry.status)
     return entry
+
+
+def _not_a_folder(path: str) -> OSError:
+    return NotADirectoryError(errno.ENOTDIR, "a file or a link is in its place", path)
 
 
 def _names_in(path: str) -> list[str]:

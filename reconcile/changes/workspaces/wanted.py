@@ -8,7 +8,7 @@ import contextlib
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from posixpath import dirname
 from weakref import WeakKeyDictionary
@@ -56,6 +56,12 @@ class Wanted:
         for of_folder in self.tree.values():
             files.update(of_folder)
         return files
+
+    def drop(self, paths: Collection[str]) -> None:
+        """Do without these files."""
+        for folder in {dirname(path) for path in paths} & self.tree.keys():
+            files = self.tree[folder]
+            self.tree[folder] = {path: mark for path, mark in files.items() if path not in paths}
 
     def tree_of_all_nodes(self) -> Tree:
         """What is worth having in a layer that the runs of all nodes share."""
@@ -106,8 +112,7 @@ class Wanted:
             # Where the vault has a link that leads out of it, the workspace gets a real folder.
             for above in (folder, *folders_above(folder)):
                 if above in self.tree.get(dirname(above), ()):
-                    self.tree[dirname(above)] = dict(self.tree[dirname(above)])
-                    del self.tree[dirname(above)][above]
+                    self.drop({above})
 
 
 class _Share:
