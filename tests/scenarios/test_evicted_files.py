@@ -594,7 +594,8 @@ def flagged(lab, monkeypatch):
         assert str(location) not in {str(lab.vault.root / path) for path in paths}
         return real_open(location, *arguments, **keywords)
 
-    for module in ("system.cloud", "vault.files", "observe.reading", "changes.workspaces.copying"):
+    of_workspaces = ("changes.workspaces.copying", "changes.workspaces.inventory")
+    for module in ("system.cloud", "vault.files", "observe.reading", *of_workspaces):
         monkeypatch.setattr(f"reconcile.{module}.is_placeholder", is_placeholder)
     monkeypatch.setattr(os, "open", guarded_open)
     monkeypatch.setattr(cloud, "download", lambda locations, seconds: None)

@@ -23,6 +23,7 @@ from reconcile.changes.workspaces.selection import Selection
 from reconcile.config.types import Config
 from reconcile.idle import signature
 from reconcile.model.snapshot import File
+from reconcile.system import is_placeholder
 from reconcile.system.cloud import behind_stub
 from reconcile.vault.encoding import is_text, printable
 from reconcile.vault.files import Vault, entries_of
@@ -116,6 +117,8 @@ class Inventory:
                 status = os.lstat(location)
                 mark = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
                 if folder is None or folder.mark != mark or path in self._written:
+                    if is_placeholder(status):
+                        continue  # to list it would wait for its download
                     folder = self._list(path, location, self._as_scanned(path, status))
                     # A folder this fresh could change again without any change to its times.
                     folder.mark = mark if status.st_ctime < now - RACY_SECONDS else None
