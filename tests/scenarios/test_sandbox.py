@@ -224,7 +224,8 @@ def test_a_source_and_a_models_server_work_under_strict(lab, site):
         lab.wait(DAY)
         lab.tick()
     assert lab.read("Out/Post 1 - A.md") == "A summary.\n"
-    assert all("Its sandbox is strict." in lab.read(task) for task in lab.tasks())
+    assert "Its sandbox is strict." in lab.read(lab.task("A - Post"))
+    assert {node["sandbox"] for node in lab.json("status")["nodes"]} == {"strict"}
 
 
 def test_a_program_that_does_not_start_in_its_sandbox_says_so_and_stays_owed(lab):
