@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
+from reconcile.changes.workspaces.inventory import Inventory
 from reconcile.config.load import load
 from reconcile.config.reader import Reader
 from reconcile.config.types import Config
@@ -51,6 +52,7 @@ class Survey(Struct, frozen=True, kw_only=True):
     config: Config
     reader: Reader  # its watch remembers all that the pass looked at
     snapshot: Snapshot
+    inventory: Inventory  # for the workspaces of its runs
     sandboxes: Sandboxes  # with the results of its probes
     plan: Plan
     moment: Moment
@@ -77,11 +79,18 @@ class Surveyor:
         self.manifest = Manifest(vault.state)
         self.scanner = Scanner(vault)
 
-    def take(self, moment: Moment, also: Iterable[str] = (), find: Collection[str] = ()) -> Survey:
+    def take(
+        self,
+        moment: Moment,
+        also: Iterable[str] = (),
+        find: Collection[str] = (),
+        *,
+        written: Collection[str] | None = None,
+    ) -> Survey:
         """Look, and plan for the moment.
 
         `also` has paths to read even if no node watches them, and `find` the ids of files that are
-        to be found wherever they are.
+        to be found wherever they are. `written` is as for `Scanner.scan`.
         """
         began = time.time()
         reader = Reader(self.vault, Watch())
@@ -91,7 +100,9 @@ class Surveyor:
         self.manifest.refresh()
         ledger = self.manifest.ledger
 
-        snapshot = self.scanner.scan(config, reader, ledger, moment.now, also, find)
+        snapshot = self.scanner.scan(
+            config, reader, ledger, moment.now, also, find, written=written
+        )
         snapshot.uncollected_runs = uncollected_runs(self.vault)
         sandboxes = Sandboxes(self.vault)
         snapshot.sandbox_obstacles = sandboxes.obstacles(config)
@@ -99,6 +110,7 @@ class Surveyor:
             config=config,
             reader=reader,
             snapshot=snapshot,
+            inventory=Inventory(self.vault, config, snapshot.files, self.scanner.oldest_look),
             sandboxes=sandboxes,
             plan=plan(config, snapshot, ledger, moment),
             moment=moment,

@@ -4,15 +4,16 @@ Each run has a folder in the cache. It holds the prompt, the receipt and all tha
 writes, and is kept until the run's end is recorded. That is how a later tick can collect the run.
 """
 
+import contextlib
 import logging
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import structs
 
 from reconcile.changes import workspaces
-from reconcile.changes.workspaces.base import Workspace
+from reconcile.changes.workspaces import homes, leftovers
+from reconcile.changes.workspaces.base import Baseline, Workspace
 from reconcile.config.types import SCRIPT, Executor, Node
 from reconcile.model.changes import ChangeSet
 from reconcile.model.secrets import spellings
@@ -43,9 +44,12 @@ class LocalRunner:
     def choose_workspace(
         self, node: Node, executor: Executor, *, can_overlay: bool = False
     ) -> Workspace:
-        uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
-        in_use = [stored.workspace for stored in uncollected]
+        in_use = self._workspaces_in_use()
         return workspaces.choose(self._vault, node, executor, in_use, can_overlay=can_overlay)
+
+    def _workspaces_in_use(self) -> list[Baseline]:
+        uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
+        return [stored.workspace for stored in uncollected]
 
     def outputs_in_use(self, runs: Collection[str]) -> set[str]:
         return {stored.output for stored in self._receipts(runs)}
@@ -189,12 +193,16 @@ class LocalRunner:
         self._prepared.pop(run, None)
         self._processes.pop(run, None)
         self._assumed.pop(run, None)
-        shutil.rmtree(self._folders / run, ignore_errors=True)
+        with contextlib.suppress(OSError):  # the next tick tries again
+            leftovers.remove(self._folders / run)
 
     def discard_all_but(self, runs: Collection[str]) -> None:
         for folder in self._folders.glob("*"):
             if folder.name not in runs:
                 self.discard(folder.name)
+
+    def tidy(self) -> None:
+        homes.tidy(self._vault, self._workspaces_in_use())
 
 
 def _without_mount_points(changes: ChangeSet, mounted: tuple[str, ...]) -> ChangeSet:

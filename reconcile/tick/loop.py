@@ -123,6 +123,8 @@ class _Tick:
         self._config_error: Problem | None = None  # the config has broken since then
         self._plan_is_outdated = True
         self._runs_ended_since_pass = False
+        # The folders that runs have changed, if the next pass is made for that reason alone.
+        self._written_since_pass: set[str] | None = None
         self._has_worked = False
 
     def run(self) -> TickSummary:
@@ -177,6 +179,7 @@ class _Tick:
             and dispatcher.has_free_place(survey)
         ):
             self._plan_is_outdated = True
+            self._written_since_pass = survey.inventory.written_since_scan
         elif self._dispatcher.runs_going():
             self._missed.save()
             self._overviews.update_if_due(survey)
@@ -212,8 +215,10 @@ class _Tick:
         now = self._clock.now()
         naps = idle.beat(str(self._vault.cache), now, self._clock.awake())
         moment = Moment(now, tuple(naps), ci=options.ci, timer=options.timer, only=options.only)
+        written = self._written_since_pass
+        self._written_since_pass = None
         try:
-            self._survey = self._surveyor.take(moment)
+            self._survey = self._surveyor.take(moment, written=written)
         except FatalError as error:
             # With a damaged manifest, not even their ends could be recorded.
             is_about_state = error.problem.file.startswith(f"{STATE_FOLDER}/")
@@ -352,6 +357,7 @@ class _Tick:
             summary.errors.append(self._config_error)
         elif not self._signals.received:
             if self._has_worked:
+                self._runs.runner.tidy()
                 pruning.keep_state_bounded(survey, journal, self._surveyor.manifest)
             warnings += housekeeping.publish(survey, journal)
             if self._was_idle():
