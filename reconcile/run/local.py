@@ -16,7 +16,7 @@ from reconcile.changes.workspaces.base import Workspace
 from reconcile.config.types import SCRIPT, Executor, Node
 from reconcile.model.changes import ChangeSet
 from reconcile.model.secrets import spellings
-from reconcile.run import launching, outcome, printed, receipt, replies, state_file
+from reconcile.run import launching, logins, outcome, printed, receipt, replies, state_file
 from reconcile.run.executors import driver
 from reconcile.run.executors.base import Output, Report
 from reconcile.run.folders import run_folders
@@ -189,6 +189,7 @@ class LocalRunner:
         self._prepared.pop(run, None)
         self._processes.pop(run, None)
         self._assumed.pop(run, None)
+        logins.take_back(self._folders / run)
         shutil.rmtree(self._folders / run, ignore_errors=True)
 
     def discard_all_but(self, runs: Collection[str]) -> None:

@@ -128,7 +128,6 @@ class Process:
                 "limits": limits,
                 "status_descriptor": status,
                 "closing": to_builtins(invocation.closing),
-                "logins": [str(link) for link in invocation.logins],
                 "import_path": import_path,
             }
         )

@@ -17,8 +17,8 @@ The status file is a stored format, since a run may be in flight during an upgra
 This file is run as a script, once for each run, with `python -I -S`. To start fast it imports
 nothing of reconcile's, and of the standard library only what costs next to nothing: not `typing`,
 `contextlib` or `subprocess`. `Census` loads more once the agent is under way, and a CLI's run also
-needs `closing.py` and `logins.py`, and a sandboxed one `sandbox/monitor.py`. The orders come on
-standard input, where `ps` does not show the secrets among them.
+needs `closing.py`, and a sandboxed one `sandbox/monitor.py`. The orders come on standard input,
+where `ps` does not show the secrets among them.
 """
 
 import marshal
@@ -393,11 +393,6 @@ def main() -> None:
         from reconcile.run.closing import Watch
 
         watch = Watch(**orders["closing"])
-    logins = []
-    if orders["logins"]:
-        from reconcile.run.logins import LinkedLogin
-
-        logins = [LinkedLogin(link) for link in orders["logins"]]
     monitor = None
     if orders["has_monitor"]:
         from reconcile.run.sandbox.monitor import Monitor
@@ -425,8 +420,6 @@ def main() -> None:
         # A monitor that was killed has told nothing, whatever its agent has done.
         if not reason and agent.exit_code == 1 and not monitor.has_started_agent():
             reason = "no_sandbox"
-    for login in logins:
-        login.hand_back()
     if reason == "lingered":
         # Its exit code tells only of our signal.
         write_status(status, f"0 {stdout.loss or reason}")

@@ -55,6 +55,17 @@ class Needs(Struct, frozen=True, kw_only=True):
     hidden: tuple[Path, ...] = ()  # within the above, such as old sessions
     variables: tuple[str, ...] = ()  # globs for those that it inherits
 
+    def __add__(self, other: "Needs") -> "Needs":
+        return Needs(
+            commands=self.commands + other.commands,
+            readable=self.readable + other.readable,
+            writable=self.writable + other.writable,
+            shown_as=self.shown_as | other.shown_as,
+            obeyed=self.obeyed + other.obeyed,
+            hidden=self.hidden + other.hidden,
+            variables=self.variables + other.variables,
+        )
+
 
 class Closing(Struct, frozen=True, kw_only=True):
     """The events by which a CLI says that it is done. Each is given by some keys of its own."""
@@ -79,7 +90,6 @@ class Invocation(Struct, frozen=True, kw_only=True):
     give_up: str = ""
     give_up_after: int = 1
     closing: Closing | None = None  # without it, only its exit ends a run well
-    logins: tuple[Path, ...] = ()  # links to the user's login files, which it may replace
     needs: Needs = Needs()
 
 

@@ -10,7 +10,17 @@ import json
 import re
 
 from reconcile import system
-from reconcile.run.executors import failures, known, limits, options, schemas, sessions, settings
+from reconcile.run.executors import (
+    claude_needs,
+    failures,
+    known,
+    limits,
+    options,
+    schemas,
+    sessions,
+    settings,
+    trust,
+)
 from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     Event,
@@ -53,6 +63,8 @@ _CLOSING = Closing(
 
 def invoke(launch: Launch) -> Invocation:
     """`claude --print`, with edits accepted inside its folders and nowhere else."""
+    if not claude_needs.can_save_session(launch):
+        launch = sessions.unsaved_if_strict(launch)
     known.save(launch)
     argv = [
         launch.executor.binary,
@@ -82,7 +94,11 @@ def invoke(launch: Launch) -> Invocation:
     if launch.more_folders:
         # In a git worktree the vault is only an added folder, whose CLAUDE.md would be skipped.
         env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1"
-    return Invocation(argv=argv, env=env, streams=True, closing=_CLOSING)
+    if trust.is_at_stake(launch):
+        # In a trusted folder, the vault's allow-rules and added folders would count.
+        env["CLAUDE_CODE_IGNORE_PERSISTED_TRUST"] = "1"
+    needs = claude_needs.of_run(launch)
+    return Invocation(argv=argv, env=env, streams=True, closing=_CLOSING, needs=needs)
 
 
 def _unconfined_flags(launch: Launch) -> list[str]:
@@ -128,8 +144,7 @@ def _allow_rules(launch: Launch) -> list[str]:
 
 
 def _run_settings(launch: Launch) -> Settings:
-    folder = settings.user_folder(launch, variable="CLAUDE_CONFIG_DIR", in_home=".claude")
-    of_user = settings.load_json(folder / "settings.json")
+    of_user = settings.load_json(claude_needs.user_folder(launch) / "settings.json")
     of_run = {key: value for key, value in of_user.items() if key not in _WIDENING_SETTINGS}
 
     if isinstance(of_user.get("env"), dict):

@@ -13,7 +13,17 @@ import tomli_w
 from msgspec.structs import replace
 
 from reconcile.model.errors import FatalError
-from reconcile.run.executors import failures, known, limits, options, schemas, sessions, settings
+from reconcile.run.executors import (
+    codex_needs,
+    failures,
+    known,
+    limits,
+    options,
+    schemas,
+    sessions,
+    settings,
+    trust,
+)
 from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
@@ -47,6 +57,8 @@ _CLOSING = Closing(
 
 def invoke(launch: Launch) -> Invocation:
     """`codex exec`, in a sandbox that can write to the run's folders."""
+    if not launch.confinement.mounts:
+        launch = sessions.unsaved_if_strict(launch)
     _save_known(launch)
     argv = [
         launch.executor.binary,
@@ -64,7 +76,7 @@ def invoke(launch: Launch) -> Invocation:
         settings.save_text(schema_file, schema)
         argv.append(f"--output-schema={schema_file}")
 
-    overrides = _overrides(launch)
+    overrides = _overrides(launch) | _sandbox_overrides(launch)
     servers: dict[str, Settings] = {}
     if not options.allows_all(launch):
         argv.append("--ignore-rules")  # the user's rules can let a command out of the sandbox
@@ -83,7 +95,12 @@ def invoke(launch: Launch) -> Invocation:
     argv += launch.executor.args
     argv.append("-")  # the prompt is on standard input
     return Invocation(
-        argv=argv, env=env, streams=True, give_up=_WAITING_FOR_NETWORK, closing=_CLOSING
+        argv=argv,
+        env=env,
+        streams=True,
+        give_up=_WAITING_FOR_NETWORK,
+        closing=_CLOSING,
+        needs=codex_needs.of_run(launch),
     )
 
 
@@ -100,7 +117,7 @@ def _save_known(launch: Launch) -> None:
 
 def _sure_config(launch: Launch) -> Settings:
     """The user's config.toml, or nothing if another layer might override it."""
-    has_project_config = os.path.exists(launch.cwd / ".codex/config.toml")
+    has_project_config = os.path.exists(launch.on_disk(launch.cwd / ".codex/config.toml"))
     if has_project_config or launch.executor.args or launch.params.get("profile"):
         return {}
     try:
@@ -111,8 +128,7 @@ def _sure_config(launch: Launch) -> Settings:
 
 
 def _users_config(launch: Launch) -> Settings:
-    folder = settings.user_folder(launch, variable="CODEX_HOME", in_home=".codex")
-    return settings.load_toml(folder / "config.toml")
+    return settings.load_toml(codex_needs.user_folder(launch) / "config.toml")
 
 
 def _overrides(launch: Launch) -> Settings:
@@ -128,6 +144,17 @@ def _overrides(launch: Launch) -> Settings:
     # Commands always run, so `web` alone must not give them a network.
     has_network = has_web and options.allows(launch, "shell")
     overrides["sandbox_workspace_write.network_access"] = has_network
+    return overrides
+
+
+def _sandbox_overrides(launch: Launch) -> Settings:
+    """For a run in a sandbox of ours."""
+    overrides: Settings = {}
+    if trust.is_at_stake(launch):
+        # Else it would read the settings and instructions of a repository around the vault.
+        overrides["project_root_markers"] = []
+    if launch.confinement.is_strict:
+        overrides["sqlite_home"] = str(codex_needs.database_folder(launch))
     return overrides
 
 

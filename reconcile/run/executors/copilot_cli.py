@@ -5,11 +5,20 @@ not have is denied, and not merely left out.
 """
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import failures, homes, known, options, sessions, settings
-from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report, Tokens
+from reconcile.run.executors import (
+    copilot_needs,
+    failures,
+    homes,
+    known,
+    options,
+    sessions,
+    settings,
+)
+from reconcile.run.executors.base import Closing, Invocation, Launch, Needs, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
     count,
@@ -23,22 +32,27 @@ from reconcile.run.executors.events import (
     value_at,
 )
 
-_USAGE_FILE = "usage.json"  # in the scratch folder
+# In the scratch folder. It has a folder of its own, which a sandboxed run can write.
+_USAGE_FILE = "usage/usage.json"
+_FIRST_RELEASE_USAGE_FILE = "usage.json"
 # The event for a request that has failed in its second retry too.
 _SECOND_RETRY_FAILED = r'^\{"type":"model\.call_failure".*"retryAttempt":2\b'
 _CLOSING = Closing(success={"type": "result", "exitCode": 0})
-# Where its folder holds conversations, or what is taken from them.
-_TRANSCRIPTS = ("session-*", "logs", "command-history*")
 
 
 def invoke(launch: Launch) -> Invocation:
     """`copilot`, which runs without a terminal when it is given a prompt on standard input."""
+    # A saved session can hold extensions, which would run outside the sandbox when it is resumed.
+    launch = sessions.unsaved_if_strict(launch)
     known.save(launch)
+    usage_file = launch.scratch / _USAGE_FILE
+    needs, env = copilot_needs.of_run(launch)
+    needs += Needs(writable=(homes.make_folder(usage_file.parent),))
     argv = [
         launch.executor.binary,
         "--output-format=json",
         "--no-ask-user",
-        f"--usage-output-file={launch.scratch / _USAGE_FILE}",  # the events count no tokens
+        f"--usage-output-file={usage_file}",  # the events count no tokens
         *options.flags(launch, "model", "reasoning_effort", "max_ai_credits"),
     ]
     argv += [f"--add-dir={folder}" for folder in launch.more_folders]
@@ -46,7 +60,6 @@ def invoke(launch: Launch) -> Invocation:
         # In a file, since `ps` would show the servers' keys on the command line.
         argv.append(f"--additional-mcp-config=@{_save_servers(launch)}")
 
-    env = {}
     if options.allows_all(launch):
         argv.append("--allow-all-tools")
     else:
@@ -55,17 +68,14 @@ def invoke(launch: Launch) -> Invocation:
         env["COPILOT_ALLOW_ALL"] = "false"  # the user's shell may have set it
     argv += launch.executor.args
 
-    if not launch.keeps_transcript:
-        run_home = launch.scratch / "copilot"
-        homes.mirror(_user_home(launch), run_home, but=_TRANSCRIPTS)
-        env["COPILOT_HOME"] = str(run_home)
     return Invocation(
-        argv=argv, env=env, streams=True, give_up=_SECOND_RETRY_FAILED, closing=_CLOSING
+        argv=argv,
+        env=env,
+        streams=True,
+        give_up=_SECOND_RETRY_FAILED,
+        closing=_CLOSING,
+        needs=needs,
     )
-
-
-def _user_home(launch: Launch) -> Path:
-    return settings.user_folder(launch, variable="COPILOT_HOME", in_home=".copilot")
 
 
 def _save_servers(launch: Launch) -> Path:
@@ -96,10 +106,10 @@ def _tool_flags(launch: Launch) -> list[str]:
 
 def _server_flags(launch: Launch) -> list[str]:
     """Allow the node's MCP servers. No flag turns off all others, so each is looked up."""
-    of_user = settings.load_json(_user_home(launch) / "mcp-config.json")
+    of_user = settings.load_json(copilot_needs.user_folder(launch) / "mcp-config.json")
     # In a workspace it is a copy, and the file to mend is the vault's.
     shown_as = ".mcp.json" if launch.cwd == launch.workspace else ""
-    of_project = settings.load_json(launch.cwd / ".mcp.json", shown_as=shown_as)
+    of_project = settings.load_json(launch.on_disk(launch.cwd / ".mcp.json"), shown_as=shown_as)
 
     flags = []
     for config in (of_user, of_project):
@@ -113,6 +123,7 @@ def read(output: Output) -> Report:
     """Copilot bills in credits, so there is no cost in dollars."""
     events = parse_events(output.stdout)
     usages = _usage_by_model(output.scratch / _USAGE_FILE)
+    usages = usages or _usage_by_model(output.scratch / _FIRST_RELEASE_USAGE_FILE)
     report = Report(
         message=text_at(last_of_type(events, "assistant.message"), "data", "content"),
         refused=_refused_tools(events),
@@ -152,6 +163,8 @@ def _is_subscription(events: list[Event]) -> bool:
 
 
 def _usage_by_model(usage_file: Path) -> dict[str, Any]:
+    if os.path.islink(usage_file) or not os.path.isfile(usage_file):
+        return {}  # the run could have put a pipe there, or a link to what it cannot read
     try:
         written = json.loads(usage_file.read_bytes())
     except (OSError, ValueError, RecursionError):  # Copilot was ended before it had written it

@@ -1,14 +1,24 @@
 """Cursor's agent, as its documentation describes it. No test runs the real program."""
 
-from reconcile.run.executors import failures, known, options, sessions
-from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report
+from reconcile.run.executors import failures, homes, known, options, sessions, settings, trust
+from reconcile.run.executors.base import Closing, Invocation, Launch, Needs, Output, Report
 from reconcile.run.executors.events import parse_events, text_at
 
 _CLOSING = Closing(success={"type": "result", "is_error": False})
+_STATE_FILE = "cli-config.json"  # with its permissions. It makes this itself.
+_LAYOUT = homes.Layout(
+    settings=(
+        *("mcp.json", "hooks.json", "sandbox.json", "rules", "commands", "skills", "agents"),
+        *("plugins", "extensions", *homes.SCRIPTS),
+    ),
+    records=("chats", "projects", "plans", "worktrees", "prompt_history.json"),
+    self_made=("chats", "projects", "plugins"),
+)
 
 
 def invoke(launch: Launch) -> Invocation:
     """`cursor-agent --print`. Its rules live in files of the user's, so only `all` has a flag."""
+    launch = sessions.unsaved_if_strict(launch)
     known.save(launch)
     argv = [
         launch.executor.binary,
@@ -22,7 +32,27 @@ def invoke(launch: Launch) -> Invocation:
     if options.allows_all(launch):
         argv.append("--force")  # whatever the user's rules do not deny
     argv += launch.executor.args
-    return Invocation(argv=argv, closing=_CLOSING)
+    return Invocation(argv=argv, closing=_CLOSING, needs=_needs(launch))
+
+
+def _needs(launch: Launch) -> Needs:
+    home = settings.home_of(launch)
+    folder = settings.user_folder(launch, variable="CURSOR_CONFIG_DIR", in_home=".cursor")
+    configs = settings.user_folder(launch, variable="XDG_CONFIG_HOME", in_home=".config")
+    needs = Needs(readable=(home / ".local/share/cursor-agent",), variables=("CURSOR_*",))
+
+    # On Linux the second has its login, and can have its settings.
+    for own in (folder, configs / "cursor"):
+        if own.is_dir():
+            needs += homes.real(launch, own, _LAYOUT)
+        if (own / _STATE_FILE).exists():
+            needs += Needs(obeyed=(own / _STATE_FILE,))
+
+    if trust.is_at_stake(launch):
+        # It keeps trust and approved servers there, by path, and `--trust` would add the vault.
+        projects = homes.make_folder(folder / "projects")
+        needs += Needs(shown_as={projects: homes.make_folder(launch.scratch / "projects")})
+    return needs
 
 
 def read(output: Output) -> Report:

@@ -12,8 +12,18 @@ from typing import Any
 import tomli_w
 from msgspec.structs import replace
 
-from reconcile.run.executors import failures, homes, known, limits, options, sessions, settings
-from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report, Tokens
+from reconcile.run.executors import (
+    failures,
+    homes,
+    known,
+    limits,
+    options,
+    providers,
+    sessions,
+    settings,
+    trust,
+)
+from reconcile.run.executors.base import Closing, Invocation, Launch, Needs, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
     count,
@@ -30,9 +40,18 @@ from reconcile.run.executors.options import Server
 from reconcile.run.executors.settings import Settings
 
 _SETTINGS_FILE = ".gemini/settings.json"
-_LOGIN_FILE = ".gemini/oauth_creds.json"  # it renews this by renaming a new file over it
-# A run has its own settings, and leaves no sessions among the user's.
-_NOT_LINKED = ("settings.json", "tmp", "history", "projects.json")
+_LAYOUT = homes.Layout(
+    settings=(
+        *(".env", "*.md", "policies", "extensions", "skills", "agents", "commands"),
+        *("acknowledgments", "trusted*.json", "mcp-server-enablement.json", "installation_id"),
+        *homes.SCRIPTS,
+    ),
+    # A run has its own settings.json, and leaves no sessions among the user's.
+    records=("settings.json", "tmp", "history", "projects.json"),
+    logins=("google_accounts.json", "gemini-credentials.json", "*-oauth-tokens.json"),
+    renamed_login="oauth_creds.json",
+)
+_VARIABLES = ("GEMINI_*", "GOOGLE_*", "CODE_ASSIST_*")
 _GOOGLE_ACCOUNT = "oauth-personal"  # the kind of login that has a quota, and no bill by the token
 
 _SHELL_TOOL = "run_shell_command"
@@ -70,16 +89,28 @@ def invoke(launch: Launch) -> Invocation:
     login = text_at(of_user, "security", "auth", "selectedType")
     known.save(launch, is_subscription=login == _GOOGLE_ACCOUNT)
 
-    run_home = _make_home(launch, user_home)
+    run_home = homes.make_folder(launch.scratch / "gemini")
+    needs = _fill_home(launch, user_home=user_home, run_home=run_home)
     settings.save_json(run_home / _SETTINGS_FILE, _run_settings(launch, of_user))
-    env = {"GEMINI_CLI_HOME": str(run_home)}
+    env = {"GEMINI_CLI_HOME": str(run_home)} | _sandbox_variables(launch)
     if not launch.keeps_transcript:
         # After a failed request it leaves a report there, with the whole conversation.
-        temporary_folder = launch.scratch / "tmp"
-        temporary_folder.mkdir(mode=0o700, exist_ok=True)
+        temporary_folder = homes.make_folder(launch.scratch / "tmp")
         env["TMPDIR"] = str(temporary_folder)
-    logins = (run_home / _LOGIN_FILE,)
-    return Invocation(argv=argv, env=env, streams=True, closing=_CLOSING, logins=logins)
+        needs += Needs(writable=(temporary_folder,))
+    return Invocation(argv=argv, env=env, streams=True, closing=_CLOSING, needs=needs)
+
+
+def _sandbox_variables(launch: Launch) -> dict[str, str]:
+    """For a run in a sandbox of ours."""
+    env = {}
+    if launch.confinement.level != "off":
+        # Docker would mount the real vault for that path, and Seatbelt does not nest.
+        env["GEMINI_SANDBOX"] = "false"
+    if trust.is_at_stake(launch):
+        # In a trusted folder, the vault's settings would override the run's.
+        env["GEMINI_CLI_TRUSTED_FOLDERS_PATH"] = str(launch.scratch / "no-trusted-folders.json")
+    return env
 
 
 def _confine(launch: Launch, user_home: Path) -> list[str]:
@@ -128,18 +159,25 @@ def _rule(*, allow: bool, priority: int = _PRIORITY, **conditions: Any) -> Setti
     return {**conditions, "decision": "allow" if allow else "deny", "priority": priority}
 
 
-def _make_home(launch: Launch, user_home: Path) -> Path:
-    run_home = launch.scratch / "gemini"
-    homes.mirror(user_home / ".gemini", run_home / ".gemini", but=_NOT_LINKED)
+def _fill_home(launch: Launch, *, user_home: Path, run_home: Path) -> Needs:
+    needs = homes.stand_in(
+        launch, of_user=user_home / ".gemini", of_run=run_home / ".gemini", layout=_LAYOUT
+    )
     for name in (".env", ".agents"):
         homes.link(user_home / name, run_home / name)
-    return run_home
+    # Not ~/.env, which has the keys of other programs too.
+    needs += Needs(readable=(user_home / ".agents",), writable=(run_home,), variables=_VARIABLES)
+    return needs + providers.google_cloud(launch.environment)
 
 
 def _run_settings(launch: Launch, of_user: Settings) -> Settings:
     of_run = dict(of_user)
     # Left alone, Gemini retries a failing provider for minutes.
     of_run["general"] = {"maxAttempts": 3} | settings.section(of_user, "general")
+
+    if launch.confinement.mounts:
+        # An editor that has the vault open would pass on its notes, and be given the run's edits.
+        of_run["ide"] = {"enabled": False}
 
     servers = {name: _server(server) for name, server in options.mcp_servers(launch).items()}
     of_run["mcpServers"] = settings.section(of_user, "mcpServers") | servers

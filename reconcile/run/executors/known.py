@@ -27,9 +27,10 @@ class Known(Struct, frozen=True, kw_only=True):
 def save(launch: Launch, *, model: str = "", is_subscription: bool = False) -> None:
     """For `invoke`. A driver adds what only it can tell."""
     builtin = BUILTINS[launch.executor.kind]
+    cannot_help_it = builtin.always_keeps_transcript and not launch.confinement.is_strict
     known = Known(
         folder=bytes(launch.cwd),
-        keeps_transcript=launch.keeps_transcript or builtin.always_keeps_transcript,
+        keeps_transcript=launch.keeps_transcript or cannot_help_it,
         model=model,
         is_subscription=is_subscription,
         has_our_time_zone=launch.environment.get("TZ") == os.environ.get("TZ"),

@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from reconcile.run.executors import failures, known, options, sessions, settings
+from reconcile.run.executors import failures, known, opencode_needs, options, sessions, settings
 from reconcile.run.executors.base import Invocation, Launch, Output, Report
 from reconcile.run.executors.events import (
     distinct,
@@ -49,6 +49,7 @@ _NO_MODEL = re.compile(r'^timestamp=[^"]*"ProviderModelNotFoundError: ([^"]*)', 
 
 def invoke(launch: Launch) -> Invocation:
     """`opencode run`, with its configuration in the environment."""
+    launch = sessions.unsaved_if_strict(launch)
     known.save(launch)
     argv = [
         launch.executor.binary,
@@ -66,7 +67,7 @@ def invoke(launch: Launch) -> Invocation:
     servers = {name: _server(server) for name, server in options.mcp_servers(launch).items()}
     config["mcp"] = settings.section(config, "mcp") | servers
 
-    env = {}
+    needs, env = opencode_needs.of_run(launch)
     if options.allows_all(launch):
         argv.append("--auto")
     else:
@@ -86,6 +87,7 @@ def invoke(launch: Launch) -> Invocation:
         streams=True,
         give_up=_FAILED_REQUEST.pattern,
         give_up_after=_MOST_FAILED_REQUESTS,
+        needs=needs,
     )
 
 
@@ -94,7 +96,7 @@ def _instruction_files(launch: Launch) -> list[str]:
     if launch.cwd != launch.workspace:
         folders.append(launch.cwd)
     paths = [folder / name for folder in folders for name in _INSTRUCTION_FILES]
-    return [str(path) for path in paths if path.is_file()]
+    return [str(path) for path in paths if launch.on_disk(path).is_file()]
 
 
 def _permissions(launch: Launch) -> Settings:
@@ -104,11 +106,14 @@ def _permissions(launch: Launch) -> Settings:
 
     folders = (launch.cwd, *launch.more_folders)
     rules["external_directory"] = _only([f"{folder}/*" for folder in folders])
-    repository = _enclosing_repository(launch.cwd)
+    repository = options.enclosing_repository(launch)
     if repository and repository != launch.cwd:
         # To OpenCode, nothing in a repository around the workspace is external. The file tools
         # then need rules of their own, whose paths start at the repository's top.
-        patterns = [f"{os.path.relpath(folder, repository)}/*" for folder in folders]
+        tops = [repository]
+        if launch.confinement.is_strict:
+            tops.append(Path("/"))  # its top if the sandbox hides the repository
+        patterns = [f"{os.path.relpath(folder, top)}/*" for top in tops for folder in folders]
         rules["read"] = _only(patterns)
         rules["edit"] = _only(patterns)
 
@@ -127,13 +132,6 @@ def _permissions(launch: Launch) -> Settings:
 def _only(patterns: list[str]) -> dict[str, str]:
     """Rules that allow these patterns and deny all else."""
     return {"*": "deny"} | dict.fromkeys(patterns, "allow")
-
-
-def _enclosing_repository(folder: Path) -> Path | None:
-    for candidate in (folder, *folder.parents):
-        if (candidate / ".git").exists():
-            return candidate
-    return None
 
 
 def _server(server: Server) -> Settings:

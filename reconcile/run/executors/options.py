@@ -50,6 +50,14 @@ def allows_all(launch: Launch) -> bool:
     return "all" in launch.allow
 
 
+def enclosing_repository(launch: Launch) -> Path | None:
+    """The top of the git repository that the run starts in. A workspace lacks the vault's own."""
+    for candidate in (launch.cwd, *launch.cwd.parents):
+        if launch.on_disk(candidate / ".git").exists():
+            return candidate
+    return None
+
+
 def mcp_servers(launch: Launch) -> dict[str, Server]:
     """The run's MCP servers by name, with their variables filled in.
 

@@ -2,12 +2,21 @@
 
 import re
 
+from msgspec.structs import replace
+
 from reconcile.run.executors import known
-from reconcile.run.executors.base import Output, Session
+from reconcile.run.executors.base import Launch, Output, Session
 from reconcile.run.executors.events import Event
 
 # An id goes into notes, paths and a command line to copy. So it is a plain word, and no option.
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
+
+
+def unsaved_if_strict(launch: Launch) -> Launch:
+    """For a CLI that cannot save a session among the user's without being shown theirs."""
+    if launch.confinement.is_strict:
+        return replace(launch, keeps_transcript=False)
+    return launch
 
 
 def find(output: Output, events: list[Event], key: str) -> Session | None:

@@ -23,9 +23,18 @@ _SEPARATOR_ESCAPES = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})
 def user_folder(launch: Launch, *, variable: str, in_home: str) -> Path:
     """Where a CLI keeps the user's settings: where the variable says, or else in their home."""
     if chosen := launch.environment.get(variable):
-        return Path(chosen)
-    home = launch.environment.get("HOME") or os.path.expanduser("~")
-    return Path(home, in_home)
+        return launch.cwd / chosen
+    return home_of(launch) / in_home
+
+
+def home_of(launch: Launch) -> Path:
+    """The home folder, as the run's variables have it."""
+    return Path(launch.environment.get("HOME") or os.path.expanduser("~")).absolute()
+
+
+def read_text(path: Path) -> str:
+    """A file of settings. Empty if it is missing."""
+    return _read(path, str(path))
 
 
 def load_json(path: Path, *, shown_as: str = "") -> Settings:

@@ -150,7 +150,9 @@ class _Builder:
         # The workspace stands in the vault's place, and only what it lacks is added.
         inner = real.relative_to(self._vault.root).as_posix()
         is_in_workspace = os.path.lexists(self._workspace.locate(inner))
-        if real != self._vault.root and os.path.exists(real) and not is_in_workspace:
+        # A CLI's own folder must be the real one, or a renewed login would be lost.
+        is_needed = access == "write" or not is_in_workspace
+        if real != self._vault.root and os.path.exists(real) and is_needed:
             self._policy.set(real, Rule(access))
             self._mounted.append(inner)
 
