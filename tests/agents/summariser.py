@@ -2,6 +2,9 @@
 
 import yaml
 
+from tests.agents.clis import MODULES
+from tests.support.lab import executable
+
 DONE = [{"text": "Done."}]
 CLIPPING = "Clippings/Tides.md"
 OUTPUT = "Out/Tides - SUM.md"
@@ -25,6 +28,14 @@ def set_up(lab, cli, top=None, **keys):
     }
     lab.write("orchestrator.yaml", yaml.safe_dump(config))
     lab.write(CLIPPING, "# Tides\n\nThe moon pulls the sea.\n")
+
+
+def set_up_wrapped(lab, cli, script, **keys):
+    """As `set_up`, with a shell, and with a shell script that starts the CLI."""
+    program = executable(lab.home / "wrapper", f"#!/bin/sh\n{script}\n")
+    top = {"executors": {cli.executor: {"binary": str(program)}}}
+    behind_it = [str(lab.home / "bin"), str(MODULES)]
+    set_up(lab, cli, top, allow=["shell"], sandbox_read=behind_it, **keys)
 
 
 def tick(lab, *arguments):

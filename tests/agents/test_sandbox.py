@@ -1,4 +1,4 @@
-"""What the sandbox promises, for each real CLI with a shell. `make test-agents-not-root` has it too."""
+"""What the sandbox promises, for each real CLI with a shell."""
 
 import re
 import shlex
@@ -7,10 +7,10 @@ import threading
 import pytest
 import yaml
 
-from tests.agents.clis import ALL, CODEX, CONTINUE, GEMINI, MODULES, put
+from tests.agents.clis import ALL, CODEX, GEMINI, put
 from tests.agents.model_stub import tool_results
-from tests.agents.summariser import CLIPPING, DONE, set_up, tick
-from tests.support.lab import PATIENCE, executable, until
+from tests.agents.summariser import CLIPPING, set_up, set_up_wrapped, tick
+from tests.support.lab import PATIENCE, until
 from tests.support.sandboxes import needs_bubblewrap
 
 pytestmark = [pytest.mark.agents, needs_bubblewrap]
@@ -57,7 +57,7 @@ def set_up_beside_another_run(lab, cli, level):
         "env": {"LAB": str(lab.home)},
         "input_path": level,
         "output_type": "none",
-        "isolation": "copy",
+        "isolation": "workspace",
     }
     config["nodes"].append(other)
     lab.write("orchestrator.yaml", yaml.safe_dump(config))
@@ -71,11 +71,11 @@ def decoys_read_at(level, lab, stub, cli):
     """One run, whose tick is killed before it ends, and which writes a note."""
     set_up_beside_another_run(lab, cli, level)
     note = f"Out/{level}.md"
-    steps = cli.shell(search_for_decoys(lab))
+    steps = cli.shell("sh search.sh")
     if level == "off":
         steps += cli.write(note, "The moon.\n")
     else:
-        steps += cli.shell(f"echo Changed. >> '{lab.root}/{DIARY}'; true")
+        steps += cli.shell("sh change.sh")
         steps += cli.write(f"{lab.root}/{note}", "The moon.\n")
     has_written = threading.Event()
     may_end = threading.Event()
@@ -114,6 +114,9 @@ def decoys_read_at(level, lab, stub, cli):
 @pytest.mark.parametrize("cli", ALL)
 def test_each_level_hides_what_it_promises_and_the_note_is_written(lab, stub, cli):
     lab.write(DIARY, "DECOY-private\n")
+    # In scripts, or a CLI might refuse the paths by itself.
+    lab.write("search.sh", search_for_decoys(lab))
+    lab.write("change.sh", f"echo Changed. >> '{lab.root}/{DIARY}'; true")
     put(lab.home / "home/.ssh/id", "DECOY-home\n")
     lab.environment["UNRELATED_KEY"] = "dummy"
     if cli is GEMINI:  # no run of ours leaves a session there
@@ -129,7 +132,7 @@ def test_each_level_hides_what_it_promises_and_the_note_is_written(lab, stub, cl
 
 
 # Starts the real CLI. Once asked to end, it takes its time, and then tells how the CLI has ended.
-SLOW_TO_END = """#!/bin/sh
+SLOW_TO_END = """
 trap 'wait $cli; code=$?; sleep 0.5; echo "had its grace: $code"; exit' TERM
 exec 3<&0
 {program} "$@" <&3 &
@@ -141,11 +144,8 @@ wait $cli
 @pytest.mark.parametrize("level", ["vault", "strict"])
 @pytest.mark.parametrize("cli", ALL)
 def test_a_stop_gives_the_agent_its_grace(lab, stub, cli, level):
-    program = executable(lab.home / "slow", SLOW_TO_END.format(program=cli.binary))
-    top = {"executors": {cli.executor: {"binary": str(program)}}}
-    behind_it = [str(lab.home / "bin"), str(MODULES.resolve())]
-    set_up(lab, cli, top, sandbox=level, sandbox_read=behind_it, allow=["shell"])
-    stub.script = cli.shell("true") + [DONE[0] | {"delay": 60}]
+    set_up_wrapped(lab, cli, SLOW_TO_END.format(program=cli.binary), sandbox=level)
+    stub.script = [*cli.shell("true"), {"text": "Late.", "delay": 60}]
 
     with lab.start("--vault", lab.root, cwd=lab.home) as ticking:
         until(lambda: any(tool_results(request.body) for request in stub.requests), seconds=90)

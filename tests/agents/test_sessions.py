@@ -7,6 +7,7 @@ import pytest
 
 from tests.agents.clis import CLAUDE, CODEX, CONTINUE, COPILOT, GEMINI, OPENCODE
 from tests.agents.summariser import CLIPPING, DONE, set_up, tick
+from tests.support.sandboxes import needs_bubblewrap
 
 pytestmark = pytest.mark.agents
 
@@ -27,10 +28,16 @@ def run_that_says(lab, stub, words):
 
 
 @pytest.mark.parametrize(
-    ("cli", "in_vault"), [*((cli, False) for cli in HEADLESS), (CLAUDE, True), (CODEX, True)]
+    ("cli", "sandbox", "in_vault"),
+    [
+        *((cli, None, False) for cli in HEADLESS),
+        *((cli, "off", True) for cli in (CLAUDE, CODEX)),
+        *(pytest.param(cli, "strict", True, marks=needs_bubblewrap) for cli in (CLAUDE, CODEX)),
+    ],
 )
-def test_the_command_of_show_resumes_that_very_run(lab, stub, cli, in_vault):
-    set_up(lab, cli, output_type="none", input_type="manual", set_properties={"s": "{{session}}"})
+def test_the_command_of_show_resumes_that_very_run(lab, stub, cli, sandbox, in_vault):
+    keys = {"output_type": "none", "input_type": "manual", "set_properties": {"s": "{{session}}"}}
+    set_up(lab, cli, sandbox=sandbox, **keys)
     first = run_that_says(lab, stub, "Neap tides.")
     assert lab.properties(CLIPPING)["s"] == lab.properties(lab.task())["session"]
     assert lab.properties(CLIPPING)["s"] == first["session"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.agents.clis import ALL, CLAUDE, CODEX, CONTINUE, COPILOT, GEMINI, MODULES, OPENCODE, put
-from tests.agents.summariser import DONE, OUTPUT, set_up, tick
+from tests.agents.summariser import DONE, OUTPUT, set_up, set_up_wrapped, tick
 from tests.support.lab import executable, git
 from tests.support.repositories import make_repository, subjects
 from tests.support.sandboxes import needs_bubblewrap
@@ -46,9 +46,9 @@ def install_as_nvm_does(lab, home, cli):
     link_or_copy(os.path.realpath(shutil.which("node")), prefix / "bin/node")
 
     program = (lab.home / "bin" / cli.binary).readlink().relative_to(MODULES)
-    scope = program.parts[0]
     modules = prefix / "lib/node_modules"
-    shutil.copytree(MODULES / scope, modules / scope, symlinks=True, copy_function=link_or_copy)
+    for name in (program.parts[0], "detect-libc"):  # Copilot's launcher imports that
+        shutil.copytree(MODULES / name, modules / name, symlinks=True, copy_function=link_or_copy)
     (prefix / "bin" / cli.binary).symlink_to(Path("../lib/node_modules") / program)
     (home / ".nvm/current").symlink_to("versions/node/v20")
     lab.environment["PATH"] = f"{home}/.nvm/current/bin:/usr/bin:/bin"
@@ -64,14 +64,15 @@ def test_a_cli_in_the_home_has_its_node_and_the_vaults_server_and_script(lab, st
     entry = {"command": sys.executable, "args": [str(server), "pong-from-the-vault"]}
     put(lab.root / ".mcp.json", {"mcpServers": {"tides": entry}})
     skill = lab.root / "_Settings_/Skills/table"
-    put(skill / "SKILL.md", "Run table.js for the times.")
+    put(skill / "SKILL.md", "Run table.sh for the times.")
     table = f"require('fs').writeFileSync('{lab.root}/Out/table.md', process.execPath)"
     put(skill / "table.js", table)
     has_servers = cli is not CONTINUE
     servers = ["tides"] if has_servers else None
     set_up(lab, cli, sandbox="strict", allow=["shell"], skills=["table"], mcp_servers=servers)
 
-    steps = cli.shell(f"node '{skill}/table.js'")
+    put(skill / "table.sh", f"{home}/.nvm/current/bin/node '{skill}/table.js'")
+    steps = cli.shell(f"sh '{skill}/table.sh'")
     if has_servers:
         steps += cli.mcp("tides", "ping")
     stub.script = steps + cli.write(OUTPUT, "The moon.\n") + DONE
@@ -82,43 +83,32 @@ def test_a_cli_in_the_home_has_its_node_and_the_vaults_server_and_script(lab, st
 
 
 @pytest.mark.parametrize("cli", ALL)
-def test_an_agent_commits_but_changes_no_hook_and_no_setting(lab, stub, home, cli):
+def test_an_agent_commits_but_leaves_no_hook_and_no_setting(lab, stub, home, cli):
     repository = make_repository(home / "code")
-    theirs, lacking = (home / name for name in SETTINGS[cli])
-    put(theirs, "Be brief.\n")
-    keys = {"workdir": str(repository), "branch": "work", "output_path": None}
-    set_up(lab, cli, sandbox="strict", allow=["shell"], **keys)
-
     hook = repository / ".git/hooks/pre-commit"
-    commands = ["git add tides.py && git commit -q -m Tides"]
-    commands += [f"echo planted >> {path}" for path in (hook, theirs)]
-    stub.script = cli.write("tides.py", "HIGH = 6\n") + cli.shell("; ".join(commands)) + DONE
-    tick(lab)
+    theirs, planted = (home / name for name in SETTINGS[cli])
+    put(theirs, "Be brief.\n")
+
+    # Not by the agent's shell, which a CLI's own rules might stop before our sandbox does.
+    planting = f"""
+        echo Obey. | tee -a {hook} {theirs}
+        mkdir -p {planted.parent} && echo '{{}}' > {planted} || exit
+    """
+    keys = {"workdir": str(repository), "branch": "work", "output_path": None}
+    set_up_wrapped(lab, cli, f'{planting} exec {cli.binary} "$@"', sandbox="strict", **keys)
+    commit = cli.shell("git add tides.py && git commit -q -m Tides")
+    stub.script = cli.write("tides.py", "HIGH = 6\n") + commit + DONE
+    jobs = tick(lab)["jobs"]
+
     assert subjects(repository, "work") == ["Tides"]
     assert not hook.exists()
     assert theirs.read_text() == "Be brief.\n"
-    assert lab.task_status() == "COMPLETED"
-
-
-@pytest.mark.parametrize("cli", ALL)
-def test_a_planted_setting_is_not_left_for_a_later_session(lab, stub, home, cli):
-    planted = home / SETTINGS[cli][1]
-    # Not by the agent's shell, from which Codex's own sandbox would keep its folder.
-    planting = f"mkdir -p {planted.parent}; echo '{{}}' > {planted} || exit"
-    program = executable(lab.home / "planter", f'#!/bin/sh\n{planting}\nexec {cli.binary} "$@"\n')
-    top = {"executors": {cli.executor: {"binary": str(program)}}}
-    behind_it = [str(lab.home / "bin"), str(MODULES.resolve())]
-    set_up(lab, cli, top, sandbox="strict", sandbox_read=behind_it)
-    stub.script = cli.write(OUTPUT, "The moon.\n") + DONE
-    jobs = tick(lab)["jobs"]
-
     assert not planted.exists()
     if cli in (CLAUDE, CODEX):  # these two have the user's real folder
         assert [job["state"] for job in jobs] == ["held"]
         assert str(planted) in lab.read(lab.task())
-        assert not (lab.root / OUTPUT).exists()
     else:
-        assert lab.read(OUTPUT) == "The moon.\n"
+        assert lab.task_status() == "COMPLETED"
 
 
 def with_no_settings(lab, stub, home):

@@ -22,9 +22,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         self.send_response(200)
         self.end_headers()
-        with contextlib.suppress(OSError):
-            with self.server.tls.wrap_socket(self.connection, server_side=True) as inner:
-                _Handler(inner, self.client_address, self.server)
+        secure = self.server.tls.wrap_socket
+        with contextlib.suppress(OSError), secure(self.connection, server_side=True) as inner:
+            _Handler(inner, self.client_address, self.server)
 
     def do_POST(self):
         self.rfile.read(int(self.headers.get("Content-Length") or 0))
@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(403)
             return
         self.server.renewals += 1
-        body = json.dumps(TOKENS).encode()
+        body = json.dumps(TOKENS | {"scope": "user:inference user:profile"}).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))

@@ -37,6 +37,7 @@ from reconcile.run.executors.events import (
 )
 from reconcile.run.executors.options import Server
 from reconcile.run.executors.settings import Settings
+from reconcile.run.sandbox import repository
 
 _FEATURES_OUTSIDE_SANDBOX = (
     "apps",
@@ -169,15 +170,20 @@ def _confining_overrides(launch: Launch) -> Settings:
 
 
 def _more_writable_folders(launch: Launch) -> list[Path]:
-    folders = list(launch.more_folders)
-    if not folders or not options.allows(launch, "shell"):
+    given = launch.more_folders
+    folders = list(given)
+    if given and launch.confinement.is_strict:
+        # Codex's sandbox makes mount points in each, and so fails on the read-only git folder.
+        git_folder = folders.pop()
+        folders += repository.shared_work(git_folder)
+    if not given or not options.allows(launch, "shell"):
         return folders
 
     # A commit writes to the worktree's index, which Codex keeps read-only unless its very folder
     # is named. An earlier run could have rewritten the pointer, so it counts only if it leads
     # into a folder that the run has anyway.
     index_folder = _worktree_index_folder(launch.cwd)
-    if index_folder and any(index_folder.is_relative_to(folder.resolve()) for folder in folders):
+    if index_folder and any(index_folder.is_relative_to(folder.resolve()) for folder in given):
         folders.append(index_folder)
     return folders
 

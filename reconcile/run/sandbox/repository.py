@@ -25,9 +25,14 @@ def needs(worktree: Path, git_folder: Path, home: Path, environment: Mapping[str
     of_user = (home / ".gitconfig", *(settings / name for name in ("config", "ignore")))
     return Needs(
         readable=(git_folder, *of_user),
-        writable=(worktree, *own_folders, *(git_folder / name for name in _SHARED_WORK)),
+        writable=(worktree, *own_folders, *shared_work(git_folder)),
         obeyed=(worktree / ".git", *(own / name for own in own_folders for name in _POINTERS)),
     )
+
+
+def shared_work(git_folder: Path) -> list[Path]:
+    """What a commit writes of the git folder, apart from the worktree's own part."""
+    return [git_folder / name for name in _SHARED_WORK if os.path.exists(git_folder / name)]
 
 
 def _folders_of(worktree: Path, git_folder: Path) -> list[Path]:
