@@ -15,7 +15,7 @@ QUICK := $(PARALLEL) --hypothesis-profile quick tests/unit $(QUICK_SCENARIOS:%=t
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-quick test-mac-disk test-not-root test-system-python
-.PHONY: test-agents test-model test-install test-timer lint docs bench clean
+.PHONY: test-agents test-agents-not-root test-model test-install test-timer lint docs bench clean
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -63,6 +63,11 @@ test-system-python: .venv-system/ready
 # Needs Node.js 20+. The real CLIs talk only to a model stub on loopback.
 test-agents: .venv/ready .agents/ready
 	$(BIN)/pytest -q -m agents
+
+# The sandbox's promises with the real CLIs, as a user who is not root.
+test-agents-not-root: .venv/ready .agents/ready
+	SYSTEM_PYTHON=$(SYSTEM_PYTHON) WITH_AGENTS=1 .ci/pytest-not-root -q -rs -m agents \
+		tests/agents/test_sandbox.py
 
 # Needs micromamba and 1.5 GB for llama.cpp and a small model; skips if those cannot be had.
 test-model: .venv/ready

@@ -92,9 +92,9 @@ def unconfined_executors(config: Config) -> Iterator[Problem]:
 
     for name, kind in sorted(kinds.items()):
         builtin = BUILTINS.get(kind)
-        if builtin and builtin.unconfined:
+        if builtin and (limit := builtin.unconfined.get("off")):
             remedy = "Give it only notes that you trust, or use another executor."
-            yield Problem(name, f"it is not fully confined: {builtin.unconfined}", remedy)
+            yield Problem(name, f"it is not fully confined: {limit}", remedy)
 
 
 def uncounted_costs(config: Config, ledger: Ledger) -> Iterator[Problem]:

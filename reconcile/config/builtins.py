@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from reconcile.config.keys import SandboxLevel
+
 # What a node can ask for that not every CLI can be told:
 Ability = Literal[
     "web",  # `allow: [web]`
@@ -20,9 +22,10 @@ class Builtin(Struct, frozen=True, kw_only=True):
     honours: frozenset[Ability]  # a node that asks for anything else gets a warning
     login: str  # what a person does when its login has lapsed
     resume: str = ""  # the word before a session's id; empty if no run's session can be resumed
-    unconfined: str = ""  # what its permission mode cannot prevent
+    # By the level of `sandbox`: what neither that nor the CLI's own permission mode can prevent.
+    unconfined: dict[SandboxLevel, str] = {}
     has_own_sandbox: bool = False  # which must be able to start inside ours
-    always_keeps_transcript: bool = False  # in spite of `keep_transcript: false`
+    always_keeps_transcript: bool = False  # in spite of `keep_transcript: false`, unless `strict`
     # What it reads in a vault without being asked to. A run may change none of it without a yes.
     folders: tuple[str, ...] = ()  # dot-folders of settings and skills; every workspace has them
     instruction_files: tuple[str, ...] = ()  # names that count in any folder
@@ -31,6 +34,8 @@ class Builtin(Struct, frozen=True, kw_only=True):
 
 
 _EVERYTHING: frozenset[Ability] = frozenset({"web", "shell", "mcp_servers", "scripts"})
+_LEVELS: tuple[SandboxLevel, ...] = ("off", "vault", "strict")
+_OWN_SERVERS = "use the MCP servers of its own config"
 
 BUILTINS = {
     "claude_code": Builtin(
@@ -57,7 +62,10 @@ BUILTINS = {
         honours=_EVERYTHING,
         login="Run `codex login`.",
         resume="resume",
-        unconfined="it always has a sandboxed shell, which can read files outside its workspace",
+        unconfined={
+            "off": "it always has a sandboxed shell, which can read files outside its workspace",
+            "vault": "it always has a sandboxed shell, which can read your files outside the vault",
+        },
         has_own_sandbox=True,
         folders=(".codex", ".agents"),
         instruction_files=("AGENTS.md", "AGENTS.override.md"),
@@ -68,9 +76,11 @@ BUILTINS = {
         binary="cn",
         honours=frozenset({"web", "shell"}),
         login="Run `cn login`, or check the model in its config.",
-        unconfined=(
-            "it can read and write outside its workspace, and use the MCP servers of its own config"
-        ),
+        unconfined={
+            "off": f"it can read and write outside its workspace, and {_OWN_SERVERS}",
+            "vault": f"it can read and write your files outside the vault, and {_OWN_SERVERS}",
+            "strict": f"it can read its own keys, and {_OWN_SERVERS}",
+        },
         folders=(".continue",),
         key_variables=("CONTINUE_API_KEY",),
     ),
@@ -88,7 +98,7 @@ BUILTINS = {
         honours=_EVERYTHING,
         login="Run `opencode auth login`.",
         resume="--session",
-        unconfined="it runs the plugins in the vault's .opencode folder",
+        unconfined=dict.fromkeys(_LEVELS, "it runs the plugins in the vault's .opencode folder"),
         always_keeps_transcript=True,  # its sessions share a database with logins
         folders=(".opencode",),
         instruction_files=("opencode.json", "opencode.jsonc"),
@@ -98,7 +108,7 @@ BUILTINS = {
         honours=frozenset(),
         login="Run `cursor-agent login`.",
         resume="--resume",
-        unconfined="its permission mode is unverified",
+        unconfined=dict.fromkeys(_LEVELS, "its permission mode is unverified"),
         always_keeps_transcript=True,
         folders=(".cursor",),
         key_variables=("CURSOR_API_KEY",),

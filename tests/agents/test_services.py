@@ -1,4 +1,4 @@
-"""A service outside the sandbox would take the vault's path for the real vault. None is given it."""
+"""No service outside the sandbox is given the vault's path, where it would find the real vault."""
 
 import pytest
 

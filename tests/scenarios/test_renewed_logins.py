@@ -1,12 +1,19 @@
 """A login that a CLI renews in a run's own home folder reaches the user's file."""
 
+import os
+import signal
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.support.drivers import put
-from tests.support.lab import executable
+from tests.support.lab import BLOCK, executable
+from tests.support.sandboxes import needs_bubblewrap
 
 # As Gemini saves it.
 RENEW = 'cd "$GEMINI_CLI_HOME/.gemini"; echo renewed > draft; mv draft oauth_creds.json; '
+LEVELS = ["off", *(pytest.param(level, marks=needs_bubblewrap) for level in ("vault", "strict"))]
 
 
 @pytest.fixture
@@ -16,21 +23,69 @@ def login(lab):
     return path
 
 
-def run(lab, body, **keys):
+def set_up(lab, body, **keys):
     program = executable(lab.home / "gemini", f"#!/bin/sh\n{body}")
     executor = {"binary": str(program), "env": {"GEMINI_CLI_HOME": str(lab.home / "user")}}
     node = {"name": "A", "prompt": "Do it.", "input_path": "In", "executor": "gemini_cli"}
     lab.configure(node | {"output_type": "none"} | keys, executors={"gemini_cli": executor})
     lab.write("In/a.md", "text\n")
+
+
+def run(lab, body, **keys):
+    set_up(lab, body, **keys)
     lab.tick()
 
 
 @pytest.mark.parametrize("ending", ["exit 0", "sleep 60"])
-def test_it_arrives_however_the_run_ends(lab, login, ending):
-    run(lab, RENEW + ending, timeout_minutes=1 / 60, max_retries=0)
+@pytest.mark.parametrize("level", LEVELS)
+def test_it_arrives_however_the_run_ends(lab, login, ending, level):
+    run(lab, RENEW + ending, sandbox=level, timeout_minutes=1 / 60, max_retries=0)
     assert login.read_text() == "renewed\n"
     assert login.stat().st_mode & 0o077 == 0
     assert list(login.parent.iterdir()) == [login]
+
+
+def test_it_is_moved_and_not_copied(lab, login):
+    run(lab, f'{RENEW} ln oauth_creds.json "$LAB/same-file"', sandbox="off")
+    assert login.samefile(lab.home / "same-file")
+
+
+def test_it_outlives_a_killed_wrapper_and_a_killed_tick(lab, login):
+    set_up(
+        lab,
+        f'[ -e "$LAB/go" ] && exit; {RENEW} echo $PPID > "$LAB/wrapper"; {BLOCK}',
+        sandbox="off",
+    )
+    with lab.start() as tick:
+        lab.until_blocked()
+        tick.kill()
+    os.kill(int((lab.home / "wrapper").read_text()), signal.SIGKILL)
+    lab.unblock()
+    lab.tick()
+    assert login.read_text() == "renewed\n"
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_it_arrives_from_a_cache_on_another_file_system(lab, login, level, monkeypatch):
+    here = login.stat().st_dev
+    usable = [path for path in ("/var/tmp", "/dev/shm") if os.access(path, os.W_OK)]
+    others = [path for path in usable if os.stat(path).st_dev != here]
+    if not others:
+        pytest.skip("there is no second file system")
+    with tempfile.TemporaryDirectory(dir=others[0]) as cache:
+        monkeypatch.setenv("RECONCILE_CACHE_DIR", cache)
+        run(lab, RENEW, sandbox=level)
+        assert list(Path(cache).iterdir())
+    assert login.read_text() == "renewed\n"
+    assert list(login.parent.iterdir()) == [login]
+
+
+def test_a_file_that_the_run_only_links_to_is_left_where_it_is(lab, login):
+    other = lab.home / "other/oauth_creds.json"
+    put(other, "another's\n")
+    run(lab, f"cd $GEMINI_CLI_HOME; mv .gemini old; ln -s {other.parent} .gemini", sandbox="off")
+    assert login.read_text() == "old\n"
+    assert other.exists()
 
 
 def test_a_link_of_the_users_stays_a_link(lab, login):

@@ -91,6 +91,9 @@ def invoke(launch: Launch) -> Invocation:
         servers[free_name] = _convert_server(server, launch, env)
     if servers:
         overrides["mcp_servers"] = servers
+    if launch.confinement.mounts:
+        # A server outside the sandbox would run the agent's commands in the real vault.
+        env["CODEX_EXEC_SERVER_URL"] = ""
 
     argv += [f"--config={key}={_toml(value)}" for key, value in overrides.items()]
     argv += launch.executor.args

@@ -46,6 +46,9 @@ def of_run(launch: Launch) -> Needs:
     of_vault = launch.cwd / ".codex"
     if trust.is_at_stake(launch) and of_vault != folder:
         needs += trust.emptied(launch, [of_vault / name for name in _READ_IF_TRUSTED])
+    if launch.confinement.mounts:
+        # It names servers that run Codex's commands. Outside, they would find the real vault.
+        needs += trust.emptied(launch, [folder / "environments.toml"])
     if not launch.confinement.is_strict:
         return needs
 

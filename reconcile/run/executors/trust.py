@@ -20,15 +20,26 @@ def is_at_stake(launch: Launch) -> bool:
 def emptied(launch: Launch, places: Iterable[Path]) -> Needs:
     """Show nothing in those of these folders, JSON files and TOML files that are there."""
     shown_as = {}
-    for number, place in enumerate(places):
-        empty = launch.scratch / f"empty-{number}"
-        # It is read-only, so that an edit fails, and is not lost unnoticed.
+    for place in places:
         if launch.on_disk(place).is_dir():
-            empty.mkdir(mode=0o500)
+            shown_as[place] = _empty_folder(launch)
         elif launch.on_disk(place).is_file():
-            settings.save_text(empty, "{}" if place.suffix == ".json" else "")
-            empty.chmod(0o400)
-        else:
-            continue
-        shown_as[place] = empty
+            shown_as[place] = _empty_file(launch, place.suffix)
     return Needs(shown_as=shown_as)
+
+
+# These are read-only, so that an edit fails, and is not lost unnoticed.
+
+
+def _empty_folder(launch: Launch) -> Path:
+    folder = launch.scratch / "empty"
+    folder.mkdir(mode=0o500, exist_ok=True)
+    return folder
+
+
+def _empty_file(launch: Launch, suffix: str) -> Path:
+    file = launch.scratch / f"empty{suffix}"
+    if not file.exists():
+        settings.save_text(file, "{}" if suffix == ".json" else "")
+        file.chmod(0o400)
+    return file
