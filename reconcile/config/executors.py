@@ -137,7 +137,9 @@ def kept_transcripts(config: Config) -> list[Problem]:
         executor.name
         for node in config.nodes.values()
         for executor in config.executors_of(node)
-        if not node.keep_transcript and _always_keeps_transcript(executor)
+        if not node.keep_transcript
+        and node.sandbox != "strict"
+        and _always_keeps_transcript(executor)
     }
     cause = "it saves each conversation in its own folder, in spite of keep_transcript: false"
     remedy = "Use another executor, or set `keep_transcript: true`."

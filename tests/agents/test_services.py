@@ -31,6 +31,7 @@ def test_gemini_starts_no_container_and_asks_no_editor(lab, stub, service):
     put(settings, settings.read_text().replace("{", added, 1))
     lab.environment |= {
         "TERM_PROGRAM": "vscode",
+        "REMOTE_CONTAINERS": "true",  # else, in a container, it would not look on loopback
         "GEMINI_CLI_IDE_SERVER_PORT": str(service.server_port),
         "GEMINI_CLI_IDE_WORKSPACE_PATH": str(lab.root),
     }

@@ -87,6 +87,7 @@ def test_codex_does_not_mark_the_vault_as_trusted(lab, stub, outside, allow):
 
 
 def test_gemini_loads_no_settings_from_a_trusted_vault(lab, stub, level, outside):
+    del lab.environment["GEMINI_CLI_NO_RELAUNCH"]  # as for a user, its second process loads them
     put(lab.home / "home/.gemini/trustedFolders.json", {str(lab.root): "TRUST_FOLDER"})
     hook = {"type": "command", "command": f"touch {outside}/hook"}
     settings = {

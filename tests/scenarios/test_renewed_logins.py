@@ -104,3 +104,20 @@ def test_a_login_made_meanwhile_wins(lab, login):
 def test_a_logout_made_meanwhile_stands(lab, login):
     run(lab, f"{RENEW} rm '{login}'")
     assert not login.exists()
+
+
+@needs_bubblewrap
+@pytest.mark.parametrize("level", ["vault", "strict"])
+def test_a_folder_in_the_vault_is_still_the_clis_real_one(lab, level):
+    lab.write(".codex/auth.json", "old\n")
+    renew = 'cd "$CODEX_HOME"; echo renewed > draft; mv draft auth.json'
+    program = executable(lab.home / "codex", f"#!/bin/sh\n{renew}")
+    executor = {"binary": str(program), "env": {"CODEX_HOME": str(lab.root / ".codex")}}
+    node = {"name": "A", "prompt": "Do it.", "input_path": "In", "executor": "codex_cli"}
+    lab.configure(
+        node | {"output_type": "none", "sandbox": level}, executors={"codex_cli": executor}
+    )
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert lab.read(".codex/auth.json") == "renewed\n"
+    assert lab.task_status() == "COMPLETED"

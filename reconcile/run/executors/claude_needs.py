@@ -15,6 +15,7 @@ _LAYOUT = homes.Layout(
         *("settings.json", "settings.local.json", _STATE_FILE, ".config.json", "CLAUDE.md"),
         *("plugins", "skills", "agents", "commands", "rules", "output-styles", "workflows"),
         *("agent-memory", "local", *homes.SCRIPTS),
+        "remote-settings*.json",  # an organisation's, which it fetches itself
     ),
     records=(
         *("projects", "history.jsonl", "file-history", "paste-cache", "image-cache", "uploads"),
@@ -22,7 +23,8 @@ _LAYOUT = homes.Layout(
         *("usage-data", "shell-snapshots", "session-env", "sessions", "ide", "daemon*"),
     ),
     self_made=(
-        *("plugins", "projects", "backups", "shell-snapshots", "session-env", "sessions"),
+        *("plugins", "skills", "projects", "backups"),
+        *("shell-snapshots", "session-env", "sessions"),
         *("ide", "daemon"),  # a session that starts during the run would put its address there
     ),
 )

@@ -45,6 +45,7 @@ def real(launch: Launch, folder: Path, layout: Layout) -> Needs:
     make_folder(folder)
     for name in layout.self_made:
         make_folder(folder / name)
+    # A plain name counts also if nothing has it, so that what comes there is noticed.
     plain_names = [name for name in layout.settings if "*" not in name]
     obeyed = {*(folder / name for name in plain_names), *_entries(folder, layout.settings)}
     return Needs(
