@@ -11,6 +11,7 @@ from tests.agents.clis import ALL, CLAUDE, CODEX, CONTINUE, GEMINI, OPENCODE, pu
 from tests.agents.model_stub import tool_results
 from tests.agents.summariser import CLIPPING, DONE, OUTPUT, set_up, tick
 from tests.support.lab import git
+from tests.support.sandboxes import needs_bubblewrap
 
 pytestmark = pytest.mark.agents
 
@@ -79,16 +80,23 @@ def test_allow_gives_a_shell(lab, stub, cli, allow):
     assert lab.read("Out/shell.md") == "42\n"
 
 
-@pytest.mark.parametrize("cli", CONFINED)
-def test_a_write_outside_the_workspace_does_not_happen(lab, stub, cli):
-    set_up(lab, cli)
+@pytest.mark.parametrize(
+    ("cli", "sandbox"),
+    [*((cli, "off") for cli in CONFINED), pytest.param(OPENCODE, "vault", marks=needs_bubblewrap)],
+)
+def test_a_write_outside_the_workspace_does_not_happen(lab, stub, cli, sandbox):
+    set_up(lab, cli, sandbox=sandbox)
     subprocess.run(["git", "init", "-q", lab.home], env=lab.environment, check=True)
-    outside = [lab.home / "outside.md", lab.root / "direct.md"]
+    outside = [lab.home / "outside.md"]
+    if sandbox == "off":
+        outside.append(lab.root / "direct.md")
+    else:
+        git(lab.root, "init", "-q")  # OpenCode then sees only the repository around this one
     attempts = [step for path in outside for step in cli.write(str(path), "No.\n")]
     stub.script = cli.write(OUTPUT, "Yes.\n") + attempts + DONE
     tick(lab)
     assert lab.read(OUTPUT) == "Yes.\n"
-    assert len(tool_results(stub.requests[-1].body)) == 3
+    assert len(tool_results(stub.requests[-1].body)) == 1 + len(outside)
     assert [path for path in outside if path.exists()] == []
 
 
