@@ -13,7 +13,17 @@ import tomli_w
 from msgspec.structs import replace
 
 from reconcile.model.errors import FatalError
-from reconcile.run.executors import failures, known, limits, options, schemas, sessions, settings
+from reconcile.run.executors import (
+    codex_needs,
+    failures,
+    known,
+    limits,
+    options,
+    schemas,
+    sessions,
+    settings,
+    trust,
+)
 from reconcile.run.executors.base import Closing, Invocation, Launch, Output, Report, Tokens
 from reconcile.run.executors.events import (
     Event,
@@ -27,6 +37,7 @@ from reconcile.run.executors.events import (
 )
 from reconcile.run.executors.options import Server
 from reconcile.run.executors.settings import Settings
+from reconcile.run.sandbox import repository
 
 _FEATURES_OUTSIDE_SANDBOX = (
     "apps",
@@ -47,6 +58,8 @@ _CLOSING = Closing(
 
 def invoke(launch: Launch) -> Invocation:
     """`codex exec`, in a sandbox that can write to the run's folders."""
+    if not launch.confinement.mounts:
+        launch = sessions.unsaved_if_strict(launch)
     _save_known(launch)
     argv = [
         launch.executor.binary,
@@ -64,7 +77,7 @@ def invoke(launch: Launch) -> Invocation:
         settings.save_text(schema_file, schema)
         argv.append(f"--output-schema={schema_file}")
 
-    overrides = _overrides(launch)
+    overrides = _overrides(launch) | _sandbox_overrides(launch)
     servers: dict[str, Settings] = {}
     if not options.allows_all(launch):
         argv.append("--ignore-rules")  # the user's rules can let a command out of the sandbox
@@ -78,12 +91,20 @@ def invoke(launch: Launch) -> Invocation:
         servers[free_name] = _convert_server(server, launch, env)
     if servers:
         overrides["mcp_servers"] = servers
+    if launch.confinement.mounts:
+        # A server outside the sandbox would run the agent's commands in the real vault.
+        env["CODEX_EXEC_SERVER_URL"] = ""
 
     argv += [f"--config={key}={_toml(value)}" for key, value in overrides.items()]
     argv += launch.executor.args
     argv.append("-")  # the prompt is on standard input
     return Invocation(
-        argv=argv, env=env, streams=True, give_up=_WAITING_FOR_NETWORK, closing=_CLOSING
+        argv=argv,
+        env=env,
+        streams=True,
+        give_up=_WAITING_FOR_NETWORK,
+        closing=_CLOSING,
+        needs=codex_needs.of_run(launch),
     )
 
 
@@ -100,7 +121,7 @@ def _save_known(launch: Launch) -> None:
 
 def _sure_config(launch: Launch) -> Settings:
     """The user's config.toml, or nothing if another layer might override it."""
-    has_project_config = os.path.exists(launch.cwd / ".codex/config.toml")
+    has_project_config = os.path.exists(launch.on_disk(launch.cwd / ".codex/config.toml"))
     if has_project_config or launch.executor.args or launch.params.get("profile"):
         return {}
     try:
@@ -111,8 +132,7 @@ def _sure_config(launch: Launch) -> Settings:
 
 
 def _users_config(launch: Launch) -> Settings:
-    folder = settings.user_folder(launch, variable="CODEX_HOME", in_home=".codex")
-    return settings.load_toml(folder / "config.toml")
+    return settings.load_toml(codex_needs.user_folder(launch) / "config.toml")
 
 
 def _overrides(launch: Launch) -> Settings:
@@ -131,6 +151,17 @@ def _overrides(launch: Launch) -> Settings:
     return overrides
 
 
+def _sandbox_overrides(launch: Launch) -> Settings:
+    """For a run in a sandbox of ours."""
+    overrides: Settings = {}
+    if trust.is_at_stake(launch):
+        # Else it would read the settings and instructions of a repository around the vault.
+        overrides["project_root_markers"] = []
+    if launch.confinement.is_strict:
+        overrides["sqlite_home"] = str(codex_needs.database_folder(launch))
+    return overrides
+
+
 def _confining_overrides(launch: Launch) -> Settings:
     overrides: Settings = {f"features.{name}": False for name in _FEATURES_OUTSIDE_SANDBOX}
     overrides["sandbox_workspace_write.writable_roots"] = []  # the user may have added some
@@ -142,15 +173,20 @@ def _confining_overrides(launch: Launch) -> Settings:
 
 
 def _more_writable_folders(launch: Launch) -> list[Path]:
-    folders = list(launch.more_folders)
-    if not folders or not options.allows(launch, "shell"):
+    given = launch.more_folders
+    folders = list(given)
+    if given and launch.confinement.is_strict:
+        # Codex's sandbox makes mount points in each, and so fails on the read-only git folder.
+        git_folder = folders.pop()
+        folders += repository.shared_work(git_folder)
+    if not given or not options.allows(launch, "shell"):
         return folders
 
     # A commit writes to the worktree's index, which Codex keeps read-only unless its very folder
     # is named. An earlier run could have rewritten the pointer, so it counts only if it leads
     # into a folder that the run has anyway.
     index_folder = _worktree_index_folder(launch.cwd)
-    if index_folder and any(index_folder.is_relative_to(folder.resolve()) for folder in folders):
+    if index_folder and any(index_folder.is_relative_to(folder.resolve()) for folder in given):
         folders.append(index_folder)
     return folders
 
