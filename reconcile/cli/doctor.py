@@ -60,7 +60,7 @@ def doctor(terminal: Terminal, repair: RepairOption = False) -> int:
         *survey.warnings,
         *executor_checks.missing_permissions(config),
         *executor_checks.unfilled_prompts(config),
-        *executor_checks.unconfined_executors(config),
+        *executor_checks.unconfined_executors(config, confined),
         *sandboxes.missing_paths(survey),
         *executor_checks.uncounted_costs(config, survey.plan.ledger),
         *missing_input_folders(survey),

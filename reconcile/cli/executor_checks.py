@@ -7,6 +7,7 @@ reviewer.
 import re
 from collections.abc import Iterator
 
+from reconcile.cli.sandboxes import Confined
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.model_servers import is_local
 from reconcile.config.types import API, SOURCE, Config, Executor, Node
@@ -83,18 +84,18 @@ def _is_only_a_choice(node: Node, executor: Executor) -> bool:
     return executor.name != node.executor and not is_reviewer
 
 
-def unconfined_executors(config: Config) -> Iterator[Problem]:
-    """A warning for each executor in use whose CLI cannot be kept within a node's permissions."""
-    kinds = {}  # by the executor's name
-    for node in config.nodes.values():
-        for executor in config.executors_of(node):
-            kinds[executor.name] = executor.kind
+def unconfined_executors(config: Config, confined: list[Confined]) -> Iterator[Problem]:
+    """A warning for each executor whose CLI can do more in its sandbox than its node allows."""
+    limits = set()  # with the executor's name
+    for each in confined:
+        builtin = BUILTINS.get(config.executor_of(config.nodes[each.node], each.executor).kind)
+        if builtin:
+            by_level = builtin.unconfined.items()
+            limits |= {(each.executor, limit) for level, limit in by_level if level == each.sandbox}
 
-    for name, kind in sorted(kinds.items()):
-        builtin = BUILTINS.get(kind)
-        if builtin and (limit := builtin.unconfined.get("off")):
-            remedy = "Give it only notes that you trust, or use another executor."
-            yield Problem(name, f"it is not fully confined: {limit}", remedy)
+    for name, limit in sorted(limits):
+        remedy = "Give it only notes that you trust, or use another executor or a stricter sandbox."
+        yield Problem(name, f"it is not fully confined: {limit}", remedy)
 
 
 def uncounted_costs(config: Config, ledger: Ledger) -> Iterator[Problem]:

@@ -47,7 +47,7 @@ def _confined(survey: Survey, node: Node, executor: Executor) -> Confined:
         executor=executor.name,
         sandbox=confinement.level,
         tool=confinement.tool,
-        reason=confinement.why_off or None,
+        reason=". ".join(filter(None, (confinement.why_off, confinement.remedy))) or None,
     )
 
 

@@ -125,6 +125,8 @@ class _Start:
         line = f"Run {started.run} started: {started.role} by {started.executor}."
         if spec.confinement.level != "off":
             line += f" Its sandbox is {spec.confinement.level}."
+        elif spec.confinement.remedy:
+            line += f" It has no sandbox: {spec.confinement.why_off}."
         if self._planned.stands_in:
             line += f" {self._planned.stands_in}"
         if started.job.routed and state.attempts == 1:

@@ -15,7 +15,6 @@ from reconcile.changes import workspaces
 from reconcile.changes.workspaces import homes, leftovers
 from reconcile.changes.workspaces.base import Baseline, Workspace
 from reconcile.config.types import SCRIPT, Executor, Node
-from reconcile.model.changes import ChangeSet
 from reconcile.model.secrets import spellings
 from reconcile.run import launching, logins, outcome, printed, receipt, replies, state_file
 from reconcile.run.executors import driver
@@ -23,7 +22,7 @@ from reconcile.run.executors.base import Output, Report
 from reconcile.run.folders import run_folders
 from reconcile.run.process import Ending, Orders, Process
 from reconcile.run.receipt import Assumptions, Receipt, Refusal
-from reconcile.run.sandbox import planted
+from reconcile.run.sandbox import planted, vault_parts
 from reconcile.run.spec import Conclusion, RunResult, RunSpec
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, is_disk_failure
@@ -77,7 +76,7 @@ class LocalRunner:
             status_path=spec.status_path,
             reply=spec.reply,
             watched=prepared.enclosure.watched,
-            mounted=prepared.enclosure.mounted,
+            mount_points=prepared.enclosure.mount_points,
         )
         receipt.save(folder, stored)
         self._prepared[spec.run] = prepared
@@ -160,6 +159,7 @@ class LocalRunner:
         terms = stored.terms
         failure = outcome.of_process(terms, stored.executor_kind, ending, report)
         workspace = workspaces.reopen(self._vault, stored.workspace)
+        vault_parts.clear_mount_points(workspace, stored.mount_points)
 
         state = None
         try:
@@ -176,7 +176,6 @@ class LocalRunner:
         if collected is None:
             return RunResult(failure=outcome.LOST, report=report)
         changes, blobs = collected
-        changes = _without_mount_points(changes, stored.mounted)
         failure = failure or printed.fault_of_reply(stored, report.message, changes)
         return RunResult(
             failure=failure,
@@ -204,12 +203,6 @@ class LocalRunner:
 
     def tidy(self) -> None:
         homes.tidy(self._vault, self._workspaces_in_use())
-
-
-def _without_mount_points(changes: ChangeSet, mounted: tuple[str, ...]) -> ChangeSet:
-    """A sandbox leaves an empty file in the workspace for each that it has shown there."""
-    kept = [change for change in changes.changes if change.path not in mounted]
-    return structs.replace(changes, changes=tuple(kept))
 
 
 def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:

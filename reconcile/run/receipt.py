@@ -33,7 +33,7 @@ class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
     reply: ReplyTerms = ReplyTerms()
     # As in its sandbox's `Enclosure`.
     watched: dict[str, str] = {}
-    mounted: tuple[str, ...] = ()
+    mount_points: tuple[str, ...] = ()
 
 
 class Refusal(Struct, frozen=True, tag="refusal"):

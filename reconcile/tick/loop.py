@@ -310,7 +310,7 @@ class _Tick:
             seconds_left = until - self._clock.now()
             if seconds_left <= 0:
                 break
-            if self._saves and self._staying.has_patience() and self._saves.call_for_a_pass():
+            if self._saves and self._saves.call_for_a_pass():
                 break
             # A little more than is left, so that the time has surely come.
             self._wait(self._clock.rest(min(seconds_left + 0.01, POLL)))

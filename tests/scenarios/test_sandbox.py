@@ -71,7 +71,7 @@ def test_a_write_by_the_vaults_own_path_goes_through_the_merge(lab, level):
     assert lab.read("In/a.md") == "text\nmore\n"
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("level", ["off", *LEVELS])
 def test_a_run_cannot_tick_the_box_of_a_waiting_job(lab, level):
     waiting = confined(lab, level, COPY, "WAIT", approval="before_run")
     lab.configure(waiting)
@@ -79,7 +79,9 @@ def test_a_run_cannot_tick_the_box_of_a_waiting_job(lab, level):
     lab.tick()
     approve = 'sed -i "s/\\[ \\] Approve/[x] Approve/" "$VAULT"/_Settings_/Tasks/*WAIT*; '
     lab.configure(waiting, confined(lab, level, approve + COPY, "ROGUE"))
-    assert lab.tick() + lab.tick() == ["ROGUE:In/a.md"]
+    runs = lab.tick() + lab.tick()
+    assert "ROGUE:In/a.md" in runs
+    assert ("WAIT:In/a.md" in runs) == (level == "off")
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -172,7 +174,7 @@ def test_sandbox_read_shows_a_dot_folder_of_the_vault_and_leaves_no_change(lab, 
 
 def run_command(lab, level, command, **keys):
     keys |= {"command": command, "output_from": "stdout"}
-    lab.configure({**confined(lab, level, ""), **keys}, private=["Private"])
+    lab.configure({**confined(lab, level, ""), **keys}, private=["Private", "*.key"])
     lab.write("In/a.md", "text\n")
     lab.tick()
     assert lab.task_status() == "COMPLETED", lab.read(lab.task())
@@ -206,8 +208,40 @@ def test_a_program_in_the_vault_starts_by_its_whole_path(lab, level, place):
     assert run_command(lab, level, [str(lab.root / place)]) == "text\n"
 
 
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("folder", [".mcp", ".obsidian/plugins/server"])
+def test_a_program_in_a_dot_folder_has_the_files_beside_it_but_no_private_one(lab, level, folder):
+    tool = executable(lab.root / folder / "tool", '#!/bin/sh\ncat "${0%/*}"/*.* "${0%/*}"/*/*; :\n')
+    lab.write(f"{folder}/data.json", "data\n")
+    lab.write(f"{folder}/token.key", DECOY)
+    lab.write(f"{folder}/Private/diary.md", DECOY)
+    assert run_command(lab, level, [str(tool)]) == "data\n"
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(
+    ("link", "target"), [("env/bin/tool", "home/real/bin/tool"), ("env", "home/real")]
+)
+def test_a_program_starts_through_a_link_that_leads_out_of_the_vault(lab, level, link, target):
+    executable(lab.home / "home/real/bin/tool", "#!/bin/sh\necho started\n")
+    (lab.root / link).parent.mkdir(parents=True, exist_ok=True)
+    (lab.root / link).symlink_to(lab.home / target)
+    assert run_command(lab, level, [str(lab.root / "env/bin/tool")]) == "started\n"
+    assert "Dropped" not in lab.read(lab.task())
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_sandbox_read_shows_a_folder_that_is_linked_into_the_vault(lab, level):
+    put(lab.home / "home/papers/one", "paper\n")
+    (lab.root / "Papers").symlink_to(lab.home / "home/papers")
+    assert printed_by(lab, level, "cat Papers/one", sandbox_read=["Papers"]) == "paper\n"
+
+
 def test_a_file_that_a_command_names_is_shown_unless_it_is_private(lab):
     named = [put(lab.home / "home/tool.conf", "settings\n"), put(lab.root / "Private/diary.md")]
+    (lab.root / "Linked").mkdir()
+    (lab.root / "Linked/Private").symlink_to(put(lab.home / "home/diary/day.md").parent)
+    named.append(lab.root / "Linked/Private/day.md")
     command = ["sh", "-c", 'cat "$@" 2>&-; true', "sh", *map(str, named)]
     assert run_command(lab, "strict", command) == "settings\n"
 
@@ -237,6 +271,14 @@ def test_a_program_that_does_not_start_in_its_sandbox_says_so_and_stays_owed(lab
     assert "cannot be started in its sandbox (bwrap: " in lab.properties(lab.task())["error"]
 
 
+@pytest.mark.parametrize("level", ["off", "vault"])
+def test_a_death_by_a_signal_is_named(lab, level):
+    lab.configure(confined(lab, level, "kill -9 $$", max_retries=0))
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert "signal 9" in lab.properties(lab.task())["error"]
+
+
 def test_a_programs_own_exit_code_of_one_is_its_failure(lab):
     lab.configure(confined(lab, "vault", "echo 'bwrap: not really' >&2; exit 1", max_retries=0))
     lab.write("In/a.md", "text\n")
@@ -256,8 +298,8 @@ def test_the_files_that_ssh_includes_are_the_runs_own(lab, monkeypatch):
 # A `workdir`.
 
 
-def in_worktree(lab, level, body, repository):
-    keys = {"workdir": str(repository), "output_type": "none", "remove_worktree": False}
+def in_worktree(lab, level, body, repository, **keys):
+    keys |= {"workdir": str(repository), "output_type": "none", "remove_worktree": False}
     lab.configure(confined(lab, level, f'({body}) > "$LAB/printed" 2>&1; true', **keys))
     lab.write("In/a.md", "text\n")
     lab.tick()
@@ -265,12 +307,33 @@ def in_worktree(lab, level, body, repository):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("place", ["home/code", "vault/.code/shop"])
-def test_a_run_commits_in_its_worktree(lab, level, place):
+@pytest.mark.parametrize("place", ["home/code", "vault/.code/shop", "vault/Code/shop"])
+def test_each_run_commits_in_its_worktree(lab, level, place):
     repository = make_repository(lab.home / place)
-    body = "echo a > a; git add a; git stash -q; git stash apply -q; git commit -qm Work"
-    in_worktree(lab, level, body, repository)
-    assert subjects(repository, "worktree-a") == ["Work"]
+    body = "echo a >> a; git add a; git stash -q; git stash apply -q; git commit -qam Work"
+    in_worktree(lab, level, body, repository, branch="work")
+    lab.write("In/b.md", "more\n")
+    lab.tick()
+    assert subjects(repository, "work") == ["Work", "Work"]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("place", [".", ".."])
+@pytest.mark.parametrize("has_workdir", [True, False])
+def test_a_commit_in_the_workspace_does_not_reach_the_vaults_own_branch(
+    lab, level, place, has_workdir
+):
+    lab.root = lab.home / "outer/vault"
+    lab.write("Other/note.md", "Deleted in the workspace.\n")
+    repository = (lab.root / place).resolve()
+    git(repository, "init", "-q", "-b", "main")
+    git(repository, "add", ".")
+    git(repository, "commit", "-qm", "Begin")
+    commit = "git -c user.name=a -c user.email=a@example.invalid commit -am Tidy"
+    body = f'cd "$VAULT"; rm Other/note.md; {commit}'
+    # With `reads` the workspace is a copy. Git would not look past the edge of an overlay anyway.
+    in_worktree(lab, level, body, repository if has_workdir else "", reads=["*"])
+    assert git(repository, "log", "--format=%s", "main") == "Begin"
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -1,5 +1,8 @@
 """Which sandbox a node gets, what happens where it cannot have it, and how a person is told."""
 
+import os
+import sys
+
 import pytest
 import yaml
 
@@ -67,6 +70,29 @@ def test_unset_it_is_off_where_the_probe_fails_and_doctor_says_why(lab):
     lab.tick()
     assert lab.task_status() == "COMPLETED"
     assert "Sandbox off for A: " in lab.cli("doctor")
+    assert ("It has no sandbox: " in lab.read(lab.task())) == (sys.platform == "linux")
+
+
+@needs_bubblewrap
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can enter another user's folder")
+def test_root_runs_as_before_in_a_folder_that_only_its_privileges_open(lab):
+    set_up(lab, agent(lab))
+    os.chown(lab.home, 54321, 54321)
+    lab.home.chmod(0o750)
+    lab.tick()
+    assert lab.task_status() == "COMPLETED"
+    assert "Run reconcile as the user who owns" in lab.cli("doctor")
+
+
+@needs_bubblewrap
+@pytest.mark.parametrize("level", [None, "strict"])
+def test_a_user_without_a_home_has_a_sandbox(lab, level, monkeypatch):
+    set_up(lab, agent(lab, sandbox=level, env={"CLAUDE_CONFIG_DIR": str(lab.home / "claude")}))
+    monkeypatch.delenv("HOME")
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    lab.tick()
+    assert "Its sandbox is " in lab.read(lab.task())
+    assert lab.task_status() == "COMPLETED"
 
 
 @needs_bubblewrap
@@ -187,6 +213,7 @@ def test_a_vault_that_holds_the_home_runs_as_before(lab):
         ({"sandbox_read": "Private"}, "would show a part of the real vault"),
         ({"sandbox_read": "Private/diary.md"}, "would show a part of the real vault"),
         ({"sandbox_read": "../shortcut"}, "would show a part of the real vault"),
+        ({"sandbox_read": "Linked/Private"}, "would show a part of the real vault"),
         ({"sandbox_read": "secrets.yaml"}, "would show a part of the real vault"),
         ({"sandbox_read": ".reconcile"}, "would show a part of the real vault"),
         ({"sandbox_read": ".git"}, "would show a part of the real vault"),
@@ -199,6 +226,8 @@ def test_a_key_that_would_undo_the_sandbox_holds_the_job(lab, keys, complaint):
     set_up(lab, copier(sandbox="vault", **keys))
     lab.write("secrets.yaml", "")
     (lab.home / "shortcut").symlink_to(lab.root / "Private")
+    (lab.root / "Linked").mkdir()
+    (lab.root / "Linked/Private").symlink_to(lab.home)
     assert complaint in reason_of_hold(lab)
 
 

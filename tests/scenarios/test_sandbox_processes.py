@@ -1,5 +1,6 @@
 """A sandboxed run is stopped, timed and collected like any other, and leaves no process."""
 
+import shlex
 import signal
 
 import psutil
@@ -45,7 +46,14 @@ def test_they_end_also_when_the_wrapper_is_killed_after_the_tick(lab, level):
     until(lambda: not system.is_locked(lab.home / "daemon"))
 
 
-@pytest.mark.parametrize("agent", [TIDIES_UP + BLOCK, f"({TIDIES_UP}{BLOCK}) & wait"])
+@pytest.mark.parametrize(
+    "agent",
+    [
+        TIDIES_UP + BLOCK,
+        f"({TIDIES_UP}{BLOCK}) & wait",
+        f"exec timeout 100 sh -c {shlex.quote(TIDIES_UP + BLOCK)}",  # in a group of its own
+    ],
+)
 def test_a_stop_gives_the_agent_its_grace_also_behind_a_launcher(lab, level, agent):
     tick = start(lab, level, agent)
     tick.send_signal(signal.SIGTERM)

@@ -34,7 +34,9 @@ def test_each_note_runs_when_it_is_still_even_after_a_long_wait(lab):
     assert 45 < lab.clock.offset < 52
 
 
-def test_a_save_cuts_a_stay_short(lab):
+@pytest.mark.parametrize("patience", [60, 0.1])
+def test_a_save_cuts_a_stay_short(lab, patience, monkeypatch):
+    monkeypatch.setattr(staying, "PATIENCE", patience)
     lab.configure(copier("A", settle_seconds=15), copier("B", input_path="Quick"))
     lab.write("In/a.md", "text\n")
     while_staying(lab, lambda _: save_once(lab, "Quick/b.md"))
@@ -86,10 +88,12 @@ def test_saves_without_end_do_not_keep_a_tick_alive(lab):
     lab.configure(copier(settle_seconds=5))
     lab.write("In/a.md", "text\n")
     while_staying(lab, lambda seconds: lab.write("In/a.md", f"{seconds}\n"))
+    began = lab.clock.awake()
     # The file system goes by the real clock, so the file is dated as a slow file server's would be.
     with mock.patch("reconcile.observe.scan.RACY_SECONDS", -1e9):
         assert lab.tick(timer=True) == []
-    assert staying.PATIENCE <= lab.clock.offset < staying.PATIENCE + staying.LONGEST_STAY
+    assert lab.clock.awake() - began >= staying.PATIENCE
+    assert lab.clock.offset < staying.PATIENCE + staying.LONGEST_STAY
 
 
 def test_a_folder_that_is_not_watched_gets_no_longer_stay(lab):

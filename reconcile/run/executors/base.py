@@ -36,6 +36,25 @@ class Launch(Struct, frozen=True, kw_only=True):
     # vault's own path, which leads us to the real vault.
     on_disk: Callable[[Path], Path] = Path
 
+    @property
+    def git_folder(self) -> Path | None:
+        """That of the repository, if `cwd` is a worktree."""
+        return self.more_folders[-1] if self.more_folders else None
+
+    @property
+    def has_read_only_repository(self) -> bool:
+        """Whether the sandbox lets it write only what a commit in its worktree needs."""
+        if self.git_folder is None:
+            return False
+        if self.confinement.is_strict:
+            return True
+        # If the workspace stands in for a part of the main checkout, a commit there would delete
+        # all that the workspace lacks.
+        checkout = self.git_folder.parent
+        is_in_vault = checkout.is_relative_to(self.workspace)
+        is_around_vault = self.workspace.is_relative_to(checkout)
+        return self.confinement.mounts and (is_in_vault or is_around_vault)
+
 
 class Needs(Struct, frozen=True, kw_only=True):
     """What a program needs of the machine if it is sandboxed. A path that is not there is left out.

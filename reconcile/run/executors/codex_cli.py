@@ -175,7 +175,7 @@ def _confining_overrides(launch: Launch) -> Settings:
 def _more_writable_folders(launch: Launch) -> list[Path]:
     given = launch.more_folders
     folders = list(given)
-    if given and launch.confinement.is_strict:
+    if launch.has_read_only_repository:
         # Codex's sandbox makes mount points in each, and so fails on the read-only git folder.
         git_folder = folders.pop()
         folders += repository.shared_work(git_folder)

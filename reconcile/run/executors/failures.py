@@ -206,8 +206,14 @@ def _telling_lines(printed: str) -> list[str]:
     return [line for line in lines if line.strip() and not line.startswith(STACK_FRAME)]
 
 
+# A sandbox, like a shell, adds 128 to the signal. These are for an abort, a kill and a bad address.
+_EXITS_AFTER_A_CRASH = (134, 137, 139)
+
+
 def describe_exit(code: int, last_lines: list[str]) -> str:
     """Why a process failed, on one line. A negative code is the signal that killed it."""
     how = f"exit code {code}" if code > 0 else f"killed by signal {-code}"
+    if code in _EXITS_AFTER_A_CRASH:
+        how += f", as after signal {code - 128}"
     quoted = one_line(" ".join(last_lines))
     return f"{how}: {quoted}" if quoted else how

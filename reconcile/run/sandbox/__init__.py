@@ -12,6 +12,7 @@ And their helpers:
 
     probe.py        trying a tool out
     named_paths.py  `sandbox_read` and `sandbox_write`
+    vault_parts.py  what a run is shown of the real vault
     programs.py     the files without which a program does not start
     repository.py   what a run in a git worktree needs of its repository
     ssh.py          what ssh needs in a user namespace

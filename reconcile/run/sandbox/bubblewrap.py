@@ -10,9 +10,7 @@ from reconcile.vault.files import read_if_there
 PROGRAM = "bwrap"
 CAN_MOUNT = True
 IS_DEFAULT = True
-MISSING = (
-    "bwrap was not found. Install the package bubblewrap, as with `sudo apt install bubblewrap`"
-)
+INSTALLING = "Install the package bubblewrap, as with `sudo apt install bubblewrap`"
 NO_NESTING = "Let AppArmor allow that, as docs/sandbox.md says"
 KEYCHAINS = ()  # the way to a keyring is the session bus, which can also start programs outside
 NESTED_OPTIONS = ("--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "--")

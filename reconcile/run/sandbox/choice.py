@@ -10,12 +10,12 @@ import shutil
 import sys
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.keys import SandboxLevel
 from reconcile.config.types import SECRETS_FILE, Config, Executor, Node
-from reconcile.run.sandbox import named_paths, programs
+from reconcile.run.sandbox import named_paths, probe, programs, rules
 from reconcile.run.sandbox.confinement import CannotConfine, Confinement, ToolName
 from reconcile.run.sandbox.policy import Tool
 from reconcile.vault.files import Vault
@@ -30,13 +30,21 @@ def _tool_of_this_system() -> ToolName:
     return "seatbelt" if sys.platform == "darwin" else "bubblewrap"
 
 
+class _Obstacle(NamedTuple):
+    cause: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.remedy}"
+
+
 class Sandboxes:
     """What this machine offers. Each probe is made when it is first needed, and only once."""
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
         self._tool_name = _tool_of_this_system()
-        self._faults: dict[tuple[SandboxLevel, bool], str] = {}
+        self._faults: dict[tuple[SandboxLevel, bool, tuple[Path, ...]], str] = {}
 
     @cached_property
     def _tool(self) -> Tool:
@@ -57,7 +65,7 @@ class Sandboxes:
         level = node.sandbox or "vault"
         if obstacle := self._obstacle(level, node, executor):
             if node.sandbox is None:
-                return Confinement(why_off=obstacle)
+                return Confinement(why_off=obstacle.cause, remedy=obstacle.remedy)
             cause = f"`sandbox: {level}` cannot be honoured: {obstacle}"
             raise CannotConfine(f"{cause}, or give the node `sandbox: off`")
 
@@ -93,7 +101,10 @@ class Sandboxes:
         """Why `init` should not write `strict` for this built-in executor; empty if it should."""
         node = Node()
         executor = Executor(kind, kind, binary=BUILTINS[kind].binary)
-        return self._why_not_by_default(node, executor) or self._obstacle("strict", node, executor)
+        if reason := self._why_not_by_default(node, executor):
+            return reason
+        obstacle = self._obstacle("strict", node, executor)
+        return str(obstacle) if obstacle else ""
 
     def can_overlay(self, confinement: Confinement) -> bool:
         """Whether such a run's workspace may be an overlay. The probe writes in the cache."""
@@ -101,8 +112,6 @@ class Sandboxes:
 
     @cached_property
     def _has_mounted_overlay(self) -> bool:
-        from reconcile.run.sandbox import probe
-
         return probe.can_overlay(self._tool, self._program, self._vault.cache)
 
     def _why_not_by_default(self, node: Node, executor: Executor) -> str:
@@ -116,35 +125,43 @@ class Sandboxes:
             return "on this system it is used only when asked for"
         return ""
 
-    def _obstacle(self, level: SandboxLevel, node: Node, executor: Executor) -> str:
-        """What stands against the level, and the remedy. Empty if nothing does."""
+    def _obstacle(self, level: SandboxLevel, node: Node, executor: Executor) -> _Obstacle | None:
         if node.isolation == "none":
-            return "with `isolation: none` the run works in the real vault. Remove that"
-        if obstacle := self._obstacle_in_vault():
+            cause = "with `isolation: none` the run works in the real vault"
+            return _Obstacle(cause, "Remove that")
+        if rules.home_of(os.environ).is_relative_to(self._vault.root):
+            cause = "the vault holds the home folder, with every login"
+            return _Obstacle(cause, "Give it a folder of its own")
+        if obstacle := self._obstacle_of_machine(level):
             return obstacle
-        if not self._program:
-            return self._tool.MISSING
-        if fault := self._fault(level, nested=False):
-            return f"{self._program} fails here ({fault}). {self._tool.remedy()}"
 
         builtin = BUILTINS.get(executor.kind)
         if builtin and builtin.has_own_sandbox and (fault := self._fault(level, nested=True)):
             cause = f"{builtin.binary}'s own sandbox cannot start inside ours ({fault})"
-            return f"{cause}. {self._tool.NO_NESTING}"
+            return _Obstacle(cause, self._tool.NO_NESTING)
         if snap := programs.snap_behind(executor):
-            return f"{snap} is a snap, which cannot start in a sandbox. Install it in another way"
-        return ""
+            cause = f"{snap} is a snap, which cannot start in a sandbox"
+            return _Obstacle(cause, "Install it in another way")
+        return None
 
-    def _obstacle_in_vault(self) -> str:
-        if Path.home().resolve().is_relative_to(self._vault.root):
-            return "the vault holds the home folder, with every login. Give it a folder of its own"
-        return ""
+    def _obstacle_of_machine(self, level: SandboxLevel) -> _Obstacle | None:
+        if not self._program:
+            return _Obstacle(f"{self._tool.PROGRAM} was not found", self._tool.INSTALLING)
+        fault = self._fault(level, reaching=(self._vault.root, self._vault.cache))
+        if not fault:
+            return None
+        if plain_fault := self._fault("vault"):
+            return _Obstacle(f"{self._program} fails here ({plain_fault})", self._tool.remedy())
+        # In a sandbox, root cannot enter what is another user's.
+        cause = f"{self._program} fails with this vault, cache or home folder ({fault})"
+        return _Obstacle(cause, "Run reconcile as the user who owns them")
 
-    def _fault(self, level: SandboxLevel, *, nested: bool) -> str:
-        from reconcile.run.sandbox import probe  # most ticks need none
-
-        if (level, nested) not in self._faults:
-            self._faults[level, nested] = probe.fault_of(
-                self._tool, self._program, is_strict=level == "strict", nested=nested
+    def _fault(
+        self, level: SandboxLevel, *, nested: bool = False, reaching: tuple[Path, ...] = ()
+    ) -> str:
+        key = (level, nested, reaching)
+        if key not in self._faults:
+            self._faults[key] = probe.fault_of(
+                self._tool, self._program, level, nested=nested, reaching=reaching
             )
-        return self._faults[level, nested]
+        return self._faults[key]

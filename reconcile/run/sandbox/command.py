@@ -17,7 +17,7 @@ class Enclosure(Struct, frozen=True, kw_only=True):
     prefix: tuple[str, ...] = ()  # the words before the driver's own
     variables: dict[str, str] = {}
     watched: planted.Watched = {}
-    mounted: tuple[str, ...] = ()  # as in `Rules`
+    mount_points: tuple[str, ...] = ()  # as in `Rules`
 
 
 def enclose(
@@ -34,6 +34,8 @@ def enclose(
     variables = {}
     if confinement.mounts:
         needs.append(ssh.needs(launch.scratch))
+        # To a repository around the vault, all that the workspace lacks would seem deleted.
+        variables["GIT_CEILING_DIRECTORIES"] = str(vault.root.parent)
     elif confinement.is_strict:
         # The usual one is hidden, and no empty one can be put in its place.
         temporary_folder = launch.scratch / "tmp"
@@ -46,5 +48,5 @@ def enclose(
         prefix=(confinement.program, *tool.options(of_run.policy)),
         variables=variables,
         watched=of_run.watched,
-        mounted=of_run.mounted,
+        mount_points=of_run.mount_points,
     )

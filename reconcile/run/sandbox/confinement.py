@@ -15,6 +15,7 @@ class Confinement(Struct, frozen=True, kw_only=True):
 
     level: SandboxLevel = "off"
     why_off: str = ""  # if nobody has asked for that
+    remedy: str = ""  # set if it is off only because of this machine
     tool: ToolName | None = None
     program: str = ""  # the tool's
     # The workspace is shown at the vault's own path, and a driver can ask for `Needs.shown_as`.

@@ -1,12 +1,12 @@
 """How the wrapper signals an agent that runs in bubblewrap.
 
 The wrapper's child is then only bwrap's monitor. The agent and all that it starts are below a
-first process inside the sandbox, which leads their process group, and whose end is the end of them
-all. The monitor exits when the agent does, and takes that first process along.
+first process inside the sandbox, whose end is the end of them all. The monitor exits when the agent
+does, and takes that first process along.
 
 So a SIGTERM to the monitor would kill the agent with no grace. And where the agent is a launcher
 that dies of the signal at once, its child would have none either. For the time of the grace the
-monitor is therefore stopped, and the signal goes to the group inside.
+monitor is therefore stopped, and the signal goes to the groups inside.
 
 The wrapper loads this module, so it imports only what is quick.
 """
@@ -45,16 +45,28 @@ class Monitor:
     def ask_to_end(self) -> None:
         """Send SIGTERM to the agent and its children."""
         self._listen(0)
-        try:
-            if self._inner_pid:
-                os.killpg(self._inner_pid, 0)
-                os.kill(self._pid, signal.SIGSTOP)
-                self._is_stopped = True
-                os.killpg(self._inner_pid, signal.SIGTERM)
-                return
-        except OSError:
-            pass
-        os.kill(self._pid, signal.SIGKILL)  # the agent has yet to start, or has just ended
+        groups = self._groups()
+        if not groups:
+            os.kill(self._pid, signal.SIGKILL)  # the agent has yet to start, or has just ended
+            return
+        os.kill(self._pid, signal.SIGSTOP)
+        self._is_stopped = True
+        for group in groups:
+            try:
+                os.killpg(group, signal.SIGTERM)
+            except OSError:
+                continue  # all of it have ended meanwhile
+
+    def _groups(self) -> set[int]:
+        """Those of the first process's children. An agent may make its own, as `timeout` does."""
+        groups: set[int] = set()
+        if not self._inner_pid:
+            return groups  # or the machine's own first processes would pass for its children
+        for name in filter(str.isdecimal, os.listdir("/proc")):
+            match _status_of(int(name)):
+                case [_state, parent, group, *_] if int(parent) == self._inner_pid:
+                    groups.add(int(group))
+        return groups
 
     def go_on_if_empty(self) -> None:
         """Let the monitor report the agent's end, once all inside have used their grace."""
@@ -79,12 +91,8 @@ class Monitor:
 
     def _is_empty(self) -> bool:
         """The first process becomes a zombie only when all the others are gone."""
-        try:
-            with open(f"/proc/{self._inner_pid}/stat", "rb") as file:
-                _, _, after_name = file.read().rpartition(b") ")
-        except OSError:
-            return True
-        return after_name[:1] in (b"Z", b"X")
+        status = _status_of(self._inner_pid)
+        return not status or status[0] in (b"Z", b"X")
 
     def _listen(self, seconds: float) -> bool:
         """Returns whether bwrap has told anything more."""
@@ -96,3 +104,13 @@ class Monitor:
         if b'"child-pid":' in words[:-1]:
             self._inner_pid = int(words[words.index(b'"child-pid":') + 1])
         return bool(data)
+
+
+def _status_of(pid: int) -> list[bytes]:
+    """A process's state, parent, group and more. Nothing if it is gone."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            _, _, after_name = file.read().rpartition(b") ")
+    except OSError:
+        return []
+    return after_name.split()

@@ -7,13 +7,9 @@ import os
 from pathlib import Path
 
 from reconcile.config.types import Node
-from reconcile.model.patterns import gitignore_in_any_case
 from reconcile.run.sandbox.confinement import CannotConfine
-from reconcile.vault.files import STATE_FOLDER, Vault
-from reconcile.vault.names import nfc
-
-# These hold our records, and old versions of private notes.
-_NEVER_SHOWN = (STATE_FOLDER, ".git", ".trash")
+from reconcile.run.sandbox.vault_parts import VaultParts
+from reconcile.vault.files import Vault
 
 
 def locate(vault: Vault, written: str) -> Path:
@@ -24,8 +20,8 @@ def locate(vault: Vault, written: str) -> Path:
 def readable(vault: Vault, node: Node, private: tuple[str, ...]) -> tuple[str, ...]:
     """Raises CannotConfine. A path may be missing, as on one of a vault's machines."""
     for written in node.sandbox_read:
-        real = _outside_the_cache(vault, "sandbox_read", written)
-        if real.is_relative_to(vault.root) and not may_be_shown(vault, real, private):
+        _outside_the_cache(vault, "sandbox_read", written)
+        if not VaultParts(vault, private).may_be_shown(locate(vault, written)):
             cause = f"sandbox_read: {written} would show a part of the real vault"
             raise CannotConfine(f"{cause}. In there, name only a dot-folder such as .venv")
     return tuple(str(locate(vault, written)) for written in node.sandbox_read)
@@ -50,17 +46,3 @@ def _outside_the_cache(vault: Vault, key: str, written: str) -> Path:
     if real.is_relative_to(os.path.realpath(vault.cache)):
         raise CannotConfine(f"{key}: {written} is among the files of other runs. Remove it")
     return real
-
-
-def may_be_shown(vault: Vault, real: Path, private: tuple[str, ...]) -> bool:
-    """Whether a run may read this part of the real vault, which its workspace may lack."""
-    names = real.relative_to(vault.root).parts
-    if not names or any(name.lower() in _NEVER_SHOWN for name in names):
-        return False
-    path = nfc("/".join(names))
-    patterns = gitignore_in_any_case(private)
-    if path in patterns or f"{path}/" in patterns:
-        return False
-    # Any folder of notes could have a private one in it.
-    holds_no_notes = any(name.startswith(".") or name == "node_modules" for name in names)
-    return holds_no_notes or os.path.isfile(real)

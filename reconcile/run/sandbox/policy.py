@@ -37,8 +37,9 @@ class Policy:
         self.cwd = cwd
         self._rules = {ROOT: Rule("read" if is_strict else "write")}
         self._links: dict[Path, str] = {}
+        self._remade: set[Path] = set()
 
-    def set(self, path: Path, rule: Rule) -> None:
+    def put(self, path: Path, rule: Rule) -> None:
         """Put down a rule for the place to which a path leads, whatever held there before."""
         self._rules[self.follow(path)] = rule
 
@@ -60,13 +61,25 @@ class Policy:
             self._links[link] = os.readlink(link)
         return Path(os.path.realpath(path))
 
+    def remake(self, link: Path) -> None:
+        """Have a link that was followed made anew, in a folder that shows another's content."""
+        self._remade.add(link)
+
     def access_to(self, real: Path) -> Access:
         """What holds at a real path."""
-        return self.rule_for(real).access
+        return self._rules[self.place_of_rule(real)].access
 
-    def rule_for(self, real: Path) -> Rule:
-        """The deepest that covers a real path."""
-        return next(self._rules[place] for place in (real, *real.parents) if place in self._rules)
+    def place_of_rule(self, real: Path) -> Path:
+        """That of the deepest one which covers a real path."""
+        return next(place for place in (real, *real.parents) if place in self._rules)
+
+    def is_real_and_writable(self, real: Path) -> bool:
+        """Whether what the run writes there is still there afterwards."""
+        return self._rules[self.place_of_rule(real)] == Rule("write")
+
+    def links(self) -> list[Path]:
+        """All that were followed."""
+        return list(self._links)
 
     def rules(self) -> list[tuple[Path, Rule]]:
         """Each after all that it overrides."""
@@ -75,7 +88,9 @@ class Policy:
     def hidden_links(self) -> dict[Path, str]:
         """The links that are needed and that the rules would hide, with what each says."""
         return {
-            link: target for link, target in self._links.items() if self.access_to(link) == "hidden"
+            link: target
+            for link, target in self._links.items()
+            if link in self._remade or self.access_to(link) == "hidden"
         }
 
 
@@ -102,7 +117,7 @@ class Tool(Protocol):
     PROGRAM: str
     CAN_MOUNT: bool  # it can show one folder in the place of another, and ends all its processes
     IS_DEFAULT: bool  # it is used also where nobody has asked for a sandbox
-    MISSING: str  # why there is no sandbox without its program, and the remedy
+    INSTALLING: str  # the remedy if its program is missing
     NO_NESTING: str  # the remedy if a CLI's own sandbox does not start inside
     KEYCHAINS: tuple[str, ...]  # in the home folder: what every login needs under `strict`
     NESTED_OPTIONS: tuple[str, ...]  # with which its program does as such a CLI would

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reconcile.changes.workspaces.base import Layers
+from reconcile.config.keys import SandboxLevel
 from reconcile.model.text import one_line
 from reconcile.run.sandbox import rules
 from reconcile.run.sandbox.policy import Policy, Rule, Tool
@@ -20,19 +21,25 @@ _SHOWN = "shown"
 _DECOY = "decoy"
 
 
-def fault_of(tool: Tool, program: str, *, is_strict: bool, nested: bool) -> str:
+def fault_of(
+    tool: Tool, program: str, level: SandboxLevel, *, nested: bool, reaching: Sequence[Path]
+) -> str:
     """Why the tool cannot confine a run here. Empty once each kind of rule has held.
 
     With `nested`, the files are read from inside a second sandbox, such as a CLI may start.
+    `reaching` has folders that the tool must be able to get to, or to where they will be made.
     """
     try:
         with tempfile.TemporaryDirectory(prefix="reconcile-probe-") as name:
             folder = Path(name).resolve()
             shown = _make_file(folder / _SHOWN, _SHOWN)
             decoys = [_make_file(parent / _DECOY, _DECOY) for parent in (folder, shown.parent)]
-            policy = Policy(is_strict=is_strict)
-            if is_strict:
+            policy = Policy(is_strict=level == "strict")
+            if policy.is_strict:
                 rules.hide_the_machine(policy, os.environ)
+            for place in reaching:
+                nearest = next(each for each in (place, *place.parents) if os.path.isdir(each))
+                policy.put(nearest, Rule("write"))
             # The deeper rule must win, both where it shows and where it hides.
             policy.hide(folder)
             policy.grant(shown.parent, "read")
@@ -55,7 +62,7 @@ def can_overlay(tool: Tool, program: str, cache: Path) -> bool:
             layers.upper.mkdir()
             layers.work.mkdir()
             policy = Policy(is_strict=False)
-            policy.set(shown.parent, Rule("write", layers=layers))
+            policy.put(shown.parent, Rule("write", layers=layers))
             fault = _fault_in_reading([program, *tool.options(policy)], [shown])
             return not fault and _is_unchanged(shown) and (layers.upper / shown.name).exists()
     except OSError:

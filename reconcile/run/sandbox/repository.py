@@ -1,4 +1,4 @@
-"""What a run in a git worktree needs of its repository under `strict`.
+"""What a run in a git worktree needs of a repository that it must otherwise leave alone.
 
 Git runs what its hooks and its config name, also when a person or a tick calls it later. To protect
 those files one by one would not hold: git replaces its config by renaming, which drops a mount on

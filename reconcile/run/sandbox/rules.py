@@ -13,8 +13,9 @@ from msgspec import Struct
 
 from reconcile.changes.workspaces.base import Workspace
 from reconcile.run.executors.base import Launch, Needs
-from reconcile.run.sandbox import named_paths, planted, programs, repository, variables
-from reconcile.run.sandbox.policy import Access, Policy, Rule
+from reconcile.run.sandbox import planted, programs, repository, variables
+from reconcile.run.sandbox.policy import ROOT, Access, Policy, Rule
+from reconcile.run.sandbox.vault_parts import VaultParts
 from reconcile.vault.files import Vault
 
 # These hold other programs' files and sockets, and other disks. A socket works also if read-only.
@@ -28,22 +29,24 @@ class Rules(Struct, frozen=True, kw_only=True):
 
     policy: Policy
     watched: planted.Watched
-    mounted: tuple[str, ...]  # vault paths. Their mount points are in the workspace, and no change.
+    mount_points: tuple[str, ...]  # as in `VaultParts`
+
+
+def written_home(environment: Mapping[str, str]) -> Path:
+    """The home folder of a process with these variables. The root stands for none."""
+    home = environment.get("HOME") or os.path.expanduser("~")
+    return Path(home) if os.path.isabs(home) else ROOT
 
 
 def home_of(environment: Mapping[str, str]) -> Path:
-    """The real home folder of a process with these variables."""
-    return Path(os.path.realpath(_written_home(environment)))
-
-
-def _written_home(environment: Mapping[str, str]) -> Path:
-    return Path(environment.get("HOME") or Path.home()).absolute()
+    """The same, as a real path."""
+    return Path(os.path.realpath(written_home(environment)))
 
 
 def hide_the_machine(policy: Policy, environment: Mapping[str, str]) -> None:
     """Under `strict`, all but the system itself."""
     # A node's `env` may name another home than the user's.
-    homes = (Path.home(), _written_home(environment))
+    homes = (written_home(os.environ), written_home(environment))
     for folder in (*_SHARED_FOLDERS, tempfile.gettempdir(), *homes):
         policy.hide(Path(folder))
 
@@ -66,45 +69,46 @@ class _Builder:
         self._confinement = launch.confinement
         self._home = home_of(launch.environment)
         self._policy = Policy(is_strict=launch.confinement.is_strict, cwd=launch.cwd)
-        self._mounted: list[str] = []
+        self._parts = VaultParts(vault, launch.confinement.private)
 
     def build(self, needs: list[Needs]) -> Rules:
         policy = self._policy
         if policy.is_strict:
             hide_the_machine(policy, self._launch.environment)
             policy.hide(self._vault.cache.parent)  # with the runs of other vaults
-        policy.set(self._vault.cache, Rule("hidden"))
+        policy.put(self._vault.cache, Rule("hidden"))
         self._put_workspace()
         # Our own files are in there too, such as the receipt by which the run is collected.
-        policy.set(self._launch.scratch, Rule("read"))
+        policy.put(self._launch.scratch, Rule("read"))
 
         needs += self._needs_of_worktree()
         self._grant_all(needs)
         watched = self._restrict(needs) if policy.is_strict else {}
         for each in needs:
             for place, source in each.shown_as.items():
-                policy.set(place, Rule("write", source=source))
-        return Rules(policy=policy, watched=watched, mounted=tuple(self._mounted))
+                policy.put(place, Rule("write", source=source))
+        if self._confinement.mounts:
+            self._parts.remake_links(policy, self._workspace)
+        return Rules(policy=policy, watched=watched, mount_points=tuple(self._parts.mount_points))
 
     def _put_workspace(self) -> None:
         workspace = self._workspace
         if self._confinement.mounts:
             rule = Rule("write", source=workspace.root, layers=workspace.layers)
-            self._policy.set(self._vault.root, rule)
+            self._policy.put(self._vault.root, rule)
         else:
-            self._policy.set(self._vault.root, Rule("hidden"))
-            self._policy.set(workspace.root, Rule("write"))
+            self._policy.put(self._vault.root, Rule("hidden"))
+            self._policy.put(workspace.root, Rule("write"))
 
     def _needs_of_worktree(self) -> list[Needs]:
         launch = self._launch
-        if launch.cwd == launch.workspace:
+        if launch.git_folder is None:
             return []
-        git_folder = launch.more_folders[-1]
-        if self._policy.is_strict:
-            # With the other jobs' worktrees. A git that could write would prune those as missing.
-            self._policy.hide(launch.cwd.parent)
-            return [repository.needs(launch.cwd, git_folder, self._home, launch.environment)]
-        return [Needs(writable=(launch.cwd, git_folder))]  # they may be in the vault
+        if not launch.has_read_only_repository:
+            return [Needs(writable=(launch.cwd, launch.git_folder))]
+        # With the other jobs' worktrees. A git that could write would prune those as missing.
+        self._policy.hide(launch.cwd.parent)
+        return [repository.needs(launch.cwd, launch.git_folder, self._home, launch.environment)]
 
     # What the run is given.
 
@@ -128,35 +132,33 @@ class _Builder:
         search_path = launch.environment.get("PATH")
         found = []
         for file in programs.files_of(command, search_path=search_path, on_disk=launch.on_disk):
-            self._policy.follow(file)  # a folder is not given, but it may be the vault
-            if os.path.isfile(file):
-                found += [*programs.installations(file, home=self._home), file]
+            if not os.path.isfile(file):
+                # A folder is not given, but this may be a way to the vault.
+                if Path(os.path.realpath(file)).is_relative_to(self._vault.root):
+                    self._policy.follow(file)
+            elif self._parts.may_be_shown(file):
+                found += programs.installations(file, home=self._home)
+                found += [*self._parts.folders_beside(file), file]
         return [path for path in found if self._may_come_with_program(path)]
 
     def _may_come_with_program(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
-        if real.is_relative_to(self._vault.root):
-            return named_paths.may_be_shown(self._vault, real, self._confinement.private)
-        # Neither another run's file, nor a whole folder such as /tmp that was hidden on purpose.
-        return not self._is_in_cache(real) and real not in dict(self._policy.rules())
+        has_own_rule = self._policy.place_of_rule(real) == real  # as /tmp, hidden on purpose
+        return self._parts.may_be_shown(path) and not has_own_rule and not self._is_in_cache(real)
 
     def _grant(self, path: Path, access: Access) -> None:
         real = self._policy.follow(path)
-        if not self._confinement.mounts or not self._is_of_vault(real):
+        was_of_vault = self._is_of_vault(real)
+        if was_of_vault and self._confinement.mounts:
+            self._parts.mount(self._policy, self._workspace, real, access)
+        else:
             self._policy.grant(real, access)
-            return
-        # The workspace stands in the vault's place, and only what it lacks is added.
-        inner = real.relative_to(self._vault.root).as_posix()
-        is_in_workspace = os.path.lexists(self._workspace.locate(inner))
-        # A CLI's own folder must be the real one, or a renewed login would be lost.
-        is_needed = access == "write" or not is_in_workspace
-        if real != self._vault.root and os.path.exists(real) and is_needed:
-            self._policy.set(real, Rule(access))
-            self._mounted.append(inner)
+        if was_of_vault and not self._is_of_vault(real) and access == "read":
+            self._parts.hide_private_in(self._policy, real)
 
     def _is_of_vault(self, real: Path) -> bool:
         """Whether the vault's rule is the one that counts there."""
-        return self._policy.rule_for(real) is self._policy.rule_for(self._vault.root)
+        return self._policy.place_of_rule(real) == self._vault.root
 
     def _is_in_cache(self, real: Path) -> bool:
         return real.is_relative_to(os.path.realpath(self._vault.cache))
@@ -178,12 +180,11 @@ class _Builder:
             real = policy.follow(path)
             # A link may lead to a folder of dotfiles, or to what no run may see.
             if os.path.exists(real) and not self._is_of_vault(real) and not self._is_in_cache(real):
-                policy.set(real, Rule("read"))
+                policy.put(real, Rule("read"))
         for each in needs:
             for path in each.hidden:
                 policy.hide(path)
         return planted.watch(changeable)
 
     def _is_real_and_writable(self, folder: Path) -> bool:
-        rule = self._policy.rule_for(Path(os.path.realpath(folder)))
-        return rule.access == "write" and rule.source is None
+        return self._policy.is_real_and_writable(Path(os.path.realpath(folder)))

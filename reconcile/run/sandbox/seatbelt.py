@@ -12,7 +12,7 @@ from reconcile.run.sandbox.policy import Access, Policy
 PROGRAM = "/usr/bin/sandbox-exec"
 CAN_MOUNT = False
 IS_DEFAULT = False
-MISSING = f"{PROGRAM} was not found. Use a macOS that has it"
+INSTALLING = "Use a macOS that has it"
 NO_NESTING = "Seatbelt does not nest, so use another executor"
 KEYCHAINS = ("Library/Keychains",)
 NESTED_OPTIONS = ("-p", "(version 1)(allow default)(deny network*)")
