@@ -80,7 +80,7 @@ test-install: .venv/ready
 test-timer: .venv/ready
 	$(BIN)/pytest -q -rs -m systemd
 
-# Needs git, and about 15 minutes. For less: make bench BENCH='idle-10k --scale 0.1'
+# Needs git, and about 25 minutes. For less: make bench BENCH='idle-10k --scale 0.1'
 bench: .venv/ready
 	$(BIN)/python -m benchmarks $(BENCH)
 
