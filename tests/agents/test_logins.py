@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.agents.clis import CLAUDE, CODEX, GEMINI, OPENCODE, put
+from tests.agents.clis import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE, put
 from tests.agents.summariser import set_up, tick
 from tests.agents.token_server import TOKENS, TokenServer
 from tests.support.sandboxes import needs_bubblewrap
@@ -77,3 +77,12 @@ def test_a_renewed_login_is_the_users(lab, stub, cli, level):
     if cli in (CLAUDE, CODEX):  # the stub does not play the subscriptions of the others
         assert lab.task_status() == "COMPLETED"
         assert TOKENS["refresh_token"] in login.read_text()
+
+
+@pytest.mark.parametrize(("level", "is_kept"), [("vault", True), ("strict", False)])
+def test_the_file_with_copilots_login_and_trust_is_kept_unless_strict(lab, level, is_kept):
+    state = put(lab.home / "home/.copilot/config.json", {})
+    set_up(lab, COPILOT, sandbox=level, keep_transcript=False, output_type="none")
+    tick(lab)
+    assert lab.task_status() == "COMPLETED"
+    assert ("firstLaunchAt" in state.read_text()) == is_kept

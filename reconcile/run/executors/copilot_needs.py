@@ -3,14 +3,17 @@
 import sys
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reconcile.run.executors import homes, options, providers, settings, trust
 from reconcile.run.executors.base import Launch, Needs
 
 _HOME_VARIABLE = "COPILOT_HOME"
 _CACHE_VARIABLES = ("COPILOT_PKG_CACHE_HOME", "COPILOT_CACHE_HOME")  # the first that is set counts
+_STATE_FILE = "config.json"  # with the login, if no keyring has it, but also the trusted folders
 _LAYOUT = homes.Layout(
     settings=(
-        "config.json",  # it has the login, if no keyring does, but also the trusted folders
+        _STATE_FILE,
         *("settings.json", "mcp-config.json", "lsp-config.json", "copilot-instructions.md"),
         *("instructions", "agents", "skills", "extensions", "installed-plugins", *homes.SCRIPTS),
     ),
@@ -41,7 +44,10 @@ def of_run(launch: Launch) -> tuple[Needs, dict[str, str]]:
         needs = homes.real(launch, user_folder(launch), _LAYOUT)
     else:
         run_home = launch.scratch / "copilot"
-        needs = homes.stand_in(launch, of_user=user_folder(launch), of_run=run_home, layout=_LAYOUT)
+        layout = _LAYOUT
+        if not launch.confinement.is_strict:  # there, it would let the run add trusted folders
+            layout = replace(layout, renamed_login=_STATE_FILE)
+        needs = homes.stand_in(launch, of_user=user_folder(launch), of_run=run_home, layout=layout)
         env[_HOME_VARIABLE] = str(run_home)
 
     if launch.confinement.mounts:
