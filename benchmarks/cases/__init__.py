@@ -11,6 +11,7 @@ from benchmarks.cases import (
     new_note,
     starting,
     waiting,
+    workspaces,
     year,
 )
 from benchmarks.sizes import Sizes
@@ -25,9 +26,13 @@ CASES: dict[str, Callable[[Sizes], Iterator[Row]]] = {
     "save-to-run": starting.save_to_run,
     "new-10k": new_note.medium,
     "new-100k": new_note.large,
+    "new-overlay": new_note.large_on_overlay,
     "move": links.move,
     "first-scan": first_scan.measure,
     "jobs": jobs.measure,
+    "jobs-overlay": workspaces.jobs_on_overlays,
+    "jobs-copy": workspaces.jobs_on_copies,
+    "cache": workspaces.cache_size,
     "merge": merging.measure,
     "year": year.measure,
     "waiting": waiting.measure,

@@ -4,17 +4,17 @@ Each run has a folder in the cache. It holds the prompt, the receipt and all tha
 writes, and is kept until the run's end is recorded. That is how a later tick can collect the run.
 """
 
+import contextlib
 import logging
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import structs
 
 from reconcile.changes import workspaces
-from reconcile.changes.workspaces.base import Workspace
+from reconcile.changes.workspaces import homes, leftovers
+from reconcile.changes.workspaces.base import Baseline, Workspace
 from reconcile.config.types import SCRIPT, Executor, Node
-from reconcile.model.changes import ChangeSet
 from reconcile.model.secrets import spellings
 from reconcile.run import launching, logins, outcome, printed, receipt, replies, state_file
 from reconcile.run.executors import driver
@@ -22,7 +22,7 @@ from reconcile.run.executors.base import Output, Report
 from reconcile.run.folders import run_folders
 from reconcile.run.process import Ending, Orders, Process
 from reconcile.run.receipt import Assumptions, Receipt, Refusal
-from reconcile.run.sandbox import planted
+from reconcile.run.sandbox import planted, vault_parts
 from reconcile.run.spec import Conclusion, RunResult, RunSpec
 from reconcile.vault.encoding import plain
 from reconcile.vault.files import Vault, is_disk_failure
@@ -43,9 +43,12 @@ class LocalRunner:
     def choose_workspace(
         self, node: Node, executor: Executor, *, can_overlay: bool = False
     ) -> Workspace:
-        uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
-        in_use = [stored.workspace for stored in uncollected]
+        in_use = self._workspaces_in_use()
         return workspaces.choose(self._vault, node, executor, in_use, can_overlay=can_overlay)
+
+    def _workspaces_in_use(self) -> list[Baseline]:
+        uncollected = self._receipts([folder.name for folder in self._folders.glob("*")])
+        return [stored.workspace for stored in uncollected]
 
     def outputs_in_use(self, runs: Collection[str]) -> set[str]:
         return {stored.output for stored in self._receipts(runs)}
@@ -73,7 +76,7 @@ class LocalRunner:
             status_path=spec.status_path,
             reply=spec.reply,
             watched=prepared.enclosure.watched,
-            mounted=prepared.enclosure.mounted,
+            mount_points=prepared.enclosure.mount_points,
         )
         receipt.save(folder, stored)
         self._prepared[spec.run] = prepared
@@ -156,6 +159,7 @@ class LocalRunner:
         terms = stored.terms
         failure = outcome.of_process(terms, stored.executor_kind, ending, report)
         workspace = workspaces.reopen(self._vault, stored.workspace)
+        vault_parts.clear_mount_points(workspace, stored.mount_points)
 
         state = None
         try:
@@ -172,7 +176,6 @@ class LocalRunner:
         if collected is None:
             return RunResult(failure=outcome.LOST, report=report)
         changes, blobs = collected
-        changes = _without_mount_points(changes, stored.mounted)
         failure = failure or printed.fault_of_reply(stored, report.message, changes)
         return RunResult(
             failure=failure,
@@ -190,18 +193,16 @@ class LocalRunner:
         self._processes.pop(run, None)
         self._assumed.pop(run, None)
         logins.take_back(self._folders / run)
-        shutil.rmtree(self._folders / run, ignore_errors=True)
+        with contextlib.suppress(OSError):  # the next tick tries again
+            leftovers.remove(self._folders / run)
 
     def discard_all_but(self, runs: Collection[str]) -> None:
         for folder in self._folders.glob("*"):
             if folder.name not in runs:
                 self.discard(folder.name)
 
-
-def _without_mount_points(changes: ChangeSet, mounted: tuple[str, ...]) -> ChangeSet:
-    """A sandbox leaves an empty file in the workspace for each that it has shown there."""
-    kept = [change for change in changes.changes if change.path not in mounted]
-    return structs.replace(changes, changes=tuple(kept))
+    def tidy(self) -> None:
+        homes.tidy(self._vault, self._workspaces_in_use())
 
 
 def _read_report(process: Process, stored: Receipt, ending: Ending) -> Report:
