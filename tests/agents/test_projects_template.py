@@ -1,6 +1,7 @@
 """The `projects` template with a real git repository, and the real claude against the stub."""
 
 import re
+import threading
 
 import pytest
 
@@ -11,8 +12,6 @@ from tests.support.repositories import make_repository, subjects
 
 pytestmark = pytest.mark.agents
 
-# Neither issue gets past this until both are being implemented.
-MEET = 'touch ~/{}; timeout 60 sh -c "until [ -e ~/SHOP-1 -a -e ~/SHOP-2 ]; do sleep 0.1; done"'
 SECTIONS = {
     "Evaluate": "Initial Evaluation",
     "Plan": "Plan",
@@ -37,10 +36,24 @@ def play(request):
         steps += CLAUDE.edit(note, "op_managed:", f"complexity: {complexity}\nop_managed:")
     elif stage == "Implement":
         steps += CLAUDE.write(f"{issue}.txt", "The work.\n")
-        steps += CLAUDE.shell(f"{MEET.format(issue)} && git add . && git commit -m '{issue}: work'")
+        steps += CLAUDE.shell(f"git add . && git commit -m '{issue}: work'")
     elif stage == "Review":
         steps += CLAUDE.edit(note, "op_managed:", "verdict: pass\nop_managed:")
     return steps + DONE
+
+
+def side_by_side():
+    """As `play`, but neither issue is implemented until both are about to be."""
+    has_begun = {"SHOP-1": threading.Event(), "SHOP-2": threading.Event()}
+
+    def script(request):
+        if asked := re.search(r"^Implement .*?issue (SHOP-\d)", request.text, re.M):
+            has_begun[asked[1]].set()
+            if not all(event.wait(60) for event in has_begun.values()):
+                return [{"status": 400, "message": "The other issue has not begun."}]
+        return play(request)
+
+    return script
 
 
 def run(lab, node, **variables):
@@ -60,7 +73,7 @@ def repository(lab):
 
 
 def test_a_simple_and_a_complex_issue_are_resolved_side_by_side(lab, stub, repository):
-    stub.script = play
+    stub.script = side_by_side()
     run(lab, "ISSUE", title="Add a cart", autonomy="full")
     result = tick(lab)
 
