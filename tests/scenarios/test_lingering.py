@@ -46,7 +46,8 @@ def short_grace(monkeypatch):
     ],
 )
 def test_it_is_ended_after_a_grace_and_its_work_is_kept(lab, short_grace, executor, result):
-    run(lab, f'{say(result)} {STAY}; touch "$LAB/stayed"', executor, timeout_minutes=2)
+    body = f'{say(result)} {STAY}; touch "$LAB/stayed"'
+    run(lab, body, executor, timeout_minutes=2, sandbox="off")  # or the pid would be the sandbox's
     assert lab.task_status() == "COMPLETED"
     assert lab.read("Out/a.md") == "work\n"
     assert is_gone(lab.home / "pid")

@@ -11,8 +11,8 @@ from tests.support.tracker import (
     RESOLVED,
     issue,
     logged,
-    misbehave,
     open_shop,
+    play_a_person,
     run,
     stages,
 )
@@ -149,7 +149,7 @@ def test_an_issue_in_a_subfolder_is_closed_once_it_is_dragged_as_told(shop):
 def test_an_issue_that_is_dragged_away_during_a_stage_ends_as_resolved(shop, repository):
     (shop.root / RESOLVED).parent.mkdir()
     # The tick looks for news every 2 s, and so sees the move while the stage is running.
-    misbehave(shop, "IMPLEMENT", f'mv "$VAULT/{OPEN}" "$VAULT/{RESOLVED}"; sleep 3')
+    play_a_person(shop, "IMPLEMENT", f'mv "$VAULT/{OPEN}" "$VAULT/{RESOLVED}"; sleep 3')
     issue(shop, flow="implement")
     assert stages(shop) == ["IMPLEMENT"]
     properties = shop.properties(RESOLVED)
@@ -179,7 +179,7 @@ def test_an_issue_that_is_retitled_during_a_stage_goes_on_from_there(shop, repos
         mv "$VAULT/{OPEN}" "$VAULT/{RETITLED}"
         perl -pi -e s/Worse/Better/ "$VAULT/{RETITLED}"
     """
-    misbehave(shop, "IMPLEMENT", retitle)
+    play_a_person(shop, "IMPLEMENT", retitle)
     issue(shop, title="Worse", flow="implement")
     assert stages(shop) == ["IMPLEMENT", "REVIEW", "FINALIZE"]
     assert shop.properties(f"{PROJECT}/RESOLVED ISSUES/OP-1 Better.md")["title"] == "Better"
@@ -198,7 +198,7 @@ def test_resolve_files_an_issue_whose_status_was_just_set(shop):
 
 def test_an_issue_that_is_closed_during_its_last_stage_runs_no_more(shop, repository):
     close = f'perl -pi -e "s/status: in-progress/status: resolved/" "$VAULT/{OPEN}"; sleep 3'
-    misbehave(shop, "FINALIZE", close)
+    play_a_person(shop, "FINALIZE", close)
     issue(shop, flow="finalize")
     assert stages(shop) == ["FINALIZE"]
     assert shop.properties(RESOLVED)["status"] == "resolved"

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.support.lab import node, script
+from tests.support.sandboxes import reaching_lab
 
 DAILY = ".obsidian/daily-notes.json"
 MONDAY = date(2030, 3, 11)
@@ -19,7 +20,7 @@ def start(lab, agent=WRITE, turn_on=""):
     """Run `init` and a first tick, on Monday morning. Returns the runs."""
     lab.cli("init")
     config = yaml.safe_load(lab.read("orchestrator.yaml"))
-    config["defaults"]["executor"] = "fake"
+    config["defaults"] |= {"executor": "fake", **reaching_lab(lab)}
     config["executors"] = {"fake": {"command": script(agent)}}
     for each in config["nodes"]:
         if each["name"].endswith(f"({turn_on})"):

@@ -22,11 +22,20 @@ def _has_bubblewrap():
 needs_bubblewrap = pytest.mark.skipif(not _has_bubblewrap(), reason="bubblewrap does not work here")
 
 
+def reaching_lab(lab):
+    """The keys by which a test's agent can leave its signs also under `strict`."""
+    return {
+        "env": {"LAB": str(lab.home), "VAULT": str(lab.root)},
+        "sandbox_write": [str(lab.home)],
+    }
+
+
 def confined(lab, level, body, name="A", **keys):
     """A copier in a sandbox. It can leave its signs in $LAB, but not in the user's home."""
     (lab.home / "home").mkdir(exist_ok=True)
-    keys["env"] = {"LAB": str(lab.home), "VAULT": str(lab.root), **keys.get("env", {})}
-    keys["sandbox_write"] = [str(lab.home), *keys.get("sandbox_write", [])]
+    usual = reaching_lab(lab)
+    keys["env"] = usual["env"] | keys.get("env", {})
+    keys["sandbox_write"] = usual["sandbox_write"] + keys.get("sandbox_write", [])
     return copier(name, body, sandbox=level, **keys)
 
 

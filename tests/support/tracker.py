@@ -6,6 +6,7 @@ import yaml
 
 from tests.support.lab import script
 from tests.support.notes import note
+from tests.support.sandboxes import reaching_lab
 
 HOUR = 3600
 PROJECT = "Projects/shop"
@@ -43,7 +44,7 @@ def open_shop(lab, upkeep=True):
     lab.wait(HOUR + 30 - lab.clock.now() % HOUR)  # so that UPKEEP's next slot is far off
     lab.cli("init", "--template", "projects")
     config = yaml.safe_load(lab.read("orchestrator.yaml"))
-    config["defaults"] = {"executor": "fake", "settle_seconds": 0}
+    config["defaults"] = {"executor": "fake", "settle_seconds": 0, **reaching_lab(lab)}
     config["executors"] = {"fake": {"command": script(AGENT)}}
     config["nodes"] = [node for node in config["nodes"] if upkeep or "UPKEEP" not in node["name"]]
     lab.write("orchestrator.yaml", yaml.safe_dump(config))
@@ -59,6 +60,13 @@ def issue(lab, name="OP-1", body="Easy.", **properties):
 def stages(lab):
     """Tick, and return the stages whose agents were started."""
     return [run.partition(":")[0] for run in lab.tick()]
+
+
+def play_a_person(lab, stage, body):
+    """Have the stage's agent change the real vault, as a person does meanwhile."""
+    config = lab.read("orchestrator.yaml")
+    lab.write("orchestrator.yaml", config.replace("sandbox: strict", "sandbox: 'off'"))
+    misbehave(lab, stage, body)
 
 
 def misbehave(lab, stage, body):
