@@ -71,7 +71,7 @@ def _met_trouble(summary: TickSummary) -> bool:
     last_runs = {planned.run for planned in summary.jobs}
     if any(run.trouble and run.id in last_runs for run in summary.runs):
         return True
-    return any(planned.gate is Gate.BACKOFF for planned in summary.jobs)
+    return any(planned.gate in (Gate.BACKOFF, Gate.SANDBOX) for planned in summary.jobs)
 
 
 def _report(terminal: Terminal, summary: TickSummary, *, in_full: bool, under_timer: bool) -> None:

@@ -19,6 +19,7 @@ _SAFEGUARDS = (
     "max_runs_per_day",
     "max_cost_per_day",
     "approval",
+    "sandbox",
     "enabled",
     "tagged",
     "checks",

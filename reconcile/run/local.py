@@ -130,7 +130,7 @@ class LocalRunner:
         if stored is None:
             return RunResult(failure=outcome.LOST)
 
-        added_settings = planted.set_aside(stored.watched, run)
+        added_settings = planted.set_aside(stored.watched, run, process.ended_at())
         result = self._read_result(process, stored, ending, ignored_properties)
         changes = structs.replace(result.changes, planted=added_settings)
         return structs.replace(result, changes=changes)

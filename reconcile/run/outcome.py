@@ -6,7 +6,7 @@ import re
 from reconcile.changes import guards
 from reconcile.config.answers import uses_answer
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.types import Node
+from reconcile.config.types import SCRIPT, Node
 from reconcile.model.jobs import Job
 from reconcile.model.records import Outcome
 from reconcile.model.text import one_line
@@ -22,6 +22,7 @@ STATE_TOO_LARGE = Conclusion(
     "hopeless", "its RECONCILE_STATE is over the limit of 1 MB; have the script keep less there"
 )
 
+_FILES_UNDER_STRICT = "If `sandbox: strict` hides a file that it needs, add `sandbox_read`"
 _LOGIN_UNDER_STRICT = (
     "If you are logged in, `sandbox: strict` may hide that, as it does a desktop's keyring: "
     "give the login through `env` or `sandbox_read`, or use `sandbox: vault`."
@@ -74,6 +75,8 @@ def of_process(terms: Terms, kind: str, ending: Ending, report: Report) -> Concl
         if remedy and terms.is_strict:
             remedy += f" {_LOGIN_UNDER_STRICT}"
         return Conclusion("trouble", f"{report.trouble.rstrip('.')}. {remedy}".strip())
+    if report.error and terms.is_strict and kind == SCRIPT:
+        return Conclusion("failed", f"{report.error.rstrip('.')}. {_FILES_UNDER_STRICT}")
     if report.error:
         return Conclusion("hopeless" if report.is_hopeless else "failed", report.error)
     if ending.how == "gave_up":

@@ -10,6 +10,7 @@ way. Since the lock is taken before the start, a live run never looks dead.
 
 import contextlib
 import marshal
+import math
 import os
 import subprocess
 import sys
@@ -175,6 +176,13 @@ class Process:
         if ending.how not in ("exited", "unstarted"):
             self._kill_what_is_left()
         return ending
+
+    def ended_at(self) -> float:
+        """By the clock of file times. Infinity if the wrapper has left no word."""
+        with contextlib.suppress(OSError):
+            if self._read_status().ending:
+                return self._status_file.stat().st_mtime
+        return math.inf
 
     def _kill_what_is_left(self) -> None:
         """The wrapper reaches only the agent's process group, and a killed wrapper not even so."""

@@ -16,6 +16,7 @@ from reconcile.changes.workspaces.base import (
 )
 from reconcile.model.records import Outcome
 from reconcile.run.replies import ReplyTerms
+from reconcile.run.sandbox.planted import Watched
 from reconcile.run.spec import Conclusion, Terms
 
 _FILE = "receipt.json"
@@ -32,7 +33,7 @@ class Receipt(Struct, frozen=True, kw_only=True, tag="run"):
     status_path: str
     reply: ReplyTerms = ReplyTerms()
     # As in its sandbox's `Enclosure`.
-    watched: dict[str, str] = {}
+    watched: Watched = {}
     mount_points: tuple[str, ...] = ()
 
 

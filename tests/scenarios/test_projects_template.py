@@ -1,5 +1,6 @@
 """The `projects` template, from `reconcile init` onwards, with a shell script as the agent."""
 
+import contextlib
 import os
 
 import psutil
@@ -162,7 +163,8 @@ def test_a_tick_killed_in_a_stage_resumes_at_that_stage(shop, repository, stage)
     for process in processes:
         process.suspend()
     for process in processes:
-        process.kill()
+        with contextlib.suppress(psutil.NoSuchProcess):  # a sandbox takes its own along
+            process.kill()
     tick.communicate()
     misbehave(shop, stage, "")
     assert len(shop.new_runs()) == STAGES.index(stage) + 1

@@ -106,6 +106,7 @@ def test_a_level_that_cannot_be_had_holds_the_job_until_it_can(lab, level):
     assert reason in lab.cli("doctor", code=2)
     assert reason in lab.read("_Settings_/Reconcile.md").replace("\\", "")
     assert sandbox_of(lab) == "unavailable"
+    assert "cannot be honoured" in lab.cli("--ci", code=1)
     assert "would be held" in lab.cli("run", "A", "--input", "In/a.md", "--dry-run", code=1)
 
     stand_in.unlink()
@@ -209,14 +210,17 @@ def test_a_vault_that_holds_the_home_runs_as_before(lab):
     ("keys", "complaint"),
     [
         ({"isolation": "none"}, "works in the real vault"),
-        ({"sandbox_read": "."}, "would show a part of the real vault"),
-        ({"sandbox_read": "Private"}, "would show a part of the real vault"),
-        ({"sandbox_read": "Private/diary.md"}, "would show a part of the real vault"),
-        ({"sandbox_read": "../shortcut"}, "would show a part of the real vault"),
-        ({"sandbox_read": "Linked/Private"}, "would show a part of the real vault"),
-        ({"sandbox_read": "secrets.yaml"}, "would show a part of the real vault"),
-        ({"sandbox_read": ".reconcile"}, "would show a part of the real vault"),
-        ({"sandbox_read": ".git"}, "would show a part of the real vault"),
+        ({"sandbox_read": "."}, "is a folder of notes"),
+        ({"sandbox_read": "In"}, "is a folder of notes"),
+        ({"sandbox_read": "Private"}, "no run may see"),
+        ({"sandbox_read": "Private/diary.md"}, "no run may see"),
+        ({"sandbox_read": "../shortcut"}, "no run may see"),
+        ({"sandbox_read": "Linked/Private"}, "no run may see"),
+        ({"sandbox_read": "secrets.yaml"}, "no run may see"),
+        ({"sandbox_read": ".reconcile"}, "no run may see"),
+        ({"sandbox_read": ".git"}, "no run may see"),
+        ({"sandbox_read": "$HOME/Papers"}, "Begin it with ~/"),
+        ({"sandbox_write": "~no-such-user/Papers"}, "Begin it with ~/"),
         ({"sandbox_write": "Out"}, "only the merge may change"),
         ({"sandbox_write": "../shortcut"}, "only the merge may change"),
         ({"sandbox_write": "~/typo"}, "does not exist"),
@@ -257,6 +261,21 @@ def test_a_change_of_the_level_gives_a_failed_job_another_try(lab):
     set_up(lab, copier(body=body, sandbox="strict", max_retries=0, sandbox_read="~/tool"))
     lab.tick()
     assert lab.read("Out/a - A.md") == "text\n"
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"defaults": {"sandbx": "strict"}},
+        {"defaults": {"sand_box": "strict"}},
+        {"sandbox": "strict"},  # under `orchestrator`
+        {"executors": {"claude_code": {"sandbox": "strict"}}},
+    ],
+)
+def test_a_misspelt_or_misplaced_level_runs_nothing(lab, slip):
+    set_up(lab, agent(lab, allow=["all"]), **slip)
+    assert "unknown key" in lab.cli(code=2)
+    assert lab.names("Out") == []
 
 
 # `init`

@@ -10,6 +10,9 @@ import pytest
 from tests.support.lab import copier, executable
 
 BWRAP = shutil.which("bwrap", path=os.defpath)
+LEVELS = ("vault", "strict")
+CLAUDE_NODE = {"name": "A", "prompt": "Do it.", "input_path": "In", "output_path": "Out"}
+DECOY = "the decoy's text"
 
 
 @functools.cache
@@ -20,6 +23,12 @@ def _has_bubblewrap():
 
 
 needs_bubblewrap = pytest.mark.skipif(not _has_bubblewrap(), reason="bubblewrap does not work here")
+
+
+def put(path, text=DECOY):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
 
 
 def reaching_lab(lab):

@@ -1,5 +1,7 @@
 """The rules of a sandbox, apart from the tools that enforce them."""
 
+import math
+import os
 from pathlib import Path
 
 import pytest
@@ -65,6 +67,7 @@ def test_the_deepest_rule_counts_and_a_grant_takes_nothing_away(home):
         (["bin/a", "lib/"], []),
         (["a", "package.json"], []),
         ([".cargo/bin/a"], []),
+        (["Documents/tools/a", "Documents/package.json"], []),
         ([".nvm/v20/bin/node", ".nvm/v20/lib/"], [".nvm/v20"]),
         ([".pyenv/shims/python"], [".pyenv"]),
         (["x/node_modules/a/node_modules/b/cli.js"], ["x/node_modules"]),
@@ -154,15 +157,17 @@ def test_a_setting_that_has_come_is_set_aside(home, before, after, is_told):
     setting.unlink(missing_ok=True)
     make(home, *after)
 
-    sentences = planted.set_aside(watched, "r1")
+    sentences = planted.set_aside(watched, "r1", math.inf)
     assert [str(setting) in sentence for sentence in sentences] == [True] * is_told
-    assert planted.watch([setting]) == watched
-    assert planted.set_aside(watched, "r1") == sentences
+    assert os.path.lexists(setting) == bool(before)
+    if before == ["setting -> mine"]:
+        assert os.readlink(setting) == "mine"
+    assert planted.set_aside(watched, "r1", math.inf) == sentences
 
 
 def test_a_link_to_settings_that_has_gone_is_told_of(home):
     make(home, "setting -> mine")
     watched = planted.watch([home / "setting"])
     (home / "setting").unlink()
-    [sentence] = planted.set_aside(watched, "r1")
+    [sentence] = planted.set_aside(watched, "r1", math.inf)
     assert sentence == f"{home}/setting, a link to your settings in mine, was removed"

@@ -88,6 +88,9 @@ class Workspace(Protocol):
     def locate(self, path: str) -> Path:
         """Where we can read the file that a run is to find at this path. Only before the run."""
 
+    def has(self, path: str) -> bool:
+        """Whether the run is to find anything at the path, if only a link that leads nowhere."""
+
     def count_left_out(self, contents: Contents) -> int:
         """How many attachments `refresh` would leave out, for a dry run."""
 

@@ -42,6 +42,9 @@ class InPlaceWorkspace:
     def locate(self, path: str) -> Path:
         return self._vault.locate(path)
 
+    def has(self, path: str) -> bool:
+        return os.path.lexists(self.locate(path))
+
     def count_left_out(self, contents: Contents) -> int:
         return 0
 

@@ -1,6 +1,7 @@
 """What a copy and an overlay have in common: all that goes by path, and making the change set."""
 
 import os
+import posixpath
 import stat
 from collections.abc import Callable
 
@@ -36,6 +37,10 @@ class IsolatedWorkspace:
         self._inherited = dict(baseline.inherited)
         self._given = baseline.given
         self._put: dict[str, bytes] = {}
+
+    def has(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return self._stack.at(posixpath.join(self._stack.follow(folder), name)) is not None
 
     def inherit(self, change: Change, data: bytes | None) -> None:
         if data is None:

@@ -19,18 +19,22 @@ def locate(vault: Vault, written: str) -> Path:
 
 def readable(vault: Vault, node: Node, private: tuple[str, ...]) -> tuple[str, ...]:
     """Raises CannotConfine. A path may be missing, as on one of a vault's machines."""
+    parts = VaultParts(vault, private)
     for written in node.sandbox_read:
-        _outside_the_cache(vault, "sandbox_read", written)
-        if not VaultParts(vault, private).may_be_shown(locate(vault, written)):
-            cause = f"sandbox_read: {written} would show a part of the real vault"
-            raise CannotConfine(f"{cause}. In there, name only a dot-folder such as .venv")
+        _real_path(vault, "sandbox_read", written)
+        if parts.is_off_limits(locate(vault, written)):
+            cause = "is private, or holds state or old notes, which no run may see"
+            raise CannotConfine(f"sandbox_read: {written} {cause}. Remove it")
+        if parts.is_folder_of_notes(locate(vault, written)):
+            remedy = "Remove it: the workspace has all notes that the node's `reads` allows"
+            raise CannotConfine(f"sandbox_read: {written} is a folder of notes. {remedy}")
     return tuple(str(locate(vault, written)) for written in node.sandbox_read)
 
 
 def writable(vault: Vault, node: Node) -> tuple[str, ...]:
     """Raises CannotConfine."""
     for written in node.sandbox_write:
-        real = _outside_the_cache(vault, "sandbox_write", written)
+        real = _real_path(vault, "sandbox_write", written)
         if real.is_relative_to(vault.root):
             cause = f"sandbox_write: {written} is in the vault, which only the merge may change"
             raise CannotConfine(f"{cause}. Remove it: the run can write to its workspace")
@@ -40,8 +44,11 @@ def writable(vault: Vault, node: Node) -> tuple[str, ...]:
     return tuple(str(locate(vault, written)) for written in node.sandbox_write)
 
 
-def _outside_the_cache(vault: Vault, key: str, written: str) -> Path:
-    """The real path."""
+def _real_path(vault: Vault, key: str, written: str) -> Path:
+    """Raises CannotConfine for what suits neither key."""
+    if os.path.expanduser(written).startswith(("$", "~")):
+        cause = f"{key}: {written} is not expanded"
+        raise CannotConfine(f"{cause}. Begin it with ~/ for your home, or give the whole path")
     real = Path(os.path.realpath(locate(vault, written)))
     if real.is_relative_to(os.path.realpath(vault.cache)):
         raise CannotConfine(f"{key}: {written} is among the files of other runs. Remove it")

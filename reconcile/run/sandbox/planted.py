@@ -6,44 +6,68 @@ again when the run has ended. What has come is renamed, so that it is not obeyed
 """
 
 import contextlib
+import glob
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
+
+from msgspec import Struct
 
 from reconcile.vault.encoding import printable
 
+_MARK = ".held-"  # between the old name and the id of a run
 _ABSENT = ""
 _NO_LINK = "\0"  # no link says this
 
-# By path: what the link there says, or that nothing is there.
-Watched = dict[str, str]
+
+class Before(Struct, frozen=True):
+    """A place, as it was when the run started."""
+
+    link: str  # what the link there said, or that nothing was there
+    set_aside: tuple[str, ...]  # the files that had been renamed from there
+
+
+Watched = dict[str, Before]  # by path
 
 
 def watch(obeyed: Iterable[Path]) -> Watched:
     """Those of the places that no mount can protect."""
-    seen = {str(path): _look_at(str(path)) for path in obeyed}
-    return {path: look for path, look in seen.items() if look != _NO_LINK}
+    seen = {path: _look_at(path) for path in map(str, obeyed)}
+    return {path: Before(look, _set_aside(path)) for path, look in seen.items() if look != _NO_LINK}
 
 
-def set_aside(watched: Mapping[str, str], run: str) -> tuple[str, ...]:
-    """Undo what has come, and return a sentence for each. It can be repeated."""
+def set_aside(watched: Watched, run: str, ended_at: float) -> tuple[str, ...]:
+    """Undo what has come by then, and return a sentence for each. It can be repeated."""
     sentences = []
     for path, before in watched.items():
-        aside = f"{path}.held-{run}"
-        if _look_at(path) not in (before, _ABSENT) and not os.path.lexists(aside):
+        if _has_come(path, before, ended_at):
             with contextlib.suppress(OSError):  # the sentence then says so
-                os.rename(path, aside)
-                if before != _ABSENT:
-                    os.symlink(before, path)
+                os.rename(path, f"{path}{_MARK}{run}")
+                if before.link != _ABSENT:
+                    os.symlink(before.link, path)
 
         cause = f"{path}, a setting that later sessions would obey, was added during the run"
-        if os.path.lexists(aside):
-            sentences.append(f"{cause}. If it is yours, rename {os.path.basename(aside)} back")
-        elif _look_at(path) not in (before, _ABSENT):
+        # Another run may have ended first and renamed it. Nobody can tell whose it was.
+        renamed = [name for name in _set_aside(path) if name not in before.set_aside]
+        if _has_come(path, before, ended_at):
             sentences.append(f"{cause}. Unless it is yours, remove it")
-        elif _look_at(path) != before:
-            sentences.append(f"{path}, a link to your settings in {before}, was removed")
+        elif renamed:
+            sentences.append(f"{cause}. If it is yours, rename {' or '.join(renamed)} back")
+        elif before.link != _ABSENT and _look_at(path) == _ABSENT:
+            sentences.append(f"{path}, a link to your settings in {before.link}, was removed")
     return tuple(map(printable, sentences))
+
+
+def _has_come(path: str, before: Before, ended_at: float) -> bool:
+    """What is newer than the run's end is a person's. A tick may collect the run much later."""
+    if _look_at(path) in (before.link, _ABSENT):
+        return False
+    return os.lstat(path).st_ctime <= ended_at
+
+
+def _set_aside(path: str) -> tuple[str, ...]:
+    found = glob.glob(f"{glob.escape(path)}{_MARK}*")
+    return tuple(sorted(map(os.path.basename, found)))
 
 
 def _look_at(path: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reconcile.changes.workspaces.base import Layers
+from reconcile.changes.workspaces.stack import is_opaque
 from reconcile.config.keys import SandboxLevel
 from reconcile.model.text import one_line
 from reconcile.run.sandbox import rules
@@ -17,6 +18,7 @@ _LONGEST_COMPLAINT = 200  # characters
 # Prints the first line of each file that it can read, and then adds a line if it can.
 _SCRIPT = 'for f; do read -r line 2>&- <"$f" && echo "$line"; echo written 2>&- >>"$f"; done; :'
 _VISITOR = ("/bin/sh", "-c", _SCRIPT, "sh")
+_FOLDER_REPLACER = ("/bin/sh", "-c", 'command -p rm -r "$0" && command -p mkdir "$0"')
 _SHOWN = "shown"
 _DECOY = "decoy"
 
@@ -58,14 +60,15 @@ def can_overlay(tool: Tool, program: str, cache: Path) -> bool:
         with tempfile.TemporaryDirectory(dir=cache, prefix="probe-") as name:
             folder = Path(name).resolve()
             layers = Layers(lower=(folder / "lower",), upper=folder / "upper", work=folder / "work")
-            shown = _make_file(folder / "lower", _SHOWN)
-            layers.upper.mkdir()
-            layers.work.mkdir()
+            for layer in (*layers.lower, layers.upper, layers.work):
+                layer.mkdir()
+            old = _make_file(folder / "lower/inner", _SHOWN)
             policy = Policy(is_strict=False)
-            policy.put(shown.parent, Rule("write", layers=layers))
-            fault = _fault_in_reading([program, *tool.options(policy)], [shown])
-            return not fault and _is_unchanged(shown) and (layers.upper / shown.name).exists()
-    except OSError:
+            policy.put(folder / "lower", Rule("write", layers=layers))
+            _run([program, *tool.options(policy), *_FOLDER_REPLACER, old.parent])
+            # A disk without extended attributes may mount, and then fail to note this.
+            return old.exists() and is_opaque(str(layers.upper / "inner"))
+    except (OSError, subprocess.TimeoutExpired):
         return False
 
 
@@ -80,17 +83,21 @@ def _is_unchanged(shown: Path) -> bool:
     return shown.read_text() == f"{_SHOWN}\n"
 
 
+def _run(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=_TIMEOUT_SECONDS,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,  # Ctrl-C must not pass for a machine without a sandbox
+    )
+
+
 def _fault_in_reading(sandbox: Sequence[str], files: Sequence[Path]) -> str:
     try:
-        done = subprocess.run(
-            [*sandbox, *_VISITOR, *files],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,  # Ctrl-C must not pass for a machine without a sandbox
-        )
+        done = _run([*sandbox, *_VISITOR, *files])
     except subprocess.TimeoutExpired:
         return f"it gave no answer in {_TIMEOUT_SECONDS} seconds"
     words = done.stdout.split()

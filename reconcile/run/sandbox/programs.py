@@ -16,6 +16,7 @@ from reconcile.run.sandbox.policy import links_in
 
 _MOST_INTERPRETERS = 4  # one behind the other
 _LONGEST_FIRST_LINE = 256  # as for the kernel
+_FOLDERS_OF_CODE = ("bin", "build", "dist", "lib", "out", "src")  # at the top of a project
 _PROJECT_FILES = ("package.json", "pyproject.toml")
 
 
@@ -84,10 +85,8 @@ def _installation(file: Path) -> Path | None:
         return folder.parent  # of pyenv, asdf and their like
     if folder.name == "bin" and os.path.isdir(folder.parent / "lib"):
         return folder.parent  # a venv, or the prefix of a Python or a Node.js
-    for project in (folder, folder.parent):  # a script lies at its top, or in `dist` or `src`
-        if any(os.path.isfile(project / name) for name in _PROJECT_FILES):
-            return project
-    return None
+    project = folder.parent if folder.name in _FOLDERS_OF_CODE else folder
+    return project if any(os.path.isfile(project / name) for name in _PROJECT_FILES) else None
 
 
 def snap_behind(executor: Executor) -> str:

@@ -132,28 +132,46 @@ class _Builder:
         search_path = launch.environment.get("PATH")
         found = []
         for file in programs.files_of(command, search_path=search_path, on_disk=launch.on_disk):
-            if not os.path.isfile(file):
-                # A folder is not given, but this may be a way to the vault.
-                if Path(os.path.realpath(file)).is_relative_to(self._vault.root):
-                    self._policy.follow(file)
-            elif self._parts.may_be_shown(file):
-                found += programs.installations(file, home=self._home)
-                found += [*self._parts.folders_beside(file), file]
+            if not self._parts.is_off_limits(file):
+                found += self._coming_with(file)
         return [path for path in found if self._may_come_with_program(path)]
+
+    def _coming_with(self, path: Path) -> list[Path]:
+        real = Path(os.path.realpath(path))
+        if os.path.isfile(real):
+            beside = [real.parent] if self._parts.is_folder_of_tools(real.parent) else []
+            return [*programs.installations(path, home=self._home), *beside, path]
+        if self._parts.is_folder_of_tools(real):
+            return [path]
+        # Any other folder is not given, but this may be a way to the vault.
+        if real.is_relative_to(self._vault.root):
+            self._policy.follow(path)
+        return []
 
     def _may_come_with_program(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
-        has_own_rule = self._policy.place_of_rule(real) == real  # as /tmp, hidden on purpose
-        return self._parts.may_be_shown(path) and not has_own_rule and not self._is_in_cache(real)
+        if self._policy.place_of_rule(real) == real:
+            return False  # such as the vault itself, or /tmp
+        return not self._parts.is_off_limits(path) and not self._is_in_cache(real)
 
     def _grant(self, path: Path, access: Access) -> None:
         real = self._policy.follow(path)
-        was_of_vault = self._is_of_vault(real)
-        if was_of_vault and self._confinement.mounts:
+        if not self._is_of_vault(real):
+            self._policy.grant(real, access)
+        elif real != self._vault.root and os.path.exists(real):
+            self._grant_of_vault(real, access)
+
+    def _grant_of_vault(self, real: Path, access: Access) -> None:
+        launch = self._launch
+        worked_on = (launch.input, launch.environment.get("RECONCILE_OUTPUT_DIR", ""))
+        if not self._confinement.mounts:
+            self._policy.grant(real, access)
+        # What is written must be the real thing, or a renewed login would be lost.
+        elif access == "write" or self._parts.needs_mount(self._workspace, real, worked_on):
             self._parts.mount(self._policy, self._workspace, real, access)
         else:
-            self._policy.grant(real, access)
-        if was_of_vault and not self._is_of_vault(real) and access == "read":
+            return
+        if real != launch.cwd:  # to git, what is hidden in a worktree would seem deleted
             self._parts.hide_private_in(self._policy, real)
 
     def _is_of_vault(self, real: Path) -> bool:

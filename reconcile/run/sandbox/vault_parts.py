@@ -6,11 +6,12 @@ keep a venv or an MCP server. So these are put in for the run, and never anythin
 
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from reconcile.changes.workspaces.base import Workspace
-from reconcile.changes.workspaces.selection import tree
-from reconcile.model.patterns import gitignore_in_any_case
+from reconcile.changes.workspaces.selection import AGENT_FOLDERS, tree
+from reconcile.model.patterns import gitignore_in_any_case, inside
 from reconcile.run.sandbox.policy import Access, Policy, Rule, links_in
 from reconcile.vault.files import STATE_FOLDER, Vault
 from reconcile.vault.names import nfc
@@ -28,56 +29,66 @@ class VaultParts:
         # The vault paths at which the sandbox will leave an empty file or a link in the workspace.
         self.mount_points: list[str] = []
 
-    def may_be_shown(self, path: Path) -> bool:
-        """Whether a run may read what a path leads to. All outside the vault is not our concern."""
-        real = Path(os.path.realpath(path))
-        ways = (path, *links_in(path), real)
-        if any(way.is_relative_to(self._root) and self._is_secret(way) for way in ways):
-            return False
-        if not real.is_relative_to(self._root) or os.path.isfile(real):
-            return True
-        # A folder of notes is in the workspace, as far as the node may read it.
-        names = real.relative_to(self._root).parts
-        return any(name.startswith(".") or name == "node_modules" for name in names)
+    def is_off_limits(self, path: Path) -> bool:
+        """Whether the path leads to or through what no run may see, such as a private folder."""
+        ways = (path, *links_in(path), Path(os.path.realpath(path)))
+        return any(way.is_relative_to(self._root) and self._is_secret(way) for way in ways)
 
-    def folders_beside(self, file: Path) -> list[Path]:
-        """A program in the vault may read what lies beside it, as a plugin does its settings."""
-        folder = Path(os.path.realpath(file)).parent
+    def is_folder_of_notes(self, path: Path) -> bool:
+        """Such a folder is in the workspace, as far as the node may read it."""
+        real = Path(os.path.realpath(path))
+        if not real.is_relative_to(self._root) or os.path.isfile(real):
+            return False
+        names = real.relative_to(self._root).parts
+        return not any(name.startswith(".") or name == "node_modules" for name in names)
+
+    def is_folder_of_tools(self, path: Path) -> bool:
+        """A program may read all of it, as a plugin does its settings."""
+        real = Path(os.path.realpath(path))
         # Obsidian's own files name the notes that were open, private ones too.
-        is_wanted = folder.is_relative_to(self._root) and folder.name != ".obsidian"
-        return [folder] if is_wanted else []
+        if not real.is_relative_to(self._root) or real.name == ".obsidian":
+            return False
+        return os.path.isdir(real) and not self.is_folder_of_notes(real)
+
+    def needs_mount(self, workspace: Workspace, real: Path, worked_on: Iterable[str]) -> bool:
+        """Whether the workspace's own version will not do for reading.
+
+        `worked_on` has the vault paths of the run's input and output, which must stay writable.
+        """
+        path = self._vault_path(real)
+        if not workspace.has(path):
+            return True
+        # Of such a folder a workspace may have only a part. But the CLIs' own are guarded like
+        # notes, and a run may have to see its earlier changes there.
+        if not self.is_folder_of_tools(real) or path.partition("/")[0] in AGENT_FOLDERS:
+            return False
+        return not any(inside(each, path) for each in worked_on)
 
     def mount(self, policy: Policy, workspace: Workspace, real: Path, access: Access) -> None:
-        """What is only read need not be, if the workspace has it. What is written must be real."""
-        if real == self._root or not os.path.exists(real):
-            return
-        if self._lacks(workspace, real):
+        """Show the real file or folder at its place in the workspace."""
+        if not workspace.has(self._vault_path(real)):
             self.mount_points.append(self._vault_path(real))
-        elif access == "read":
-            return
         policy.put(real, Rule(access))
 
     def hide_private_in(self, policy: Policy, folder: Path) -> None:
-        """For a real folder that the policy shows."""
-        if not folder.is_relative_to(self._root) or self._is_secret(folder):
-            return  # the second is a repository's git folder, whose names are not those of notes
-        for _, entry, status in tree(folder, enters=lambda _: True):
-            location = Path(entry)
-            if stat.S_ISLNK(status.st_mode) or not self._is_secret(location):
+        """For a folder of the vault that the policy shows, or a link there to one."""
+        if self._is_secret(folder):
+            return  # it is a repository's git folder, whose names are not those of notes
+        for inner, entry, status in tree(folder, enters=lambda _: True):
+            if stat.S_ISLNK(status.st_mode) or not self._is_secret(folder / inner):
                 continue
-            if policy.access_to(location) != "hidden":  # else it is in a folder that is
-                policy.hide(location)
+            real = Path(os.path.realpath(entry))
+            if policy.access_to(real) != "hidden":  # else it is in a folder that is
+                policy.hide(real)
 
     def remake_links(self, policy: Policy, workspace: Workspace) -> None:
         """Those of the vault that lead to what the run is given."""
         for link in policy.links():
             is_in_workspace = policy.place_of_rule(link) == self._root
-            if is_in_workspace and self._lacks(workspace, link):
+            if is_in_workspace and not workspace.has(self._vault_path(link)):
                 policy.remake(link)
                 self.mount_points.append(self._vault_path(link))
-
-    def _lacks(self, workspace: Workspace, location: Path) -> bool:
-        return not os.path.lexists(workspace.locate(self._vault_path(location)))
+                self.hide_private_in(policy, link)
 
     def _is_secret(self, location: Path) -> bool:
         path = self._vault_path(location)
