@@ -106,7 +106,7 @@ def test_a_tick_may_die_at_any_write_to_the_layers(lab, monkeypatch):
     assert number > 20
 
 
-def test_copies_go_a_day_after_overlays_have_taken_their_place(lab):
+def test_a_weekly_node_keeps_its_copy_beside_a_base(lab):
     lab.configure(copier())
     lab.write("In/a.md", "a\n")
     lab.tick()
@@ -115,10 +115,14 @@ def test_copies_go_a_day_after_overlays_have_taken_their_place(lab):
     lab.write("In/b.md", "b\n")
     lab.tick()
     assert homes(lab) == ["0", "base"]
+
+    os.utime(copy, (0, time.time() - 8 * DAY))
+    lab.write("In/c.md", "c\n")
+    lab.tick()
     assert files_in(copy)
 
-    os.utime(copy, (0, time.time() - DAY - 60))
-    lab.write("In/c.md", "c\n")
+    os.utime(copy, (0, time.time() - 15 * DAY))
+    lab.write("In/d.md", "d\n")
     lab.tick()
     assert files_in(copy) == {}
     assert (copy / "vault").is_dir()  # where a session of that time is resumed
@@ -130,3 +134,14 @@ def test_a_node_with_reads_gets_a_copy_and_no_base_is_made(lab):
     lab.tick()
     assert lab.read("Out/a - A.md") == "a\n"
     assert homes(lab) == ["0"]
+
+
+def test_the_base_catches_up_although_nothing_of_a_folder_could_be_copied(lab, monkeypatch):
+    monkeypatch.setattr(shared_base, "MOST_BEHIND", 0)
+    lab.configure(copier(sandbox="vault"), max_concurrent=1)
+    (lab.home / "skills").mkdir()
+    (lab.root / ".claude").mkdir()
+    (lab.root / ".claude/skills").symlink_to(lab.home / "skills")
+    lab.fill(3)
+    lab.tick()
+    assert [lab.properties(task)["status"] for task in lab.tasks()] == ["COMPLETED"] * 3

@@ -14,8 +14,6 @@ _DAY = 86400
 
 # For a workspace that no run uses. To make it again takes seconds, so a weekly node keeps its own.
 KEPT = 14 * _DAY
-# For a copy, where runs have gone on to use overlays.
-KEPT_BESIDE_A_BASE = _DAY
 
 
 def of_base(vault: Vault) -> Path:
@@ -53,9 +51,7 @@ def tidy(vault: Vault, baselines: Iterable[Baseline]) -> None:
         with contextlib.suppress(OSError):  # it only takes room
             if home.name.startswith(_OVERLAY_PREFIX):
                 leftovers.remove(home)
-                continue
-            kept = KEPT_BESIDE_A_BASE if home != base and base.exists() else KEPT
-            if time.time() - home.stat().st_mtime > kept:
+            elif time.time() - home.stat().st_mtime > KEPT:
                 _remove_idle(home, is_base=home == base)
 
 

@@ -20,7 +20,7 @@ from msgspec import Struct
 from reconcile import system
 from reconcile.changes.workspaces import homes, leftovers
 from reconcile.changes.workspaces.copying import Copier, is_current, take_out
-from reconcile.changes.workspaces.inventory import LINK, Inventory
+from reconcile.changes.workspaces.inventory import LINK, Inventory, Signatures
 from reconcile.changes.workspaces.wanted import Tree, Wanted, folders_above
 from reconcile.model.runs import new_id
 from reconcile.vault.files import Vault
@@ -68,6 +68,7 @@ class SharedBase:
         is_first_of_pass = index is None
         if index is None or not index.version or index.version != self.version():
             index = self._load()
+        _share_equal_folders(index, wanted.tree)
         if not index.version or index.version not in versions_in_use:
             behind = _without_links(compare(index, wanted.tree_of_all_nodes()), index)
             # What is unwanted may have become private, and is not to wait for other changes.
@@ -126,10 +127,7 @@ def compare(index: Index, tree: Tree) -> Difference:
     difference = Difference()
     for folder, files in tree.items():
         held = index.tree.get(folder, {})
-        if held is files:
-            continue
-        if held == files and LINK not in files.values():
-            index.tree[folder] = files  # so that the next comparison is the quick one
+        if held is files or _is_same(held, files):
             continue
         for path, mark in files.items():
             if path not in held or not is_current(held[path], mark):
@@ -138,6 +136,18 @@ def compare(index: Index, tree: Tree) -> Difference:
     for folder in index.tree.keys() - tree.keys():
         difference.unwanted += index.tree[folder]
     return difference
+
+
+def _share_equal_folders(index: Index, tree: Tree) -> None:
+    """Let the index use the tree's own dicts, so that to compare them again costs nothing."""
+    for folder, files in tree.items():
+        held = index.tree.get(folder)  # it must list no folder that the base lacks
+        if held is not None and held is not files and _is_same(held, files):
+            index.tree[folder] = files
+
+
+def _is_same(held: Signatures, files: Signatures) -> bool:
+    return held == files and LINK not in files.values()
 
 
 def _without_links(difference: Difference, index: Index) -> Difference:
