@@ -17,7 +17,7 @@ from reconcile.changes.workspaces.base import Baseline, Workspace
 from reconcile.config.types import SCRIPT, Executor, Node
 from reconcile.model.secrets import spellings
 from reconcile.run import launching, logins, outcome, printed, receipt, replies, state_file
-from reconcile.run.executors import driver
+from reconcile.run.executors import driver, sessions
 from reconcile.run.executors.base import Output, Report
 from reconcile.run.folders import run_folders
 from reconcile.run.process import Ending, Orders, Process
@@ -193,6 +193,7 @@ class LocalRunner:
         self._processes.pop(run, None)
         self._assumed.pop(run, None)
         logins.take_back(self._folders / run)
+        sessions.remove_empty_folders(self._folders / run)
         with contextlib.suppress(OSError):  # the next tick tries again
             leftovers.remove(self._folders / run)
 

@@ -2,14 +2,15 @@
 
 import os
 import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.support.drivers import put
-from tests.support.lab import BLOCK, executable
-from tests.support.sandboxes import needs_bubblewrap
+from tests.support.lab import BLOCK, RECONCILE, executable
+from tests.support.sandboxes import BWRAP, needs_bubblewrap
 
 # As Gemini saves it.
 RENEW = 'cd "$GEMINI_CLI_HOME/.gemini"; echo renewed > draft; mv draft oauth_creds.json; '
@@ -121,3 +122,25 @@ def test_a_folder_in_the_vault_is_still_the_clis_real_one(lab, level):
     lab.tick()
     assert lab.read(".codex/auth.json") == "renewed\n"
     assert lab.task_status() == "COMPLETED"
+
+
+def tick_with_mount_at(lab, place):
+    """A bind mount has the same device as what is around it, but no rename crosses it."""
+    argv = [BWRAP, "--dev-bind", "/", "/", "--bind", place, place, RECONCILE, "--debug"]
+    return subprocess.run(argv, cwd=lab.root, env=lab.environment, capture_output=True, text=True)
+
+
+@needs_bubblewrap
+def test_it_arrives_across_a_bind_mount(lab, login):
+    set_up(lab, RENEW, sandbox="off")
+    tick_with_mount_at(lab, login.parent)
+    assert login.read_text() == "renewed\n"
+    assert list(login.parent.iterdir()) == [login]
+
+
+@needs_bubblewrap
+def test_one_that_cannot_be_moved_back_is_logged(lab, login):
+    set_up(lab, RENEW, sandbox="off")
+    done = tick_with_mount_at(lab, login)
+    assert f"could not be moved back to {login}" in done.stderr
+    assert login.read_text() == "old\n"

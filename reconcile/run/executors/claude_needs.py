@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from reconcile.run.executors import homes, providers, settings
+from reconcile.run.executors import homes, providers, sessions, settings
 from reconcile.run.executors.base import Launch, Needs
 from reconcile.run.executors.events import text_at
 
@@ -22,6 +22,7 @@ _LAYOUT = homes.Layout(
         *("plans", "todos", "tasks", "teams", "jobs", "debug", "backups", "telemetry", "feedback"),
         *("usage-data", "shell-snapshots", "session-env", "sessions", "ide", "daemon*"),
     ),
+    logins=(".credentials.json", _STATE_FILE),
     self_made=(
         *("plugins", "skills", "projects", "backups"),
         *("shell-snapshots", "session-env", "sessions"),
@@ -52,7 +53,8 @@ def of_run(launch: Launch) -> Needs:
     folder = user_folder(launch)
     needs = homes.real(launch, folder, _LAYOUT)
     if not launch.confinement.is_strict:
-        return needs
+        in_home = settings.home_of(launch) / _STATE_FILE
+        return needs + Needs(writable=(in_home,))  # it may be a link into the vault
 
     of_user = settings.load_json(folder / "settings.json")
     needs += Needs(variables=_VARIABLES, obeyed=(_state_file(launch),))
@@ -92,7 +94,7 @@ def _for_session(launch: Launch) -> Needs:
     The run finds a new folder in that place. `--resume` looks for an id in all of them.
     """
     projects = user_folder(launch) / "projects"
-    own = homes.make_folder(projects / f"reconcile-{launch.scratch.name}")
+    own = sessions.make_own_folder(launch, projects / f"reconcile-{launch.scratch.name}")
     return Needs(shown_as={projects / _project_name(launch): own})
 
 

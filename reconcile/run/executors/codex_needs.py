@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reconcile.run.executors import homes, providers, settings, trust
+from reconcile.run.executors import homes, providers, sessions, settings, trust
 from reconcile.run.executors.base import Launch, Needs
 from reconcile.run.executors.events import items_at, text_at
 from reconcile.run.executors.settings import Settings
@@ -19,6 +19,7 @@ _LAYOUT = homes.Layout(
         *("attachments", "generated_images", ".codex-global-state.json*"),
         *("tmp", ".tmp", "app-server-*", "ipc"),  # programs and sockets of sessions that are going
     ),
+    logins=("auth.json", ".credentials.json"),
     self_made=(
         *("skills", "plugins", "sessions", "memories", "shell_snapshots", "tmp", ".tmp"),
         "app-server-control",  # a server that starts during the run would put its socket there
@@ -65,9 +66,9 @@ def of_run(launch: Launch) -> Needs:
 
     if launch.keeps_transcript:
         # The run sees only its own part of the folder. `resume` searches all of it.
-        sessions = folder / "sessions"
-        own = homes.make_folder(sessions / "reconcile" / launch.scratch.name)
-        needs += Needs(shown_as={sessions: own})
+        of_user = folder / "sessions"
+        own = sessions.make_own_folder(launch, of_user / "reconcile" / launch.scratch.name)
+        needs += Needs(shown_as={of_user: own})
     return needs
 
 

@@ -40,13 +40,13 @@ def user_folder(launch: Launch) -> Path:
 def of_run(launch: Launch) -> tuple[Needs, dict[str, str]]:
     """With the variables that go with it. Unless it keeps a transcript, it gets a stand-in."""
     env = {}
+    layout = _LAYOUT
+    if not launch.confinement.is_strict:  # there, it would let the run add trusted folders
+        layout = replace(layout, renamed_login=_STATE_FILE, split_off="settings.json")
     if launch.keeps_transcript:
-        needs = homes.real(launch, user_folder(launch), _LAYOUT)
+        needs = homes.real(launch, user_folder(launch), layout)
     else:
         run_home = launch.scratch / "copilot"
-        layout = _LAYOUT
-        if not launch.confinement.is_strict:  # there, it would let the run add trusted folders
-            layout = replace(layout, renamed_login=_STATE_FILE)
         needs = homes.stand_in(launch, of_user=user_folder(launch), of_run=run_home, layout=layout)
         env[_HOME_VARIABLE] = str(run_home)
 

@@ -12,6 +12,7 @@ _LAYOUT = homes.Layout(
         *("plugins", "extensions", *homes.SCRIPTS),
     ),
     records=("chats", "projects", "plans", "worktrees", "prompt_history.json"),
+    logins=("auth.json",),
     self_made=("chats", "projects", "plugins"),
 )
 

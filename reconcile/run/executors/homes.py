@@ -27,10 +27,11 @@ class Layout(Struct, frozen=True, kw_only=True):
 
     settings: tuple[str, ...] = ()  # what a later session would run or obey
     records: tuple[str, ...] = ()  # of other sessions: conversations, logs and sockets
+    logins: tuple[str, ...] = ()
 
     # For a stand-in.
-    logins: tuple[str, ...] = ()
     renamed_login: str = ""  # the name of one that the CLI may save by renaming a new file
+    split_off: str = ""  # the name of a file into which it may move a part of that one
 
     # For the real folder: those of the above that the CLI makes as it runs. All are folders.
     self_made: tuple[str, ...] = ()
@@ -39,7 +40,7 @@ class Layout(Struct, frozen=True, kw_only=True):
 def real(launch: Launch, folder: Path, layout: Layout) -> Needs:
     """Give a run the user's own folder."""
     if not launch.confinement.is_strict:
-        return Needs(writable=(folder,))  # it may be in the vault
+        return as_usual(folder, layout)
 
     # Only what is there can be mounted over. Made during the run, these would count as planted.
     make_folder(folder)
@@ -55,11 +56,19 @@ def real(launch: Launch, folder: Path, layout: Layout) -> Needs:
     )
 
 
+def as_usual(folder: Path, layout: Layout) -> Needs:
+    """Short of `strict`, only the vault is hidden. But the folder or its links may lead there."""
+    linked_logins = filter(os.path.islink, _entries(folder, (*layout.logins, layout.renamed_login)))
+    linked_settings = filter(os.path.islink, _entries(folder, layout.settings))
+    return Needs(writable=(folder, *linked_logins), readable_unless_private=tuple(linked_settings))
+
+
 def stand_in(launch: Launch, *, of_user: Path, of_run: Path, layout: Layout) -> Needs:
     """Make a folder in the scratch folder, to take the place of the user's."""
     login_names = (*layout.logins, layout.renamed_login)
     if layout.renamed_login:
-        logins.lend(of_user / layout.renamed_login, stand_in=of_run, scratch=launch.scratch)
+        login = of_user / layout.renamed_login
+        logins.lend(login, stand_in=of_run, scratch=launch.scratch, split_off=layout.split_off)
     make_folder(of_run)
 
     if launch.confinement.is_strict:
@@ -70,7 +79,7 @@ def stand_in(launch: Launch, *, of_user: Path, of_run: Path, layout: Layout) -> 
     else:
         left_out = _entries(of_user, (*layout.records, f"{logins.STAND_IN_PREFIX}*"))
         linked = tuple(entry for entry in _entries(of_user, ["*"]) if entry not in left_out)
-        needs = Needs(writable=(of_run, of_user))  # the latter may be in the vault
+        needs = Needs(writable=(of_run,)) + as_usual(of_user, layout)
 
     for entry in linked:
         link(entry, of_run / entry.name)

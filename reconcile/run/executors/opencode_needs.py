@@ -43,7 +43,10 @@ _VARIABLES_OF_PROVIDER = {
 def of_run(launch: Launch) -> tuple[Needs, dict[str, str]]:
     """With the variables that lead it to the stand-ins."""
     if not launch.confinement.is_strict:
-        return Needs(writable=tuple(_user_folder(launch, name) for name in _FOLDERS)), {}
+        needs = Needs()
+        for variable in _FOLDERS:
+            needs += homes.as_usual(_user_folder(launch, variable), _STAND_INS[variable, ""])
+        return needs, {}
 
     config_folder = _user_folder(launch, "XDG_CONFIG_HOME")
     needs = Needs(variables=_VARIABLES) + _of_configs(launch, config_folder)

@@ -118,6 +118,8 @@ class _Builder:
         grants += [(Path(path), "write") for path in self._confinement.writable]
         for each in needs:
             grants += [(path, "read") for path in each.readable]
+            linked = filter(self._parts.may_be_shown, each.readable_unless_private)
+            grants += [(path, "read") for path in linked]
             grants += [(path, "write") for path in each.writable]
             for command in each.commands:
                 grants += [(path, "read") for path in self._files_of(command)]
