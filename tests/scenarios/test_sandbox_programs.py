@@ -215,3 +215,17 @@ def test_the_files_that_ssh_includes_are_the_runs_own(lab, monkeypatch):
     monkeypatch.setattr(ssh, "_INCLUDED", [f"{included.parent}/*.conf"])
     printed = printed_by(lab, "vault", f'stat -c "%u %a" "{included}"; cat "{included}"')
     assert printed == f"{os.getuid()} 600\nCompression yes\n"
+
+
+@pytest.mark.parametrize("folder", [".dotfiles", "Private"])
+def test_a_clis_setting_that_is_a_link_into_the_vault_is_shown_unless_private(lab, folder):
+    put(lab.root / folder / "skills/one.md")
+    (lab.home / "home/.gemini").mkdir(parents=True)
+    (lab.home / "home/.gemini/skills").symlink_to(lab.root / folder / "skills")
+    look = 'cat "$GEMINI_CLI_HOME/.gemini/skills/one.md" > "$RECONCILE_OUTPUT" 2>&1; true'
+    put_first_on_path(lab, "gemini", f"#!/bin/sh\n{look}\n")
+    node = CLAUDE_NODE | {"executor": "gemini_cli", "sandbox": "strict"}
+    lab.configure(node, private=["Private"])
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert (DECOY in lab.read("Out/a - A.md")) == (folder != "Private")

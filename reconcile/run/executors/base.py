@@ -64,8 +64,7 @@ class Needs(Struct, frozen=True, kw_only=True):
     """
 
     commands: tuple[tuple[str, ...], ...] = ()  # that it starts
-    readable: tuple[Path, ...] = ()
-    readable_unless_private: tuple[Path, ...] = ()  # for links that may lead into the vault
+    readable: tuple[Path, ...] = ()  # unless they lead to something private
     writable: tuple[Path, ...] = ()  # also those in the scratch folder
     # By place, what the run is to find and write there instead. Only if the confinement `mounts`.
     shown_as: dict[Path, Path] = {}
@@ -79,7 +78,6 @@ class Needs(Struct, frozen=True, kw_only=True):
         return Needs(
             commands=self.commands + other.commands,
             readable=self.readable + other.readable,
-            readable_unless_private=self.readable_unless_private + other.readable_unless_private,
             writable=self.writable + other.writable,
             shown_as=self.shown_as | other.shown_as,
             obeyed=self.obeyed + other.obeyed,

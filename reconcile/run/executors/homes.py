@@ -60,7 +60,7 @@ def as_usual(folder: Path, layout: Layout) -> Needs:
     """Short of `strict`, only the vault is hidden. But the folder or its links may lead there."""
     linked_logins = filter(os.path.islink, _entries(folder, (*layout.logins, layout.renamed_login)))
     linked_settings = filter(os.path.islink, _entries(folder, layout.settings))
-    return Needs(writable=(folder, *linked_logins), readable_unless_private=tuple(linked_settings))
+    return Needs(writable=(folder, *linked_logins), readable=tuple(linked_settings))
 
 
 def stand_in(launch: Launch, *, of_user: Path, of_run: Path, layout: Layout) -> Needs:

@@ -117,9 +117,7 @@ class _Builder:
         grants += [(Path(path), "read") for path in self._confinement.readable]
         grants += [(Path(path), "write") for path in self._confinement.writable]
         for each in needs:
-            grants += [(path, "read") for path in each.readable]
-            linked = filter(self._parts.may_be_shown, each.readable_unless_private)
-            grants += [(path, "read") for path in linked]
+            grants += [(path, "read") for path in each.readable if self._may_be_read(path)]
             grants += [(path, "write") for path in each.writable]
             for command in each.commands:
                 grants += [(path, "read") for path in self._files_of(command)]
@@ -128,6 +126,10 @@ class _Builder:
         grants.sort(key=lambda grant: len(Path(os.path.realpath(grant[0])).parts))
         for path, access in grants:
             self._grant(path, access)
+
+    def _may_be_read(self, path: Path) -> bool:
+        """A setting may be a link into a private folder. A `workdir` may be the vault itself."""
+        return path == self._launch.git_folder or not self._parts.is_off_limits(path)
 
     def _files_of(self, command: Sequence[str]) -> list[Path]:
         launch = self._launch
