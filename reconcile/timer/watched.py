@@ -63,7 +63,7 @@ def _candidates(config: Config, reader: Reader) -> list[str]:
         for folder in node.input_path:
             if "*" in folder:
                 found_by_stars += _folders_like(folder, node, reader)
-            else:
+            elif not _leaves_out(node, folder):
                 named.append(folder)
 
     # A place goes to a folder that is there before one that may never be.
@@ -73,9 +73,12 @@ def _candidates(config: Config, reader: Reader) -> list[str]:
 
 
 def _folders_like(pattern: str, node: Node, reader: Reader) -> list[str]:
+    return [path for path in paths_like(reader, pattern.split("/")) if not _leaves_out(node, path)]
+
+
+def _leaves_out(node: Node, folder: str) -> bool:
     assert node.selector is not None
-    is_left_out = matcher(node.selector.paths).leaves_out
-    return [path for path in paths_like(reader, pattern.split("/")) if not is_left_out(path)]
+    return matcher(node.selector.paths).leaves_out(folder)
 
 
 def _is_in_or_at_a_file(location: Path) -> bool:

@@ -75,6 +75,14 @@ def test_a_star_stands_for_the_folders_of_today_and_those_that_exist_come_first(
     assert list(chosen(lab).locations) == [TASKS, "P/b/In", "P/a/In"]
 
 
+@pytest.mark.parametrize("key", ["private", "ignore"])
+def test_a_named_folder_that_can_trigger_nothing_is_not_watched(lab, key):
+    lab.configure(copier(input_path=["In", "Secret", "Secret/In"]), **{key: ["Secret/"]})
+    found = chosen(lab)
+    assert list(found.locations) == [TASKS, "In"]
+    assert found.left_out == {}
+
+
 def test_the_number_of_folders_is_bounded(lab):
     lab.configure(copier(input_path=[f"In{number}" for number in range(30)]))
     found = chosen(lab)
