@@ -23,6 +23,7 @@ from reconcile.config.errors import ConfigError
 from reconcile.config.fingerprint import fingerprint
 from reconcile.config.first_release_fingerprint import first_release_fingerprint
 from reconcile.config.keys import NodeKeys, Worker
+from reconcile.config.misread_prompts import as_misread
 from reconcile.config.reader import Reader
 from reconcile.config.section import Section, plain_word
 from reconcile.config.types import SECRETS_FILE, Config, Node
@@ -134,6 +135,9 @@ class NodeBuilder:
         node.prompt_digest = short_hash(node.body, node.loaded_skills)
         node.fingerprint = fingerprint(config, node)
         node.first_release_fingerprint = first_release_fingerprint(config, node)
+        misread = as_misread(node, section, reader, config.settings)
+        node.misread_prompt_digest = misread.prompt_digest
+        node.misread_fingerprint = first_release_fingerprint(config, misread)
 
 
 def _is_inherited(key: str, own: Section) -> bool:

@@ -24,7 +24,7 @@ def system_prompt(reader: Reader, settings: Settings) -> str:
 def resolve(node: Node, section: Section, reader: Reader, config: Config) -> None:
     """Fill in the texts of the node's prompt and of its review's. Raises ConfigError."""
     if node.review:
-        node.review_body = _review_prompt(node.review, section, reader, config.settings)
+        node.review_body = review_prompt(node.review, section, reader, config.settings)
     if node.body:
         # The node is a note, which holds its own prompt.
         return
@@ -35,7 +35,8 @@ def resolve(node: Node, section: Section, reader: Reader, config: Config) -> Non
         raise _no_prompt_error(node, section, config.settings)
 
 
-def _review_prompt(review: Review, section: Section, reader: Reader, settings: Settings) -> str:
+def review_prompt(review: Review, section: Section, reader: Reader, settings: Settings) -> str:
+    """The text of the file that the review names, or its own words. Raises ConfigError."""
     file = _find_prompt_file(reader, settings, review.prompt)
     if file:
         return reader.body(file)

@@ -94,6 +94,9 @@ class Node(NodeKeys, kw_only=True):
     prompt_digest: str = ""  # of the prompt and the skills
     fingerprint: str = ""  # of the settings that could mend a failed run
     first_release_fingerprint: str = ""
+    # The first release's two hashes on Python 3.11.2; see `misread_prompts.py`.
+    misread_prompt_digest: str = ""
+    misread_fingerprint: str = ""
 
     @property
     def has_own_program(self) -> bool:

@@ -79,11 +79,12 @@ class _OfJob(_Record, frozen=True):
 
 
 class Upgrade(Struct, frozen=True):
-    """A node's two fingerprints at the first tick after an upgrade from the first release."""
+    """A node's fingerprints at the first tick after an upgrade from the first release."""
 
     first_release_fingerprint: str
     fingerprint: str
     newest_record: float = 0.0  # the time of that release's last record of the node's open jobs
+    misread_fingerprint: str = ""  # that release's on Python 3.11.2
 
 
 class NodeSeen(_Record, frozen=True, tag="node"):

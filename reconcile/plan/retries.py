@@ -45,7 +45,11 @@ def is_unchanged(ledger: Ledger, node: Node, job: Job, *, since: Started | Held)
     if not upgrade.first_release_fingerprint:
         # The old key cannot be made again, so only the input can be compared.
         return retry_key(node, since.job) == retry_key(node, job)
-    return since.first_release_key == _key(upgrade.first_release_fingerprint, job)
+
+    # A record does not say which Python wrote it. An upgrade may be noted without this one.
+    misread = upgrade.misread_fingerprint or node.misread_fingerprint
+    old_keys = (_key(upgrade.first_release_fingerprint, job), _key(misread, job))
+    return since.first_release_key in old_keys
 
 
 def have_same_key(earlier: Started, later: Started) -> bool:
@@ -66,4 +70,9 @@ def upgrade_to_note(ledger: Ledger, node: Node, noted: Upgrade | None) -> Upgrad
     ]
     if not times or (noted and max(times) <= noted.newest_record):
         return None
-    return Upgrade(node.first_release_fingerprint, node.fingerprint, newest_record=max(times))
+    return Upgrade(
+        node.first_release_fingerprint,
+        node.fingerprint,
+        newest_record=max(times),
+        misread_fingerprint=node.misread_fingerprint,
+    )

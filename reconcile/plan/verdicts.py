@@ -40,4 +40,4 @@ def how_it_closed(config: Config, plan: Plan, node: Node, closed: Closed) -> str
 
 def used_older_prompt(node: Node, closed: Closed) -> bool:
     """Whether the job ran with another prompt than the node has now. An adopted one is unknown."""
-    return closed.prompt not in ("", node.prompt_digest)
+    return closed.prompt not in ("", node.prompt_digest, node.misread_prompt_digest)

@@ -1,10 +1,12 @@
 """What a release stored opens whole, and an upgrade starts no run."""
 
 import json
+import re
 from datetime import datetime
 
 import pytest
 
+from reconcile.plan import backfill
 from tests.support.lab import BLOCK, copier, node
 from tests.support.stored import STORED, nodes_run_by_a_tick, open_sample
 
@@ -122,6 +124,44 @@ def test_jobs_that_failed_under_format_1_stay_failed(lab):
     lab.tick()
     nodes = ["PLAIN", "RICH", "PRINT", "TEAM-one", "TEAM-two", "DENT", "MARK", "HOUR", "NOTE"]
     assert states(lab) == dict.fromkeys(nodes, "failed")
+
+
+MISREAD = "format-1-python-3.11.2"  # there, the release took frontmatter for a part of the prompt
+FAILED_WHEN_MISREAD = dict.fromkeys(["PROMPT", "SKILL", "REVIEW", "QUOTED"], "failed")
+
+
+def test_jobs_that_failed_with_a_misread_prompt_stay_failed_until_it_is_edited(lab):
+    open_sample(lab, MISREAD)
+    assert nodes_run_by_a_tick(lab) == []
+    assert states(lab) == FAILED_WHEN_MISREAD
+
+    config = lab.read("orchestrator.yaml")
+    lab.write("orchestrator.yaml", config.replace("defaults: {", "defaults: {task_priority: low, "))
+    assert nodes_run_by_a_tick(lab) == []
+
+    lab.write("_Settings_/Skills/style.md", "---\nname: style\n---\nBe thorough.\n")
+    assert nodes_run_by_a_tick(lab) == ["QUOTED", "SKILL"]
+
+
+def test_they_stay_failed_if_the_upgrade_was_noted_without_the_misread_fingerprint(lab):
+    open_sample(lab, MISREAD)
+    lab.command("pause")
+    lab.tick()
+    manifest = lab.read(".reconcile/manifest.jsonl")
+    without, removed = re.subn(r',"misread_fingerprint":"\w+"', "", manifest)
+    assert removed == len(FAILED_WHEN_MISREAD)
+    lab.write(".reconcile/manifest.jsonl", without)
+    assert states(lab) == FAILED_WHEN_MISREAD
+
+
+def test_work_done_with_a_misread_prompt_is_not_stale_until_it_is_edited(lab):
+    open_sample(lab, MISREAD)
+    lab.tick()
+    assert backfill.stale(lab.survey().plan, lab.config().nodes["DONE"]) == []
+
+    lab.write("_Settings_/Prompts/Enrich (PROMPT).md", "---\ntitle: Enrich\n---\nShorten it.\n")
+    [job] = backfill.stale(lab.survey().plan, lab.config().nodes["DONE"])
+    assert job.path == "In/a.md"
 
 
 def test_a_slot_that_format_1_called_superseded_only_in_words_can_be_backfilled(lab):

@@ -78,7 +78,12 @@ FIELDS_BY_TAG = {
         "watching": 2.5,
         "wait_for": ["B"],
         "ignored": ["updated"],
-        "upgrade": {"first_release_fingerprint": "old", "fingerprint": "new", "newest_record": 1.5},
+        "upgrade": {
+            "first_release_fingerprint": "old",
+            "fingerprint": "new",
+            "newest_record": 1.5,
+            "misread_fingerprint": "odd",
+        },
         "heard": 3,
         "reads_markdown": True,
         "follows_listings": True,
