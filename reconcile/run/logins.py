@@ -64,7 +64,10 @@ def lend(login: Path, *, stand_in: Path, scratch: Path, split_off: str = "") -> 
     beside = original.with_name(STAND_IN_PREFIX + scratch.name)
     is_outside = _is_far(beside, scratch) and os.access(original.parent, os.W_OK)
     folder = beside if is_outside else Path(os.path.realpath(stand_in))
-    files = [login.with_name(split_off), login] if split_off else [login]
+    files = [login]
+    # A linked one may lie in the vault, which only the merge changes, or on another mount.
+    if split_off and not os.path.islink(login.with_name(split_off)):
+        files.insert(0, login.with_name(split_off))
     loan = _Loan(
         files=[_as_lent(file, folder) for file in files],
         outside_folder=bytes(folder) if is_outside else b"",

@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from reconcile.run.sandbox import ssh
-from tests.support.lab import DAY, executable
+from tests.support.lab import COPY, DAY, executable
 from tests.support.model_server import ModelServer
+from tests.support.repositories import make_repository
 from tests.support.sandboxes import (
     CLAUDE_NODE,
     DECOY,
@@ -118,10 +119,63 @@ def test_a_script_writes_its_output_into_its_own_dot_folder(lab):
     assert lab.read(".tools/out/a - A.md") == "out\n"
 
 
-def test_a_dot_folder_that_a_command_names_is_shown(lab):
-    put(lab.root / ".mcp/server", "server\n")
-    command = ["sh", "-c", 'cat "$0/server"', str(lab.root / ".mcp")]
-    assert run_command(lab, "vault", command) == "server\n"
+@pytest.mark.parametrize(
+    ("beside", "argument", "is_shown"),
+    [
+        ("pyproject.toml", ".dot", True),
+        ("main.js", ".dot/main.js", True),
+        # A plugin's index has the text of private notes.
+        ("index.json", ".dot", False),
+        ("index.json", ".dot/index.json", False),
+    ],
+)
+def test_a_dot_folder_comes_with_an_argument_only_if_it_holds_code(lab, beside, argument, is_shown):
+    lab.write(".dot/file", DECOY)
+    lab.write(f".dot/{beside}", "")
+    command = ["sh", "-c", "cat .dot/file; echo done", str(lab.root / argument)]
+    assert (DECOY in run_command(lab, "vault", command)) == is_shown
+
+
+def test_a_script_can_write_beside_itself_and_finds_no_copy_of_a_private_note(lab):
+    body = "echo more >> .tools/seen && cat .tools/.cache/* .tools/.obsidian/*; echo done"
+    executable(lab.root / ".tools/run", f"#!/bin/sh\n{body}\n")
+    lab.write(".tools/seen", "")
+    lab.write(".tools/.cache/a", "cached\n")
+    lab.write(".tools/.cache/token 2.key", DECOY)
+    lab.write(".tools/.obsidian/workspace.json", DECOY)
+    assert run_command(lab, "strict", [".tools/run"]) == "cached\ndone\n"
+
+
+def test_a_repository_that_is_linked_into_the_vault_keeps_its_git_folder(lab):
+    (lab.root / "Code").symlink_to(make_repository(lab.home / "home/code"))
+    body = "git -C Code log --format=%s"
+    assert printed_by(lab, "vault", body, sandbox_read=["Code"]) == "Begin\n"
+
+
+def test_a_folder_of_notes_stays_the_workspaces_though_a_setting_links_to_it(lab):
+    lab.write("Agents/one.md", DECOY)
+    (lab.home / "home/.claude").mkdir(parents=True)
+    (lab.home / "home/.claude/agents").symlink_to(lab.root / "Agents")
+    body = 'mkdir -p Agents; echo new > Agents/two.md; cat Agents/* > "$RECONCILE_OUTPUT"'
+    put_first_on_path(lab, "claude", f"#!/bin/sh\n{body}\n")
+    lab.configure(CLAUDE_NODE | {"reads": ["In/"]})
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert lab.read("Out/a - A.md") == "new\n"
+
+
+def test_a_run_does_not_replace_a_file_of_the_vault_that_a_setting_links_to(lab):
+    lab.write("Private/copilot.json", "{}")
+    folder = put(lab.home / "home/.copilot/config.json", "{}").parent
+    (folder / "settings.json").symlink_to(lab.root / "Private/copilot.json")
+    save = 'cd "$COPILOT_HOME"; echo run > new; mv new settings.json'
+    put_first_on_path(lab, "copilot", f"#!/bin/sh\n{COPY}; {save}\n")
+    node = CLAUDE_NODE | {"executor": "copilot_cli", "keep_transcript": False}
+    lab.configure(node, private=["Private"])
+    lab.write("In/a.md", "text\n")
+    lab.tick()
+    assert lab.task_status() == "COMPLETED"
+    assert lab.read("Private/copilot.json") == "{}"
 
 
 def test_a_program_starts_through_a_link_to_a_dot_folder(lab):
@@ -217,7 +271,7 @@ def test_the_files_that_ssh_includes_are_the_runs_own(lab, monkeypatch):
     assert printed == f"{os.getuid()} 600\nCompression yes\n"
 
 
-@pytest.mark.parametrize("folder", [".dotfiles", "Private"])
+@pytest.mark.parametrize("folder", [".dotfiles", "Notes", "Private"])
 def test_a_clis_setting_that_is_a_link_into_the_vault_is_shown_unless_private(lab, folder):
     put(lab.root / folder / "skills/one.md")
     (lab.home / "home/.gemini").mkdir(parents=True)

@@ -97,4 +97,5 @@ def test_a_setting_that_a_person_makes_after_the_run_has_ended_is_left_alone(lab
     setting = put(lab.home / "home/.claude/settings.json", "{}")
     lab.tick()
     assert setting.exists()
-    assert lab.task_status() == "COMPLETED"
+    [planned] = lab.owed()  # the run may have made it, and the person only saved it again
+    assert "Unless it is yours, remove it" in planned.reason

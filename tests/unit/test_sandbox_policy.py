@@ -67,6 +67,7 @@ def test_the_deepest_rule_counts_and_a_grant_takes_nothing_away(home):
         (["bin/a", "lib/"], []),
         (["a", "package.json"], []),
         ([".cargo/bin/a"], []),
+        (["code/srv/app/main.py", "code/srv/pyproject.toml"], ["code/srv"]),
         (["Documents/tools/a", "Documents/package.json"], []),
         ([".nvm/v20/bin/node", ".nvm/v20/lib/"], [".nvm/v20"]),
         ([".pyenv/shims/python"], [".pyenv"]),

@@ -40,16 +40,17 @@ def set_aside(watched: Watched, run: str, ended_at: float) -> tuple[str, ...]:
     """Undo what has come by then, and return a sentence for each. It can be repeated."""
     sentences = []
     for path, before in watched.items():
-        if _has_come(path, before, ended_at):
+        # A tick may collect the run much later. What is newer than its end may be a person's.
+        if _has_come(path, before) and os.lstat(path).st_ctime <= ended_at:
             with contextlib.suppress(OSError):  # the sentence then says so
                 os.rename(path, f"{path}{_MARK}{run}")
                 if before.link != _ABSENT:
                     os.symlink(before.link, path)
 
-        cause = f"{path}, a setting that later sessions would obey, was added during the run"
+        cause = f"{path}, a setting that later sessions would obey, was added since the run began"
         # Another run may have ended first and renamed it. Nobody can tell whose it was.
         renamed = [name for name in _set_aside(path) if name not in before.set_aside]
-        if _has_come(path, before, ended_at):
+        if _has_come(path, before):
             sentences.append(f"{cause}. Unless it is yours, remove it")
         elif renamed:
             sentences.append(f"{cause}. If it is yours, rename {' or '.join(renamed)} back")
@@ -58,11 +59,8 @@ def set_aside(watched: Watched, run: str, ended_at: float) -> tuple[str, ...]:
     return tuple(map(printable, sentences))
 
 
-def _has_come(path: str, before: Before, ended_at: float) -> bool:
-    """What is newer than the run's end is a person's. A tick may collect the run much later."""
-    if _look_at(path) in (before.link, _ABSENT):
-        return False
-    return os.lstat(path).st_ctime <= ended_at
+def _has_come(path: str, before: Before) -> bool:
+    return _look_at(path) not in (before.link, _ABSENT)
 
 
 def _set_aside(path: str) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from reconcile.run.sandbox.policy import links_in
 _MOST_INTERPRETERS = 4  # one behind the other
 _LONGEST_FIRST_LINE = 256  # as for the kernel
 _FOLDERS_OF_CODE = ("bin", "build", "dist", "lib", "out", "src")  # at the top of a project
+_SCRIPT_ENDINGS = (".cjs", ".js", ".mjs", ".py", ".rb", ".sh", ".ts")
 _PROJECT_FILES = ("package.json", "pyproject.toml")
 
 
@@ -70,13 +71,13 @@ def installations(file: Path, *, home: Path) -> list[Path]:
     """The folders that a file was installed in. A venv's link has one, its target another."""
     real = Path(os.path.realpath(file))
     steps = [link for link in links_in(file) if os.path.isfile(link)]
-    found = (_installation(step) for step in (*steps, real))
+    found = (_installation(step, home) for step in (*steps, real))
     # These have the user's own files beside any programs.
     too_wide = {home, *home.parents, home / ".local", home / ".local/share", home / ".config"}
     return [folder for folder in found if folder and folder not in too_wide]
 
 
-def _installation(file: Path) -> Path | None:
+def _installation(file: Path, home: Path) -> Path | None:
     folder = file.parent
     for outer in reversed(file.parents):
         if outer.name == "node_modules":
@@ -85,8 +86,21 @@ def _installation(file: Path) -> Path | None:
         return folder.parent  # of pyenv, asdf and their like
     if folder.name == "bin" and os.path.isdir(folder.parent / "lib"):
         return folder.parent  # a venv, or the prefix of a Python or a Node.js
-    project = folder.parent if folder.name in _FOLDERS_OF_CODE else folder
-    return project if any(os.path.isfile(project / name) for name in _PROJECT_FILES) else None
+    if is_project(folder):
+        return folder
+    # At the top of the home it may be Documents, with a stray package.json.
+    may_be_above = folder.name in _FOLDERS_OF_CODE or folder.parent.parent != home
+    return folder.parent if may_be_above and is_project(folder.parent) else None
+
+
+def is_project(folder: Path) -> bool:
+    """Whether it is the top of a program's source."""
+    return any(os.path.isfile(folder / name) for name in _PROJECT_FILES)
+
+
+def is_code(file: Path) -> bool:
+    """Whether it is a program, or a script for an interpreter."""
+    return file.suffix in _SCRIPT_ENDINGS or os.access(file, os.X_OK)
 
 
 def snap_behind(executor: Executor) -> str:

@@ -117,7 +117,7 @@ class _Builder:
         grants += [(Path(path), "read") for path in self._confinement.readable]
         grants += [(Path(path), "write") for path in self._confinement.writable]
         for each in needs:
-            grants += [(path, "read") for path in each.readable if self._may_be_read(path)]
+            grants += [(path, "read") for path in self._to_show(each.readable)]
             grants += [(path, "write") for path in each.writable]
             for command in each.commands:
                 grants += [(path, "read") for path in self._files_of(command)]
@@ -127,9 +127,17 @@ class _Builder:
         for path, access in grants:
             self._grant(path, access)
 
-    def _may_be_read(self, path: Path) -> bool:
-        """A setting may be a link into a private folder. A `workdir` may be the vault itself."""
-        return path == self._launch.git_folder or not self._parts.is_off_limits(path)
+    def _to_show(self, readable: Sequence[Path]) -> list[Path]:
+        """A setting may be a link into the vault. A `workdir` may be the vault itself."""
+        shown = []
+        for path in readable:
+            if self._parts.is_off_limits(path) and path != self._launch.git_folder:
+                continue
+            if self._parts.is_folder_of_notes(path):
+                self._policy.follow(path)  # which then leads into the workspace
+            else:
+                shown.append(path)
+        return shown
 
     def _files_of(self, command: Sequence[str]) -> list[Path]:
         launch = self._launch
@@ -142,10 +150,12 @@ class _Builder:
 
     def _coming_with(self, path: Path) -> list[Path]:
         real = Path(os.path.realpath(path))
+        # Only code brings its dot-folder along. Data may lie in a plugin's index of all notes.
         if os.path.isfile(real):
-            beside = [real.parent] if self._parts.is_folder_of_tools(real.parent) else []
+            has_folder = programs.is_code(real) and self._parts.is_folder_of_tools(real.parent)
+            beside = [real.parent] if has_folder else []
             return [*programs.installations(path, home=self._home), *beside, path]
-        if self._parts.is_folder_of_tools(real):
+        if programs.is_project(real) and self._parts.is_folder_of_tools(real):
             return [path]
         # Any other folder is not given, but this may be a way to the vault.
         if real.is_relative_to(self._vault.root):
@@ -166,17 +176,16 @@ class _Builder:
             self._grant_of_vault(real, access)
 
     def _grant_of_vault(self, real: Path, access: Access) -> None:
-        launch = self._launch
-        worked_on = (launch.input, launch.environment.get("RECONCILE_OUTPUT_DIR", ""))
-        if not self._confinement.mounts:
-            self._policy.grant(real, access)
+        can_mount = self._confinement.mounts
         # What is written must be the real thing, or a renewed login would be lost.
-        elif access == "write" or self._parts.needs_mount(self._workspace, real, worked_on):
-            self._parts.mount(self._policy, self._workspace, real, access)
-        else:
-            return
-        if real != launch.cwd:  # to git, what is hidden in a worktree would seem deleted
-            self._parts.hide_private_in(self._policy, real)
+        is_whole = access == "write" or not can_mount
+        for part in [real] if is_whole else self._parts.lacking(self._workspace, real):
+            if can_mount:
+                self._parts.mount(self._policy, self._workspace, part, access)
+            else:
+                self._policy.grant(part, access)
+            if part != self._launch.cwd:  # to git, what is hidden in a worktree would seem deleted
+                self._parts.hide_private_in(self._policy, part)
 
     def _is_of_vault(self, real: Path) -> bool:
         """Whether the vault's rule is the one that counts there."""

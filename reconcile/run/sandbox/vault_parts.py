@@ -6,12 +6,12 @@ keep a venv or an MCP server. So these are put in for the run, and never anythin
 
 import os
 import stat
-from collections.abc import Iterable
 from pathlib import Path
 
 from reconcile.changes.workspaces.base import Workspace
 from reconcile.changes.workspaces.selection import AGENT_FOLDERS, tree
-from reconcile.model.patterns import gitignore_in_any_case, inside
+from reconcile.model.debris import without_numbers
+from reconcile.model.patterns import gitignore_in_any_case
 from reconcile.run.sandbox.policy import Access, Policy, Rule, links_in
 from reconcile.vault.files import STATE_FOLDER, Vault
 from reconcile.vault.names import nfc
@@ -50,19 +50,20 @@ class VaultParts:
             return False
         return os.path.isdir(real) and not self.is_folder_of_notes(real)
 
-    def needs_mount(self, workspace: Workspace, real: Path, worked_on: Iterable[str]) -> bool:
-        """Whether the workspace's own version will not do for reading.
+    def lacking(self, workspace: Workspace, real: Path) -> list[Path]:
+        """What must be mounted, so that the run can read all of a file or folder.
 
-        `worked_on` has the vault paths of the run's input and output, which must stay writable.
+        What the workspace has stays the workspace's, since the run may write there.
         """
         path = self._vault_path(real)
-        if not workspace.has(path):
-            return True
-        # Of such a folder a workspace may have only a part. But the CLIs' own are guarded like
-        # notes, and a run may have to see its earlier changes there.
+        if not workspace.has(path) or real.name == "node_modules":  # too many files to compare
+            return [real]
+        # The CLIs' own folders are in every workspace, as far as a run may see them.
         if not self.is_folder_of_tools(real) or path.partition("/")[0] in AGENT_FOLDERS:
-            return False
-        return not any(inside(each, path) for each in worked_on)
+            return []
+        entries = [each for each in real.glob("*") if not each.is_symlink()]
+        allowed = [each for each in entries if not self._is_secret(each)]
+        return [part for each in allowed for part in self.lacking(workspace, each)]
 
     def mount(self, policy: Policy, workspace: Workspace, real: Path, access: Access) -> None:
         """Show the real file or folder at its place in the workspace."""
@@ -73,9 +74,11 @@ class VaultParts:
     def hide_private_in(self, policy: Policy, folder: Path) -> None:
         """For a folder of the vault that the policy shows, or a link there to one."""
         if self._is_secret(folder):
-            return  # it is a repository's git folder, whose names are not those of notes
+            return  # it is a git folder or a CLI's own, which is given whole
+        # What a link leads to is not the vault's, and may be a repository that the run works on.
+        is_to_hide = self._is_private if folder.is_symlink() else self._is_secret
         for inner, entry, status in tree(folder, enters=lambda _: True):
-            if stat.S_ISLNK(status.st_mode) or not self._is_secret(folder / inner):
+            if stat.S_ISLNK(status.st_mode) or not is_to_hide(folder / inner):
                 continue
             real = Path(os.path.realpath(entry))
             if policy.access_to(real) != "hidden":  # else it is in a folder that is
@@ -91,10 +94,15 @@ class VaultParts:
                 self.hide_private_in(policy, link)
 
     def _is_secret(self, location: Path) -> bool:
-        path = self._vault_path(location)
-        if any(name in _NEVER_SHOWN for name in path.lower().split("/")):
-            return True
-        return nfc(path) in self._private or f"{nfc(path)}/" in self._private
+        names = self._vault_path(location).lower().split("/")
+        is_never_shown = any(name in _NEVER_SHOWN for name in names)
+        # Below the top, that is in a copy of the vault such as a sync tool keeps.
+        return is_never_shown or ".obsidian" in names[1:] or self._is_private(location)
+
+    def _is_private(self, location: Path) -> bool:
+        path = nfc(self._vault_path(location))
+        spellings = {path, f"{path}/", without_numbers(path), without_numbers(f"{path}/")}
+        return any(spelling in self._private for spelling in spellings)
 
     def _vault_path(self, location: Path) -> str:
         return location.relative_to(self._root).as_posix()
