@@ -46,6 +46,7 @@ def test_it_arrives_however_the_run_ends(lab, login, ending, level):
     assert list(login.parent.iterdir()) == [login]
 
 
+@pytest.mark.usefixtures("linux_lab")  # the stand-in for a Mac's disk has no hard links
 def test_it_is_moved_and_not_copied(lab, login):
     run(lab, f'{RENEW} ln oauth_creds.json "$LAB/same-file"', sandbox="off")
     assert login.samefile(lab.home / "same-file")

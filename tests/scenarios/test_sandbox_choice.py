@@ -75,6 +75,7 @@ def test_unset_it_is_off_where_the_probe_fails_and_doctor_says_why(lab):
 
 @needs_bubblewrap
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can enter another user's folder")
+@pytest.mark.usefixtures("linux_lab")  # the stand-in for a Mac's disk checks no permissions
 def test_root_runs_as_before_in_a_folder_that_only_its_privileges_open(lab):
     set_up(lab, agent(lab))
     os.chown(lab.home, 54321, 54321)
