@@ -88,10 +88,12 @@ def unconfined_executors(config: Config, confined: list[Confined]) -> Iterator[P
     """A warning for each executor whose CLI can do more in its sandbox than its node allows."""
     limits = set()  # with the executor's name
     for each in confined:
-        builtin = BUILTINS.get(config.executor_of(config.nodes[each.node], each.executor).kind)
-        if builtin:
-            by_level = builtin.unconfined.items()
-            limits |= {(each.executor, limit) for level, limit in by_level if level == each.sandbox}
+        executor = config.executor_of(config.nodes[each.node], each.executor)
+        if executor.kind not in BUILTINS:
+            continue
+        for level, limit in BUILTINS[executor.kind].unconfined.items():
+            if level == each.sandbox:
+                limits.add((each.executor, limit))
 
     for name, limit in sorted(limits):
         remedy = "Give it only notes that you trust, or use another executor or a stricter sandbox."

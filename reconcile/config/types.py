@@ -304,6 +304,11 @@ class Config(Struct, kw_only=True):
         """Of any node."""
         return any(node.is_in_logbook(path) for node in self.nodes.values())
 
+    @property
+    def never_read(self) -> tuple[str, ...]:
+        """Gitignore patterns for all that no run may see."""
+        return (*self.settings.private, f"/{SECRETS_FILE}")
+
     def is_private(self, path: str) -> bool:
         """Whether `private` names the file, or the one that it may be a numbered copy of."""
         private = gitignore_in_any_case(self.settings.private)

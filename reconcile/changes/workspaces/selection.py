@@ -8,7 +8,7 @@ from pathlib import Path
 from posixpath import basename
 
 from reconcile.config.builtins import BUILTINS
-from reconcile.config.types import SECRETS_FILE, Config, Node
+from reconcile.config.types import Config, Node
 from reconcile.model.debris import without_numbers
 from reconcile.model.patterns import gitignore, gitignore_in_any_case, inside
 from reconcile.vault.files import STATE_FOLDER, Vault, entries_of
@@ -56,7 +56,7 @@ class Selection:
         settings = config.settings
         self.node = node
         self._logs = settings.logs_dir
-        self._private = gitignore_in_any_case((*settings.private, f"/{SECRETS_FILE}"))
+        self._private = gitignore_in_any_case(config.never_read)
         self._reads = gitignore(node.reads) if node and node.reads else None
         # However narrow `reads` is, a run needs its prompts, scripts and the CLI's dot-files.
         self._always_read = gitignore_in_any_case((*config.protected, ".*"))

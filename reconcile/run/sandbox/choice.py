@@ -14,7 +14,7 @@ from typing import NamedTuple, cast
 
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.keys import SandboxLevel
-from reconcile.config.types import SECRETS_FILE, Config, Executor, Node
+from reconcile.config.types import Config, Executor, Node
 from reconcile.run.sandbox import named_paths, probe, programs, rules
 from reconcile.run.sandbox.confinement import CannotConfine, Confinement, ToolName
 from reconcile.run.sandbox.policy import Tool
@@ -69,15 +69,14 @@ class Sandboxes:
             cause = f"`sandbox: {level}` cannot be honoured: {obstacle}"
             raise CannotConfine(f"{cause}, or give the node `sandbox: off`")
 
-        private = (*config.settings.private, f"/{SECRETS_FILE}")
         return Confinement(
             level=level,
             tool=self._tool_name,
             program=self._program,
             mounts=self._tool.CAN_MOUNT,
-            readable=named_paths.readable(self._vault, node, private),
+            readable=named_paths.readable(self._vault, node, config.never_read),
             writable=named_paths.writable(self._vault, node),
-            private=private,
+            private=config.never_read,
         )
 
     def obstacles(self, config: Config) -> dict[tuple[str, str], str]:

@@ -20,36 +20,44 @@ def locate(vault: Vault, written: str) -> Path:
 def readable(vault: Vault, node: Node, private: tuple[str, ...]) -> tuple[str, ...]:
     """Raises CannotConfine. A path may be missing, as on one of a vault's machines."""
     parts = VaultParts(vault, private)
+    paths = []
     for written in node.sandbox_read:
-        _real_path(vault, "sandbox_read", written)
-        if parts.is_off_limits(locate(vault, written)):
+        path = _checked(vault, "sandbox_read", written)
+        if parts.is_off_limits(path):
             cause = "is private, or holds state or old notes, which no run may see"
             raise CannotConfine(f"sandbox_read: {written} {cause}. Remove it")
-        if parts.is_folder_of_notes(locate(vault, written)):
+        if parts.is_folder_of_notes(path):
             remedy = "Remove it: the workspace has all notes that the node's `reads` allows"
             raise CannotConfine(f"sandbox_read: {written} is a folder of notes. {remedy}")
-    return tuple(str(locate(vault, written)) for written in node.sandbox_read)
+        paths.append(str(path))
+    return tuple(paths)
 
 
 def writable(vault: Vault, node: Node) -> tuple[str, ...]:
     """Raises CannotConfine."""
+    paths = []
     for written in node.sandbox_write:
-        real = _real_path(vault, "sandbox_write", written)
-        if real.is_relative_to(vault.root):
+        path = _checked(vault, "sandbox_write", written)
+        if _leads_into(path, vault.root):
             cause = f"sandbox_write: {written} is in the vault, which only the merge may change"
             raise CannotConfine(f"{cause}. Remove it: the run can write to its workspace")
-        if not os.path.exists(real):
+        if not os.path.exists(path):
             # The run could make it in an empty home, and what it wrote there would be lost.
             raise CannotConfine(f"sandbox_write: {written} does not exist. Make it, or remove it")
-    return tuple(str(locate(vault, written)) for written in node.sandbox_write)
+        paths.append(str(path))
+    return tuple(paths)
 
 
-def _real_path(vault: Vault, key: str, written: str) -> Path:
-    """Raises CannotConfine for what suits neither key."""
+def _checked(vault: Vault, key: str, written: str) -> Path:
+    """Where it is. Raises CannotConfine for what suits neither key."""
     if os.path.expanduser(written).startswith(("$", "~")):
         cause = f"{key}: {written} is not expanded"
         raise CannotConfine(f"{cause}. Begin it with ~/ for your home, or give the whole path")
-    real = Path(os.path.realpath(locate(vault, written)))
-    if real.is_relative_to(os.path.realpath(vault.cache)):
+    path = locate(vault, written)
+    if _leads_into(path, vault.cache):
         raise CannotConfine(f"{key}: {written} is among the files of other runs. Remove it")
-    return real
+    return path
+
+
+def _leads_into(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))

@@ -32,8 +32,12 @@ Watched = dict[str, Before]  # by path
 
 def watch(obeyed: Iterable[Path]) -> Watched:
     """Those of the places that no mount can protect."""
-    seen = {path: _look_at(path) for path in map(str, obeyed)}
-    return {path: Before(look, _set_aside(path)) for path, look in seen.items() if look != _NO_LINK}
+    watched = {}
+    for path in map(str, obeyed):
+        link = _look_at(path)
+        if link != _NO_LINK:
+            watched[path] = Before(link, _renamed_from(path))
+    return watched
 
 
 def set_aside(watched: Watched, run: str, ended_at: float) -> tuple[str, ...]:
@@ -42,28 +46,39 @@ def set_aside(watched: Watched, run: str, ended_at: float) -> tuple[str, ...]:
     for path, before in watched.items():
         # A tick may collect the run much later. What is newer than its end may be a person's.
         if _has_come(path, before) and os.lstat(path).st_ctime <= ended_at:
-            with contextlib.suppress(OSError):  # the sentence then says so
-                os.rename(path, f"{path}{_MARK}{run}")
-                if before.link != _ABSENT:
-                    os.symlink(before.link, path)
+            _rename(path, before, run)
+        if sentence := _describe(path, before):
+            sentences.append(printable(sentence))
+    return tuple(sentences)
 
-        cause = f"{path}, a setting that later sessions would obey, was added since the run began"
-        # Another run may have ended first and renamed it. Nobody can tell whose it was.
-        renamed = [name for name in _set_aside(path) if name not in before.set_aside]
-        if _has_come(path, before):
-            sentences.append(f"{cause}. Unless it is yours, remove it")
-        elif renamed:
-            sentences.append(f"{cause}. If it is yours, rename {' or '.join(renamed)} back")
-        elif before.link != _ABSENT and _look_at(path) == _ABSENT:
-            sentences.append(f"{path}, a link to your settings in {before.link}, was removed")
-    return tuple(map(printable, sentences))
+
+def _rename(path: str, before: Before, run: str) -> None:
+    """Also puts back the link that it has replaced."""
+    with contextlib.suppress(OSError):  # the person is then told to remove it
+        os.rename(path, f"{path}{_MARK}{run}")
+        if before.link != _ABSENT:
+            os.symlink(before.link, path)
+
+
+def _describe(path: str, before: Before) -> str:
+    """What a person must know of the place. Empty if nothing has happened there."""
+    cause = f"{path}, a setting that later sessions would obey, was added since the run began"
+    if _has_come(path, before):
+        return f"{cause}. Unless it is yours, remove it"
+    # Another run may have ended first and renamed it. Nobody can tell whose it was.
+    renamed = [name for name in _renamed_from(path) if name not in before.set_aside]
+    if renamed:
+        return f"{cause}. If it is yours, rename {' or '.join(renamed)} back"
+    if before.link != _ABSENT and _look_at(path) == _ABSENT:
+        return f"{path}, a link to your settings in {before.link}, was removed"
+    return ""
 
 
 def _has_come(path: str, before: Before) -> bool:
     return _look_at(path) not in (before.link, _ABSENT)
 
 
-def _set_aside(path: str) -> tuple[str, ...]:
+def _renamed_from(path: str) -> tuple[str, ...]:
     found = glob.glob(f"{glob.escape(path)}{_MARK}*")
     return tuple(sorted(map(os.path.basename, found)))
 

@@ -36,22 +36,32 @@ def fault_of(
             folder = Path(name).resolve()
             shown = _make_file(folder / _SHOWN, _SHOWN)
             decoys = [_make_file(parent / _DECOY, _DECOY) for parent in (folder, shown.parent)]
-            policy = Policy(is_strict=level == "strict")
-            if policy.is_strict:
-                rules.hide_the_machine(policy, os.environ)
-            for place in reaching:
-                nearest = next(each for each in (place, *place.parents) if os.path.isdir(each))
-                policy.put(nearest, Rule("write"))
+            policy = _policy_reaching(reaching, level)
             # The deeper rule must win, both where it shows and where it hides.
             policy.hide(folder)
             policy.grant(shown.parent, "read")
             policy.hide(shown.parent / _DECOY)
             policy.grant(Path(program), "read")
-            inner = [program, *tool.NESTED_OPTIONS] if nested else []
-            fault = _fault_in_reading([program, *tool.options(policy), *inner], [shown, *decoys])
-            return fault or ("" if _is_unchanged(shown) else "it let a read-only file be changed")
+
+            sandbox = [program, *tool.options(policy)]
+            if nested:
+                sandbox += [program, *tool.NESTED_OPTIONS]
+            if fault := _fault_in_reading(sandbox, [shown, *decoys]):
+                return fault
+            return "" if _is_unchanged(shown) else "it let a read-only file be changed"
     except OSError as error:
         return f"{error.filename}: {error.strerror}"
+
+
+def _policy_reaching(places: Sequence[Path], level: SandboxLevel) -> Policy:
+    """The level's policy, with a mount at each place or at the nearest folder above it."""
+    policy = Policy(is_strict=level == "strict")
+    if policy.is_strict:
+        rules.hide_the_machine(policy, os.environ)
+    for place in places:
+        nearest = next(each for each in (place, *place.parents) if os.path.isdir(each))
+        policy.put(nearest, Rule("write"))
+    return policy
 
 
 def can_overlay(tool: Tool, program: str, cache: Path) -> bool:
