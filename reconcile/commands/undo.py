@@ -17,8 +17,8 @@ from reconcile.commands.undo_outcomes import (
 )
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.advance import advance
-from reconcile.lifecycle.commit import record_writes
 from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.writes import record_writes
 from reconcile.model.errors import Refused
 from reconcile.model.records import Applying, Decided
 from reconcile.model.runs import new_id

@@ -221,6 +221,9 @@ class NodeKeys(Keys, kw_only=True):
         bool, doc("With `false`, a value that names no one note gives a run without input.")
     ] = True
     batch_new: Annotated[bool, doc("One run takes all files that are new to the node.")] = False
+    refresh: Annotated[
+        bool, doc("Run again when an input changes, on the same output. Your corrections stay.")
+    ] = False
     keywords: Annotated[Texts, doc("Whole words that route a request here.")] = ()
 
     # Waits and limits.
@@ -320,6 +323,9 @@ class NodeKeys(Keys, kw_only=True):
     append_to: Annotated[str, doc("A note, or `note#heading`, at whose end text is added.")] = ""
     append_text: Annotated[str, doc("That text.")] = "{{answer}}"
     trash_linked: Annotated[Linked | None, doc("Notes that go to `.trash` with it.")] = None
+    provenance: Annotated[
+        bool, doc("Write `sources` and `generated_by` into the notes that it makes.")
+    ] = False
     on_failure: Annotated[OnFailure | None, doc("Edits to the input once the job fails.")] = None
 
     # Its task notes and logs.

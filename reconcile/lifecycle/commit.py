@@ -13,17 +13,18 @@ the job's own work is whole without it, and the task note tells of it.
 """
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from msgspec import structs
 
 from reconcile.changes.apply import apply, is_file_at, rename
 from reconcile.changes.merge import Overlap, merge
-from reconcile.changes.pending import PendingWrites, as_change_set
+from reconcile.changes.pending import as_change_set
 from reconcile.changes.relinking import NOT_DOWNLOADED, remarks_on_links_left
 from reconcile.changes.store import APPLIED, ChangesLost
 from reconcile.lifecycle import close, file_ids, hold, node_state, provenance, task_notes, undone
 from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.writes import private_paths
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Applying, Closed, FileSeen, Write
@@ -39,26 +40,6 @@ from reconcile.vault.likeness import is_a_version, is_another_note
 from reconcile.vault.note import digest
 
 logger = logging.getLogger(__name__)
-
-
-def record_writes(journal: Journal, pending: PendingWrites, applying: Applying) -> None:
-    """Store the resulting bytes, and record `applying` with the pending writes added to it."""
-    writes = pending.writes()
-    if writes:
-        applied = as_change_set(writes, pending.frames)
-        journal.store.save(applying.run, APPLIED, applied, pending.blobs(), _private_paths(writes))
-    journal.record(
-        structs.replace(
-            applying,
-            writes=(*applying.writes, *writes),
-            remarks=tuple(pending.remarks),
-            removes_marker=pending.removes_marker,
-        )
-    )
-
-
-def _private_paths(writes: Iterable[Write]) -> set[str]:
-    return {write.path for write in writes if write.private}
 
 
 def commit_writes(
@@ -323,7 +304,7 @@ class _Writer:
         applying = structs.replace(self.applying, writes=tuple(writes))
         blobs = {before: saved, hash_bytes(merged): merged}
         applied = as_change_set(applying.writes, frames={})  # a frame would lack what was saved
-        self._journal.store.save(applying.run, APPLIED, applied, blobs, _private_paths(writes))
+        self._journal.store.save(applying.run, APPLIED, applied, blobs, private_paths(writes))
         self._journal.record(applying)
         self.applying = applying
         return before

@@ -18,13 +18,13 @@ from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
 from reconcile.lifecycle import hold, provenance, task_notes
 from reconcile.lifecycle.checking import Checking
-from reconcile.lifecycle.commit import record_writes
 from reconcile.lifecycle.finishing import edited_job
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.links import with_links_kept
 from reconcile.lifecycle.merging import Merging, keeps_both_versions
 from reconcile.lifecycle.replaced import follow_replaced
 from reconcile.lifecycle.workdir import worktree_of
+from reconcile.lifecycle.writes import record_writes
 from reconcile.model.errors import FatalError
 from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, HoldKind, Overlapped, Write
