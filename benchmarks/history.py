@@ -79,7 +79,9 @@ def live_a_year(vault: Vault) -> int:
         closed["serial"] = serial
     _replace_records(vault, year)
 
-    (vault.cache / "pruned").unlink()  # pruning is due only once a day
+    # Both are due only once a day. The second makes the lineage of each copied change set.
+    (vault.cache / "pruned").unlink()
+    (vault.cache / "lineage").unlink()
     vault.new_note_tick()
     runs = len(old_notes) + REAL_RUNS + 1
     _check_history(vault, runs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import history
+from benchmarks import history, lineage
 from benchmarks.measure import Contender, Sample, check, race
 from benchmarks.sizes import Sizes
 from benchmarks.table import Row, duration, versus
@@ -56,6 +56,7 @@ def measure(sizes: Sizes) -> Iterator[Row]:
     yield versus("a year: idle", results["idle"], unused, results["same idle"])
     yield Row("a year: the pass that renews the stamp", duration(results["renewal"].seconds))
     yield from _sizes_on_disk(used, runs)
+    yield from lineage.measure(used, _status(used))
 
 
 def _sizes_on_disk(used: Vault, runs: int) -> Iterator[Row]:

@@ -175,6 +175,10 @@ class ChangeStore:
         self._staged.mkdir(exist_ok=True)
         os.rename(self._folder_of(run), self._staged / run)
 
+    def applied_runs(self) -> set[str]:
+        """The ids of the sets on that shelf."""
+        return set(os.listdir(self._applied)) if self._applied.is_dir() else set()
+
     def shelved(self) -> list[Path]:
         """The folders of the sets whose jobs are closed."""
         return [*self._applied.glob("*"), *self._discarded.glob("*")]

@@ -6,6 +6,7 @@ import typer
 
 from reconcile import __version__
 from reconcile.cli import (
+    blame,
     config,
     control,
     deciding,
@@ -13,6 +14,7 @@ from reconcile.cli import (
     history,
     inspect,
     install,
+    retracting,
     running,
     setup,
     show,
@@ -59,7 +61,9 @@ SUBCOMMANDS: dict[str, list[Subcommand | Named]] = {
         history.log,
         show.show,
         spending.spend,
+        blame.blame,
         undoing.undo,
+        retracting.retract,
     ],
     "Choose what runs": [
         control.backfill,

@@ -29,6 +29,7 @@ def facts_of(config: Config, past: PastRun) -> dict[str, Any]:
         "tokens": finished.tokens if finished else None,
         "message": finished.message if finished else None,
         "undone": past.undone,
+        "retracted": past.retracted,
         "trial": past.is_trial,
         "task": past.task or None,
         "log": past.log or None,

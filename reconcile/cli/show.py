@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reconcile.changes.store import ChangesLost, ChangeStore
+from reconcile.changes.store import APPLIED, PROPOSED, ChangesLost, ChangeStore
 from reconcile.cli import exit_codes
 from reconcile.cli.arguments import RunArgument
 from reconcile.cli.resuming import how_to_resume
@@ -36,7 +36,7 @@ def show(terminal: Terminal, run: RunArgument) -> int:
     # What a review has to say is stored as its message.
     verdict = facts["message"] if started.role == "review" else None
     store = ChangeStore(vault.state)
-    changes = _stored_changes(store, started.run)
+    changes = _stored_changes(store, started)
     diff = hide(store.diff(started.run, changes, limit=LONGEST_DIFF), config.secrets)
     notes = []
     if past.is_trial and not past.applied:
@@ -86,9 +86,10 @@ def _read_log(vault: Vault, started: Started) -> bytes:
     return vault.read(started.log) or b""
 
 
-def _stored_changes(store: ChangeStore, run: str) -> ChangeSet:
+def _stored_changes(store: ChangeStore, started: Started) -> ChangeSet:
     try:
-        return store.load(run)
+        # A retraction has had no workspace.
+        return store.load(started.run, APPLIED if started.job.retraction else PROPOSED)
     except ChangesLost:
         # The run changed nothing, or is older than `keep_days`.
         return ChangeSet()

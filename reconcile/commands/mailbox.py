@@ -11,6 +11,7 @@ from typing import Literal
 
 import msgspec
 
+from reconcile.commands.retraction_outcome import RetractionOutcome
 from reconcile.model.jobs import JobKey
 from reconcile.vault.files import Vault, read_if_there
 from reconcile.vault.writing import replace
@@ -23,6 +24,7 @@ CommandName = Literal[
     "reject",
     "retry",
     "undo",
+    "retract",
     "backfill",
     "skip",
     "pause",
@@ -36,7 +38,7 @@ class Command(msgspec.Struct, frozen=True, kw_only=True):
 
     id: str  # it is recorded, so that the command counts once
     name: CommandName
-    target: str = ""  # a node or a run
+    target: str = ""  # a node, a run or a source
     paths: tuple[str, ...] = ()
     text: str = ""  # a question or a comment
     vars: dict[str, str] = {}
@@ -52,7 +54,7 @@ class Command(msgspec.Struct, frozen=True, kw_only=True):
     prompt: str = ""  # the name of a file, whose text the sender keeps in the cache
 
     everything: bool = False  # `--all`
-    runs: tuple[str, ...] = ()  # of `undo --since`: those that were shown, the newest first
+    runs: tuple[str, ...] = ()  # of `undo --since` or `retract`: those that were shown, in order
 
 
 UndoVerdict = Literal[
@@ -78,7 +80,8 @@ class Reply(msgspec.Struct, frozen=True):
     ok: bool
     message: str
     jobs: tuple[JobKey, ...] = ()  # those that a `run` or a `try` has made
-    outcomes: tuple[UndoOutcome, ...] = ()  # of a command with `runs`
+    outcomes: tuple[UndoOutcome, ...] = ()  # of an undo with `runs`
+    retracted: RetractionOutcome | None = None
 
 
 class Mailbox:

@@ -22,13 +22,23 @@ from reconcile.changes.merge import Overlap, merge
 from reconcile.changes.pending import as_change_set
 from reconcile.changes.relinking import NOT_DOWNLOADED, remarks_on_links_left
 from reconcile.changes.store import APPLIED, ChangesLost
-from reconcile.lifecycle import close, file_ids, hold, node_state, provenance, task_notes, undone
+from reconcile.lifecycle import (
+    close,
+    file_ids,
+    hold,
+    node_state,
+    provenance,
+    task_notes,
+    undone,
+    unretracting,
+)
 from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.lineage import record_lineage
 from reconcile.lifecycle.writes import private_paths
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Applying, Closed, FileSeen, Write
-from reconcile.model.subjects import SubjectKind
+from reconcile.model.subjects import SubjectKind, undone_run_in
 from reconcile.model.text import paragraphs
 from reconcile.plan.job_state import JobState
 from reconcile.plan.set_back import completing_run
@@ -62,6 +72,7 @@ def commit_writes(
     applying = writer.without_links_left()
 
     made = [write for write in applying.writes if write.path not in writer.unwritten]
+    record_lineage(survey, journal, job, state, applying, made)
     is_failure = applying.hold is not None
     records = provenance.records_for(survey, journal, job, applying.run, made, failed=is_failure)
     records += writer.renamed_only()
@@ -75,6 +86,8 @@ def commit_writes(
         # The person who typed `undo` is there to be told, so a torn one is not held.
         reason = " ".join([torn, *writer.remarks_on_links()]).strip()
         closed = Closed(journal.now(), *job.key, "done", reason=reason, run=applying.run)
+        if undone_run := undone_run_in(job.subject):
+            records += unretracting.records_for(journal.ledger, undone_run, journal.now())
         journal.record(*records, closed, note=undone.note_of_undo(survey, journal, job, made))
     elif applying.hold:
         journal.record(*records)

@@ -78,8 +78,11 @@ def note_of_undo(
     survey: Survey, journal: Journal, undo: Job, made: Sequence[Write]
 ) -> NoteEdit | None:
     """The edit that tells of these writes, in the note of the run that they take back."""
+    undone_run = undone_run_in(undo.subject)
+    if undone_run is None:
+        return None  # a retraction is of many runs, and their notes stay as they are
     try:
-        past = find_run(journal, undone_run_in(undo.subject) or "")
+        past = find_run(journal, undone_run)
     except Refused:
         return None  # its records were deleted since the undo began
     path = task_note_of(survey, past)

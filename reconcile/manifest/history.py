@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 
 from reconcile.manifest.excerpts import applied_since
 from reconcile.manifest.file import Manifest
+from reconcile.manifest.retractions import with_retractions_as_runs
 from reconcile.manifest.work import Work, work_by_run
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import JobKey
@@ -37,6 +38,7 @@ class PastRun(Struct):
     applied: str = ""  # the run whose change set was applied for its job: itself or its review
     changed: tuple[str, ...] = ()  # the paths that were written then
     undone: bool = False
+    retracted: bool = False  # its input was, or the source of that
 
     @property
     def is_quiet(self) -> bool:
@@ -53,6 +55,8 @@ class PastRun(Struct):
         """Its status for people, who also want to know whether its changes are in the vault."""
         if self.undone:
             return "UNDONE"
+        if self.retracted:
+            return "RETRACTED"
         if self.is_trial and not self.applied and self.status is TaskStatus.COMPLETED:
             return "TRIED"
         return self.status
@@ -72,7 +76,7 @@ class PastRun(Struct):
 
 def past_runs(manifest: Manifest) -> Iterator[PastRun]:
     """Every run, the newest first. Older files are read only when the newer are used up."""
-    files = manifest.audit_trail()
+    files = map(with_retractions_as_runs, manifest.audit_trail())
     records = next(files)
     later: list[Record] = []
     seen: set[str] = set()
@@ -190,8 +194,9 @@ def _note_writes(runs_of_job: list[PastRun], applying: Applying) -> None:
 
 
 def _note_closing(runs: dict[str, PastRun], closed: Closed) -> None:
-    is_done = closed.outcome == "done"
+    is_done = closed.outcome == "done" or bool(closed.retracted_by)
     if closed.run in runs:
+        runs[closed.run].retracted = bool(closed.retracted_by)
         runs[closed.run].status = TaskStatus.COMPLETED if is_done else TaskStatus.IGNORE
         return
     undone_run = undone_run_in(closed.subject)

@@ -18,6 +18,9 @@ Chain = tuple[str, ...]
 # The chain of a change that may trigger nothing: an undo, or a marker that an AI run wrote.
 QUIET: Chain = ("*",)
 
+# In place of a node's id, in the job of a retraction.
+RETRACTING_NODE = "(retract)"
+
 
 class BatchInput(Struct, frozen=True, array_like=True):
     """One file of a batch."""
@@ -32,6 +35,15 @@ class Trial(Struct, frozen=True, omit_defaults=True):
 
     command: str  # the id of the `reconcile try` that waits for it
     prompt: str = ""  # the name of the file that stands in for the node's prompt
+
+
+class RetractedSource(Struct, frozen=True):
+    """What makes a job a retraction."""
+
+    path: str  # the source's last
+    runs: tuple[str, ...]  # those that it takes back
+    # By the hash of a file before it: which lines of the body go. See `lineage/tracing.py`.
+    taken_out: dict[str, tuple[int, ...]] = {}
 
 
 class Job(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -70,6 +82,8 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     trial: Trial | None = None
     # The subject of another job, whose marker and outputs this one takes for its own.
     stands_for: Subject | None = None
+
+    retraction: RetractedSource | None = None
 
     @property
     def key(self) -> JobKey:

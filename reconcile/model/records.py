@@ -455,6 +455,7 @@ class Closed(_OfJob, frozen=True, tag="settled"):
     handled_digests: tuple[str, ...] = field(default=(), name="handled")
 
     trial: bool = False  # no work was done by it
+    retracted_by: str = ""  # the id of the retraction since which it counts as skipped
     superseded: bool = False  # only of a slot: a later one ran in its place
 
     @property

@@ -9,6 +9,7 @@ A node has at most one job for each subject. The spellings are a stored format:
     upstream         the new work of the nodes that this one waits for
     request:ID       a run that someone asked for
     undo:RUN         the taking back of a run
+    retract:ID       the taking back of all that a source has caused
 
 A subject stays a string at run time, because a ledger holds one for every processed file and must
 load fast. The type checker keeps other strings out.
@@ -42,6 +43,8 @@ NO_SUBJECT = Subject("")  # of a decision that concerns no job, such as a pause
 UPSTREAM = Subject("upstream")
 
 _KINDS = {kind.value: kind for kind in SubjectKind}
+# To the planner and the commit, a retraction is an undo: it has no node or run, and owes nothing.
+_KINDS["retract"] = SubjectKind.UNDO
 
 
 def first_word(subject: Subject) -> str:
@@ -77,6 +80,11 @@ def of_request(request_id: str) -> Subject:
 def of_undo(run: str) -> Subject:
     """The subject of taking a run back."""
     return Subject(f"undo:{run}")
+
+
+def of_retraction(retraction_id: str) -> Subject:
+    """The subject of retracting a source."""
+    return Subject(f"retract:{retraction_id}")
 
 
 def of_slot(cron: str, slot: datetime) -> Subject:

@@ -40,7 +40,7 @@ from reconcile.model.subjects import SubjectKind
 from reconcile.run.local import LocalRunner
 from reconcile.survey import Clock, Survey, Surveyor, read_config, why_not_this_host
 from reconcile.system import StopSignals
-from reconcile.tick import housekeeping, passes, pruning
+from reconcile.tick import housekeeping, lineage_upkeep, passes, pruning
 from reconcile.tick.dispatch import Dispatcher
 from reconcile.tick.downloads import Downloads
 from reconcile.tick.lock import Lock
@@ -361,6 +361,7 @@ class _Tick:
         elif not self._signals.received:
             if self._has_worked:
                 self._runs.runner.tidy()
+                lineage_upkeep.keep_up(survey, self._surveyor.manifest, journal.now())
                 pruning.keep_state_bounded(survey, journal, self._surveyor.manifest)
             warnings += housekeeping.publish(survey, journal)
             if self._was_idle():

@@ -42,6 +42,17 @@ def test_a_vault_stored_in_format_1_opens_whole(lab):
     assert lab.names("Out") == []
 
 
+def test_the_runs_of_format_1_can_be_blamed_and_retracted(lab):
+    open_sample(lab, "format-1")
+    [output] = lab.names("Out")
+
+    lines = lab.json("blame", f"Out/{output}")["lines"]
+    lab.cli("retract", "In/a.md", "--yes")
+
+    assert {(line["node"], line["source"]) for line in lines} == {("NEW", "In/a.md")}
+    assert lab.names("Out") == []
+
+
 def test_the_first_append_makes_it_format_2_and_keeps_every_record(lab):
     open_sample(lab, "format-1")
     _, *records = lab.read(".reconcile/manifest.jsonl").splitlines()

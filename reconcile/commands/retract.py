@@ -1,0 +1,56 @@
+"""`reconcile retract`.
+
+A retraction is a job like an undo, with one change set for all the runs that it takes back. So it
+survives a crash half-way through its writes, starts no run, and can itself be undone.
+"""
+
+from msgspec import structs
+
+from reconcile.commands.mailbox import Command, Reply
+from reconcile.commands.retracted_jobs import closings
+from reconcile.commands.retraction import Retraction, work_out
+from reconcile.commands.retraction_report import outcome_of
+from reconcile.commands.tracing import Tracer
+from reconcile.lifecycle.active_runs import ActiveRuns
+from reconcile.lifecycle.advance import advance
+from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.writes import record_writes
+from reconcile.model import subjects
+from reconcile.model.errors import Refused
+from reconcile.model.jobs import RETRACTING_NODE, Job, RetractedSource
+from reconcile.model.records import Applying, Decided
+from reconcile.survey import Survey
+
+
+def retract(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -> Reply:
+    """Retract the command's `target`. Its `runs`, if it has any, are those that were shown."""
+    moment = structs.replace(survey.moment, now=journal.now())
+    tracer = Tracer(survey.vault, moment, command.paths)
+    retraction = work_out(tracer, command.target)
+    if command.runs and command.runs != retraction.runs:
+        cause = f"Nothing was retracted: more has been made of {retraction.source} meanwhile."
+        raise Refused(f"{cause} Give the command again.")
+
+    outcome = outcome_of(tracer.survey, retraction)
+    journal.record(*tracer.survey.plan.records)
+    journal.record(*closings(tracer.survey, retraction.files, command.id, journal.now()))
+    if not retraction.runs and not outcome.changes:
+        journal.record(journal.counted(command.id))
+        return Reply(True, "", retracted=outcome)
+
+    torn = _commit(survey, journal, runs, retraction, command.id)
+    return Reply(True, torn, retracted=structs.replace(outcome, id=command.id))
+
+
+def _commit(
+    survey: Survey, journal: Journal, runs: ActiveRuns, retraction: Retraction, retraction_id: str
+) -> str:
+    """Make the writes. Returns which could not be made."""
+    taken_back = retraction.runs or retraction.earlier_runs
+    source = RetractedSource(retraction.source, taken_back, retraction.taken_out)
+    job = Job(RETRACTING_NODE, subjects.of_retraction(retraction_id), "manual", retraction=source)
+    journal.record(Decided(journal.now(), *job.key, retraction_id, "undo", job=job))
+    applying = Applying(journal.now(), *job.key, retraction_id, writes=())
+    record_writes(journal, retraction.pending, applying)
+    advance(survey, journal, runs, job.key)
+    return journal.ledger.closed_by(job.node)[job.subject].reason

@@ -1,0 +1,264 @@
+"""Works out the writes that retract a source. None is made here, so a dry run uses this too."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from reconcile.changes.merge import Overlap, is_mergeable
+from reconcile.changes.pending import PendingWrites
+from reconcile.changes.relinking import keep_links
+from reconcile.commands.retraction_outcome import Left
+from reconcile.commands.tracing import Tracer
+from reconcile.lifecycle.links import former_paths
+from reconcile.lineage.consequences import Consequences, consequences_of, writes_text
+from reconcile.lineage.entries import Step
+from reconcile.lineage.history import FileKey, History
+from reconcile.lineage.parts import parts_of
+from reconcile.lineage.retracted_text import retracted_text
+from reconcile.lineage.unweaving import Verdicts
+from reconcile.model.errors import Refused, nearest
+from reconcile.model.links import name_key
+from reconcile.model.text import caseless, count
+from reconcile.survey import Survey
+from reconcile.vault.files import hash_bytes
+from reconcile.vault.names import stem
+
+MOST_PATHS_TO_SUGGEST_FROM = 5000
+
+
+class Retraction(Struct, frozen=True, kw_only=True):
+    """What takes one source back."""
+
+    source: str  # its last path
+    files: set[FileKey]  # the source, and the files that hold nothing but what came from it
+    runs: tuple[str, ...]  # those that are not retracted yet, the oldest first
+    earlier_runs: tuple[str, ...]  # those that are
+    pending: PendingWrites
+    taken_out: dict[str, tuple[int, ...]]  # as in `RetractedSource`
+    left: list[Left]
+
+
+def work_out(tracer: Tracer, path: str) -> Retraction:
+    """`path` is the source's, or was. Raises Refused or Evicted."""
+    tracer.find_all(lambda history: _candidates_for_source(history, tracer.survey, path))
+    tracer.find_all(lambda history: _files_concerned(history, _source_at(history, path)))
+    history = tracer.history
+    source = _source_at(history, path)
+    if not source and not tracer.survey.vault.exists(path):
+        raise Refused(_describe_unknown(history, path))
+    return _Retractor(tracer, source or [history.key_at(path)]).retraction()
+
+
+# Which file is meant.
+
+
+def _all_sources(history: History) -> set[FileKey]:
+    return {key for entry in history.entries for key in history.sources_of(entry)}
+
+
+def _source_at(history: History, path: str) -> list[FileKey]:
+    """The source that stands there, or else those that did, or else the one of that name."""
+    sources = _all_sources(history)
+    if history.key_at(path) in sources:
+        return [history.key_at(path)]
+    files = history.ledger.files
+    with_path = [key for key in sources if caseless(history.last_path(key)) == caseless(path)]
+    if with_path or path in history.ledger.file_ids:
+        return sorted(with_path)
+    renamed = [key for key in sources if key in files and files[key].has_left(path)]
+    named = [key for key in sources if name_key(history.last_path(key)) == name_key(path)]
+    fitting = renamed or (named if "/" not in path else [])
+    return fitting if len(fitting) == 1 else []
+
+
+def _candidates_for_source(history: History, survey: Survey, path: str) -> list[FileKey]:
+    """A source that is filed where no node watches may have got this name unseen."""
+    if _source_at(history, path):
+        return []
+    digest = survey.vault.digest(path, survey.config.ignored_properties)
+    files = history.ledger.files
+    return [
+        key for key in _all_sources(history) if key in files and files[key].latest_digest == digest
+    ]
+
+
+def _describe_unknown(history: History, path: str) -> str:
+    message = f'"{path}" is no file in the vault, and no run is known to have had it as its input.'
+    paths = sorted(map(history.last_path, _all_sources(history)))[:MOST_PATHS_TO_SUGGEST_FROM]
+    if meant := nearest(path, paths):
+        return f'{message} Did you mean "{meant}"?'
+    return f"{message} `reconcile blame NOTE` names the sources of a note."
+
+
+def _files_concerned(history: History, source: list[FileKey]) -> set[FileKey]:
+    found = consequences_of(history, source)
+    entries = [*found.own, *found.mixed]
+    return {key for entry in entries for key, _ in history.files_of(entry)} - set(source)
+
+
+class _Retractor:
+    def __init__(self, tracer: Tracer, source: list[FileKey]) -> None:
+        survey = tracer.survey
+        history = tracer.history
+        self._history = history
+        self._source = source
+        self._source_path = history.last_path(source[0])
+        self._found: Consequences = consequences_of(history, source)
+        self._pending = PendingWrites(survey.reader, survey.config, history.ledger)
+        self._now = survey.moment.now
+        self._left: list[Left] = []
+        self._moves: dict[str, str] = {}
+        self._taken_out: dict[str, tuple[int, ...]] = {}
+
+        own_runs = {entry.run for entry in self._found.own}
+        self._verdicts = Verdicts(
+            retracting=own_runs - history.undone,
+            retracted=(own_runs | history.retracted) - history.undone,
+            undone=history.undone,
+        )
+
+    def retraction(self) -> Retraction:
+        history = self._history
+        own = self._found.own
+        written = {key for entry in own for key, _ in history.files_of(entry)}
+        for key in sorted(written - set(self._source), key=history.last_path):
+            try:
+                self._take_back(key)
+            except Overlap as overlap:
+                self._leave(key, str(overlap))
+        self._pending.move_all(self._moves)
+        self._left += self._mixed_notes()
+
+        if own and self._pending.config.settings.update_links:
+            # A line that comes back has its links as they were written then.
+            moved = former_paths(history.ledger, since=own[0].at, now=self._now)
+            keep_links(self._pending, former_paths=moved)
+        return Retraction(
+            source=self._source_path,
+            files={*self._source, *self._found.derived},
+            runs=tuple(entry.run for entry in own if entry.run not in history.retracted),
+            earlier_runs=tuple(entry.run for entry in own if entry.run in history.retracted),
+            pending=self._pending,
+            taken_out=self._taken_out,
+            left=list(dict.fromkeys(self._left)),
+        )
+
+    def _leave(self, key: FileKey, reason: str) -> None:
+        path = self._history.last_path(key)
+        if not self._pending.config.is_private(path):
+            self._left.append(Left(path, reason))
+
+    # One file.
+
+    def _take_back(self, key: FileKey) -> None:
+        """Raises Overlap."""
+        steps = self._history.steps[key]
+        place = self._history.place_of(key)
+        if self._pending.config.is_private(place or self._history.last_path(key)):
+            return
+        data = self._pending.read(place) if place else None
+        if place is None or data is None:
+            self._deal_with_missing(key, steps[-1])
+        elif not is_mergeable(place, data) or self._is_opaque(steps):
+            self._take_back_whole(key, place, data)
+        else:
+            self._take_back_lines(key, place, data)
+        if place and self._pending.read(place) is not None:
+            self._move_back(place, steps)
+
+    def _own(self, steps: list[Step]) -> list[Step]:
+        return [step for step in steps if step.run in self._verdicts.retracting]
+
+    def _is_opaque(self, steps: list[Step]) -> bool:
+        return any(step.file.is_opaque for step in self._own(steps))
+
+    def _is_made_by_retracted(self, key: FileKey) -> bool:
+        makings = (step for step in self._history.steps[key] if step.file.made)
+        return any(
+            step.run in self._verdicts.retracted and not step.file.is_frame for step in makings
+        )
+
+    def _take_back_lines(self, key: FileKey, path: str, data: bytes) -> None:
+        pending = self._pending
+        file = self._history.woven(key, parts_of(path, data, pending.config.ignored_properties))
+
+        def is_own_heading(heading: str) -> bool:
+            title = caseless(stem(self._source_path))
+            return title in caseless(heading) and title not in caseless(stem(path))
+
+        rest = retracted_text(path, data, file, self._verdicts, is_own_heading)
+        goes = rest.is_empty and self._is_made_by_retracted(key)
+        if pending.read(path) is None and not goes:
+            path = pending.vacant_name(path)
+            pending.restored[path] = key if key in pending.ledger.files else ""
+        pending.put(path, None if goes else rest.data)
+        if not goes:
+            self._taken_out[hash_bytes(data)] = rest.taken_out
+            for shortfall in rest.shortfalls:
+                self._leave(key, shortfall)
+
+    def _take_back_whole(self, key: FileKey, path: str, data: bytes) -> None:
+        """A file whose lines are not known can only go as a whole."""
+        steps = self._history.steps[key]
+        if not self._is_opaque(steps):
+            return  # it was only moved
+        is_as_left = self._pending.digest(path, data) == steps[-1].file.digest
+        has_other_writers = any(step.run not in self._verdicts.retracted for step in steps)
+        if self._is_made_by_retracted(key) and is_as_left and not has_other_writers:
+            self._pending.put(path, None)
+        else:
+            self._leave(key, _NO_LINES)
+
+    def _deal_with_missing(self, key: FileKey, last: Step) -> None:
+        if last.is_reversal or not self._own(self._history.steps[key]):
+            return
+        if not last.file.deleted:
+            self._leave(key, "it cannot be found: it was deleted, or renamed and rewritten")
+        elif last.run not in self._verdicts.retracting:
+            self._leave(key, f"run {last.run} has deleted it, and may have put its text elsewhere")
+        elif last.file.is_opaque:
+            if not self._is_made_by_retracted(key):
+                self._leave(key, f"run {last.run} has deleted it, and it may still be in .trash")
+        else:
+            self._bring_back(key, last.file.path)
+
+    def _bring_back(self, key: FileKey, path: str) -> None:
+        pending = self._pending
+        if not pending.is_free(path) and self._is_made_by_retracted(key):
+            return
+        self._take_back_lines(key, pending.vacant_name(path), b"")
+
+    def _move_back(self, place: str, steps: list[Step]) -> None:
+        """Unless somebody has chosen another place for it since."""
+        path = place
+        for step in reversed(self._own(steps)):
+            if step.file.moved_from and step.file.path == path:
+                path = step.file.moved_from
+        if path != place:
+            self._moves[place] = path
+
+    # What cannot be separated.
+
+    def _mixed_notes(self) -> Iterator[Left]:
+        history = self._history
+        pending = self._pending
+        for entry in self._found.mixed:
+            inputs = [history.last_path(key) for key in history.sources_of(entry)]
+            if len(inputs) > 1:
+                basis = f"{count(len(inputs), 'input')} at once"
+            else:
+                basis = f"{inputs[0]}, and not from this source alone"
+            for key, step in history.files_of(entry):
+                place = history.place_of(key)
+                if not place or key in self._source or not writes_text(step):
+                    continue
+                is_deleted = pending.planned.get(place, b"") is None
+                if (
+                    pending.vault.exists(place)
+                    and not is_deleted
+                    and not pending.config.is_private(place)
+                ):
+                    yield Left(place, f"{history.node_of(entry)} wrote in it from {basis}")
+
+
+_NO_LINES = "its earlier content is not known, as it is no text or was written with isolation: none"
