@@ -59,8 +59,8 @@ def retract(
     outcome = reply.retracted
     if outcome is None:
         # The tick that made it has died before it could reply.
-        terminal.say(f"{reply.message} `reconcile show {command.id}` has its changes.")
-        terminal.result(message=reply.message, dry_run=False, id=command.id)
+        terminal.say(f"{reply.message} `reconcile log --changes` tells what it has changed.")
+        terminal.result(message=reply.message, dry_run=False)
         return exit_codes.OK
     if yes:
         _show(terminal, outcome)

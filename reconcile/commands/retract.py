@@ -19,11 +19,13 @@ from reconcile.model import subjects
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import RETRACTING_NODE, Job, RetractedSource
 from reconcile.model.records import Applying, Decided
+from reconcile.model.runs import new_id
 from reconcile.survey import Survey
 
 
 def retract(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command) -> Reply:
     """Retract the command's `target`. Its `runs`, if it has any, are those that were shown."""
+    _finish_open_retractions(survey, journal, runs)
     moment = structs.replace(survey.moment, now=journal.now())
     tracer = Tracer(survey.vault, moment, command.paths)
     retraction = work_out(tracer, command.target)
@@ -32,25 +34,35 @@ def retract(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command
         raise Refused(f"{cause} Give the command again.")
 
     outcome = outcome_of(tracer.survey, retraction)
+    # Not the command's id, which must not count before the writes are recorded.
+    retraction_id = new_id()
     journal.record(*tracer.survey.plan.records)
-    journal.record(*closings(tracer.survey, retraction.files, command.id, journal.now()))
+    journal.record(*closings(tracer.survey, retraction.files, retraction_id, journal.now()))
     if not retraction.runs and not outcome.changes:
         journal.record(journal.counted(command.id))
         return Reply(True, "", retracted=outcome)
 
-    torn = _commit(survey, journal, runs, retraction, command.id)
-    return Reply(True, torn, retracted=structs.replace(outcome, id=command.id))
+    job = _begin(journal, retraction, retraction_id)
+    journal.record(journal.counted(command.id))
+    advance(survey, journal, runs, job.key)
+    # Its closing record has a reason only if some files could not be written.
+    torn = journal.ledger.closed_by(job.node)[job.subject].reason
+    return Reply(True, torn, retracted=structs.replace(outcome, id=retraction_id))
 
 
-def _commit(
-    survey: Survey, journal: Journal, runs: ActiveRuns, retraction: Retraction, retraction_id: str
-) -> str:
-    """Make the writes. Returns which could not be made."""
+def _finish_open_retractions(survey: Survey, journal: Journal, runs: ActiveRuns) -> None:
+    """The lineage knows nothing yet of what a dead tick has written for one."""
+    for node_id, subject in list(journal.ledger.open_jobs):
+        if node_id == RETRACTING_NODE:
+            advance(survey, journal, runs, (node_id, subject))
+
+
+def _begin(journal: Journal, retraction: Retraction, retraction_id: str) -> Job:
+    """Record the job and its writes."""
     taken_back = retraction.runs or retraction.earlier_runs
     source = RetractedSource(retraction.source, taken_back, retraction.taken_out)
     job = Job(RETRACTING_NODE, subjects.of_retraction(retraction_id), "manual", retraction=source)
     journal.record(Decided(journal.now(), *job.key, retraction_id, "undo", job=job))
     applying = Applying(journal.now(), *job.key, retraction_id, writes=())
     record_writes(journal, retraction.pending, applying)
-    advance(survey, journal, runs, job.key)
-    return journal.ledger.closed_by(job.node)[job.subject].reason
+    return job

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from msgspec import structs
 
 from reconcile.model import subjects
-from reconcile.model.jobs import Job
+from reconcile.model.jobs import RETRACTING_NODE, Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Closed, Decided, Record
 from reconcile.model.subjects import SubjectKind
@@ -62,4 +62,12 @@ def closings(
 def _done_jobs(ledger: Ledger, file_ids: Collection[str]) -> list[Closed]:
     wanted = [subjects.of_file(file_id) for file_id in sorted(file_ids)]
     found = (jobs.get(subject) for jobs in ledger.closed.values() for subject in wanted)
-    return [closed for closed in found if closed and closed.outcome == "done"]
+    return [closed for closed in found if closed and _was_done(ledger, closed)]
+
+
+def _was_done(ledger: Ledger, closed: Closed) -> bool:
+    if not closed.retracted_by:
+        return closed.outcome == "done"
+    # A crash may have ended that retraction before it began to write.
+    retraction = ledger.closed_by(RETRACTING_NODE).get(subjects.of_retraction(closed.retracted_by))
+    return retraction is None or retraction.outcome != "done"
