@@ -40,7 +40,7 @@ def retract(
 
     if dry_run or not yes:
         tracer = Tracer(terminal.vault, Moment(time.time()), present)
-        foretold = outcome_of(tracer.survey, work_out(tracer, source))
+        foretold = outcome_of(tracer.survey, work_out(tracer, source, warns_of_links=False))
         tracer.save_scan()
         _show(terminal, foretold)
         if not _does_anything(foretold):

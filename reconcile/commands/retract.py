@@ -28,7 +28,7 @@ def retract(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command
     _finish_open_retractions(survey, journal, runs)
     moment = structs.replace(survey.moment, now=journal.now())
     tracer = Tracer(survey.vault, moment, command.paths)
-    retraction = work_out(tracer, command.target)
+    retraction = work_out(tracer, command.target, warns_of_links=True)
     if command.runs and command.runs != retraction.runs:
         cause = f"Nothing was retracted: more has been made of {retraction.source} meanwhile."
         raise Refused(f"{cause} Give the command again.")

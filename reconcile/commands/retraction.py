@@ -4,26 +4,22 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from reconcile.changes.merge import Overlap, is_mergeable
+from reconcile.changes.merge import Overlap, is_mergeable, only_inserts
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.relinking import keep_links
+from reconcile.commands.retracted_source import source_at
 from reconcile.commands.retraction_outcome import Left
 from reconcile.commands.tracing import Tracer
 from reconcile.lifecycle.links import former_paths
 from reconcile.lineage.consequences import Consequences, consequences_of, writes_text
-from reconcile.lineage.entries import Step
+from reconcile.lineage.entries import Entry, Step
 from reconcile.lineage.history import FileKey, History
 from reconcile.lineage.parts import parts_of
 from reconcile.lineage.retracted_text import retracted_text
 from reconcile.lineage.unweaving import Verdicts
-from reconcile.model.errors import Refused, nearest
-from reconcile.model.links import name_key
 from reconcile.model.text import caseless, count
-from reconcile.survey import Survey
 from reconcile.vault.files import hash_bytes
 from reconcile.vault.names import stem
-
-MOST_PATHS_TO_SUGGEST_FROM = 5000
 
 
 class Retraction(Struct, frozen=True, kw_only=True):
@@ -38,76 +34,36 @@ class Retraction(Struct, frozen=True, kw_only=True):
     left: list[Left]
 
 
-def work_out(tracer: Tracer, path: str) -> Retraction:
-    """`path` is the source's, or was. Raises Refused or Evicted."""
-    tracer.find_all(lambda history: _candidates_for_source(history, tracer.survey, path))
-    tracer.find_all(lambda history: _files_concerned(history, _source_at(history, path)))
-    history = tracer.history
-    source = _source_at(history, path)
-    if not source and not tracer.survey.vault.exists(path):
-        raise Refused(_describe_unknown(history, path))
-    return _Retractor(tracer, source or [history.key_at(path)]).retraction()
+def work_out(tracer: Tracer, path: str, *, warns_of_links: bool) -> Retraction:
+    """`path` is the source's, or was. Raises Refused or Evicted.
+
+    To warn of the links to a deleted page takes a look at every note.
+    """
+    source = source_at(tracer, path)
+    found = consequences_of(tracer.history, source)
+    if lost := tracer.lost(_files_written(tracer.history, [*found.own, *found.mixed]) - {*source}):
+        tracer.find_anywhere(lost)
+        found = consequences_of(tracer.history, source)
+    return _Retractor(tracer, source, found).retraction(warns_of_links=warns_of_links)
 
 
-# Which file is meant.
-
-
-def _all_sources(history: History) -> set[FileKey]:
-    return {key for entry in history.entries for key in history.sources_of(entry)}
-
-
-def _source_at(history: History, path: str) -> list[FileKey]:
-    """The source that stands there, or else those that did, or else the one of that name."""
-    sources = _all_sources(history)
-    if history.key_at(path) in sources:
-        return [history.key_at(path)]
-    files = history.ledger.files
-    with_path = [key for key in sources if caseless(history.last_path(key)) == caseless(path)]
-    if with_path or path in history.ledger.file_ids:
-        return sorted(with_path)
-    renamed = [key for key in sources if key in files and files[key].has_left(path)]
-    named = [key for key in sources if name_key(history.last_path(key)) == name_key(path)]
-    fitting = renamed or (named if "/" not in path else [])
-    return fitting if len(fitting) == 1 else []
-
-
-def _candidates_for_source(history: History, survey: Survey, path: str) -> list[FileKey]:
-    """A source that is filed where no node watches may have got this name unseen."""
-    if _source_at(history, path):
-        return []
-    digest = survey.vault.digest(path, survey.config.ignored_properties)
-    files = history.ledger.files
-    return [
-        key for key in _all_sources(history) if key in files and files[key].latest_digest == digest
-    ]
-
-
-def _describe_unknown(history: History, path: str) -> str:
-    message = f'"{path}" is no file in the vault, and no run is known to have had it as its input.'
-    paths = sorted(map(history.last_path, _all_sources(history)))[:MOST_PATHS_TO_SUGGEST_FROM]
-    if meant := nearest(path, paths):
-        return f'{message} Did you mean "{meant}"?'
-    return f"{message} `reconcile blame NOTE` names the sources of a note."
-
-
-def _files_concerned(history: History, source: list[FileKey]) -> set[FileKey]:
-    found = consequences_of(history, source)
-    entries = [*found.own, *found.mixed]
-    return {key for entry in entries for key, _ in history.files_of(entry)} - set(source)
+def _files_written(history: History, entries: list[Entry]) -> set[FileKey]:
+    return {key for entry in entries for key, _ in history.files_of(entry)}
 
 
 class _Retractor:
-    def __init__(self, tracer: Tracer, source: list[FileKey]) -> None:
+    def __init__(self, tracer: Tracer, source: list[FileKey], found: Consequences) -> None:
         survey = tracer.survey
         history = tracer.history
         self._history = history
         self._source = source
         self._source_path = history.last_path(source[0])
-        self._found: Consequences = consequences_of(history, source)
+        self._found = found
         self._pending = PendingWrites(survey.reader, survey.config, history.ledger)
         self._now = survey.moment.now
         self._left: list[Left] = []
         self._moves: dict[str, str] = {}
+        self._brings_text_back = False
         self._taken_out: dict[str, tuple[int, ...]] = {}
 
         own_runs = {entry.run for entry in self._found.own}
@@ -117,11 +73,10 @@ class _Retractor:
             undone=history.undone,
         )
 
-    def retraction(self) -> Retraction:
+    def retraction(self, *, warns_of_links: bool) -> Retraction:
         history = self._history
         own = self._found.own
-        written = {key for entry in own for key, _ in history.files_of(entry)}
-        for key in sorted(written - set(self._source), key=history.last_path):
+        for key in sorted(_files_written(history, own) - set(self._source), key=history.last_path):
             try:
                 self._take_back(key)
             except Overlap as overlap:
@@ -129,7 +84,8 @@ class _Retractor:
         self._pending.move_all(self._moves)
         self._left += self._mixed_notes()
 
-        if own and self._pending.config.settings.update_links:
+        may_relink = self._moves or self._brings_text_back or warns_of_links
+        if own and may_relink and self._pending.config.settings.update_links:
             # A line that comes back has its links as they were written then.
             moved = former_paths(history.ledger, since=own[0].at, now=self._now)
             keep_links(self._pending, former_paths=moved)
@@ -193,6 +149,7 @@ class _Retractor:
             pending.restored[path] = key if key in pending.ledger.files else ""
         pending.put(path, None if goes else rest.data)
         if not goes:
+            self._brings_text_back |= not only_inserts(rest.data, data)
             self._taken_out[hash_bytes(data)] = rest.taken_out
             for shortfall in rest.shortfalls:
                 self._leave(key, shortfall)

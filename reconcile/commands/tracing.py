@@ -5,7 +5,7 @@ not where they were, first as the ledger does, by content, and then by their lin
 """
 
 import contextlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from reconcile.config.types import Config
 from reconcile.lineage import strays
@@ -38,7 +38,10 @@ class Tracer:
         self._surveyor.scanner.save()
 
     def lost(self, keys: Iterable[FileKey]) -> list[FileKey]:
-        return [key for key in keys if strays.is_lost(self.history, self.survey.vault, key)]
+        """Those that are not where the ledger has them."""
+        scanned = self.survey.snapshot.files
+        unscanned = (key for key in keys if self.history.place_of(key) not in scanned)
+        return [key for key in unscanned if strays.is_lost(self.history, self.survey.vault, key)]
 
     def look_for(self, keys: Iterable[FileKey]) -> bool:
         """Search by content for those that are lost. Returns whether `history` is a new one."""
@@ -57,10 +60,10 @@ class Tracer:
         for key, path in strays.successors(self.history, self.lost(keys), notes).items():
             self.history.continue_as(key, path)
 
-    def find_all(self, concerned: Callable[[History], Iterable[FileKey]]) -> None:
-        """Make both searches, in the whole vault, for the files that `concerned` names."""
-        self.look_for(concerned(self.history))
-        self.follow_strays(concerned(self.history), _notes(self.survey.config, self.survey.vault))
+    def find_anywhere(self, keys: Collection[FileKey]) -> None:
+        """Make both searches, in the whole vault."""
+        self.look_for(keys)
+        self.follow_strays(keys, _notes(self.survey.config, self.survey.vault))
 
 
 def _notes(config: Config, vault: Vault) -> Iterator[tuple[str, bytes]]:

@@ -52,6 +52,11 @@ class History:
     def sources_of(self, entry: Entry) -> list[FileKey]:
         return [self._key(source.id, source.path, entry.at) for source in entry.sources]
 
+    @cached_property
+    def sources(self) -> set[FileKey]:
+        """Every file that a run has been for."""
+        return {key for entry in self.entries for key in self.sources_of(entry)}
+
     def place_of(self, key: FileKey) -> str | None:
         """Where the file is, for all that the ledger knows."""
         return self.ledger.place_of(key) if key in self.ledger.files else key

@@ -97,6 +97,9 @@ class Locator:
                 key_at(self._keys, place + 1) == below
             )
 
+        is_as_expected = key_at(self._keys, expected) == key and expected not in self._taken
+        if is_as_expected and key not in self._twins and neighbours_at(expected):
+            return expected  # which spares a search
         all_places = self._places_of(key)
         places = [place for place in all_places if place not in self._taken]
         if len(all_places) < self._twins.get(key, 1):
