@@ -15,6 +15,7 @@ from reconcile.changes.pending import PendingWrites
 from reconcile.config.answers import uses_answer
 from reconcile.config.ended_matches import edits_that_may_end_match
 from reconcile.lifecycle.job_input import JobInput
+from reconcile.lifecycle.job_sources import sources_of
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.workdir import worktree_of
 from reconcile.model.placeholders import Values
@@ -68,8 +69,8 @@ class Finishing:
     def make(self, left_by_run: str, context: Callable[[], RunContext]) -> Result:
         """`left_by_run` is the input's digest when the run ended. Raises ChangesLost."""
         path = self._input.path_after_run
-        has_any = input_edits.has_any if self._input.is_there else input_edits.has_any_without_input
-        if not has_any(self._node):
+        edits_input = self._input.is_there and input_edits.has_any(self._node)
+        if not edits_input and not input_edits.has_any_without_input(self._node):
             return Result(input_path=path, digest=left_by_run)
 
         edited = self._edited_job(context(), path)
@@ -98,7 +99,21 @@ class Finishing:
         give_answer(edited, self._answer())
         if torn:
             edited.torn = TornCommit(torn.writes, partial(self._journal.store.blob, torn.run))
+        if self._node.provenance:
+            self._give_sources(edited)
         return edited
+
+    def _give_sources(self, edited: EditedJob) -> None:
+        journal = self._journal
+        state = self._state
+        edited.sources = sources_of(
+            self._survey.config, journal.ledger, self._job, state.last_work, journal.now()
+        )
+        if self._job.path and not self._input.is_there:
+            # Whatever has its path by now is another file.
+            edited.sources = [path for path in edited.sources if path != self._job.path]
+        if state.has_changes and journal.store.load(state.staged_run).in_place:
+            edited.made_in_place = self._input.changes
 
     def _answer(self) -> str:
         if not self._state.has_changes or not uses_answer(self._node):

@@ -36,6 +36,7 @@ class JobInput:
         self.job = job
         self.state = state
         self.is_lost = lost_inputs.is_lost(self._ledger, job)
+        self.changes = changes  # all of the run's
         self.change = next(filter(self._is_its_change, changes), None)  # what the run did to it
 
     def _is_its_change(self, change: FileChange) -> bool:

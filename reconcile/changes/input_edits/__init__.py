@@ -8,7 +8,15 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from reconcile.changes.input_edits import appended_text, linked, marker, moving, properties, tagging
+from reconcile.changes.input_edits import (
+    appended_text,
+    linked,
+    marker,
+    moving,
+    properties,
+    sources,
+    tagging,
+)
 from reconcile.changes.input_edits.base import EditedJob
 from reconcile.changes.input_edits.errors import CannotFinish
 from reconcile.config.ended_matches import edits_that_may_end_match
@@ -33,14 +41,15 @@ INPUT_EDITS: dict[str, Edit] = {
 }
 # These follow, and are also for a job that has no input.
 OTHER_EDITS: dict[str, Edit] = {
+    "provenance": sources.name_sources,  # first, since it takes all that is pending for the run's
     "append_to": appended_text.append,
 }
 MOVES = frozenset({"move_to", "rename_to"})
 
 
 def has_any(node: Node) -> bool:
-    """Whether the node makes finishing edits."""
-    return any(getattr(node, key) for key in INPUT_EDITS | OTHER_EDITS)
+    """Whether the node makes finishing edits that may write to its input."""
+    return any(getattr(node, key) for key in INPUT_EDITS | OTHER_EDITS if key != "provenance")
 
 
 def has_any_without_input(node: Node) -> bool:

@@ -1,9 +1,10 @@
 """What a finishing edit works with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
+from reconcile.changes.file_changes import FileChange
 from reconcile.changes.input_edits.errors import CannotFinish
 from reconcile.changes.input_edits.paths import PathFiller
 from reconcile.changes.input_edits.torn import TornCommit
@@ -30,6 +31,10 @@ class EditedJob(Struct, kw_only=True):
     # The keys of the edits that would hide the input from a run that it is still owed.
     left_to_a_later_run: frozenset[str] = frozenset()
     torn: TornCommit | None = None
+    # Only for `provenance`: the present paths of the files that the job draws on, and what a run
+    # without a workspace has written already.
+    sources: Sequence[str] = ()
+    made_in_place: Sequence[FileChange] = ()
     flaws: list[str] = []  # why some edits could not be made
 
     def __post_init__(self) -> None:
