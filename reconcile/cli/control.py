@@ -28,7 +28,7 @@ def backfill(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most so many.")] = None,
     since: Annotated[str, typer.Option(metavar="TIME", help="Files and slots from then on.")] = "",
     stale: Annotated[
-        bool, typer.Option("--stale", help="Those done with an older prompt.")
+        bool, typer.Option("--stale", help="Those whose prompt or input has changed.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> int:

@@ -14,7 +14,7 @@ from reconcile.model.costs import Cost
 from reconcile.model.plan import Spend
 from reconcile.model.records import WHOLE_VAULT
 from reconcile.model.text import count
-from reconcile.plan import backfill, triggers
+from reconcile.plan import backfill, stale, triggers
 from reconcile.survey import Survey, why_not_this_host
 
 # How far back skipped slots are looked for, how many are counted, and how many are named.
@@ -34,7 +34,9 @@ class NodeStatus(Struct, kw_only=True):
     paused: bool
     done: int  # its closed jobs
     owed: dict[str, int]  # how many of its jobs are in each state
-    stale: int  # the notes that it processed with an older prompt
+    stale: int  # the notes of either of the next two kinds
+    stale_prompts: int  # those that it processed with an older prompt
+    stale_inputs: int  # those that have changed since it processed them
     next_slot: str | None
     skipped_slots: list[str]  # the oldest first
     spend: Spend
@@ -95,6 +97,7 @@ def _node_statuses(survey: Survey, confined: list[sandboxes.Confined]) -> list[N
 def _node_status(survey: Survey, node: Node, owed: Counter[str], sandbox: str) -> NodeStatus:
     plan = survey.plan
     next_slot = plan.next_slots.get(node.id)
+    out_of_date = stale.of_node(survey.snapshot, plan, node)
     return NodeStatus(
         id=node.id,
         name=node.name,
@@ -104,7 +107,9 @@ def _node_status(survey: Survey, node: Node, owed: Counter[str], sandbox: str) -
         paused=plan.ledger.is_paused(node.id),
         done=sum(not closed.trial for closed in plan.ledger.closed_by(node.id).values()),
         owed=dict(owed),
-        stale=len(backfill.stale(plan, node)),
+        stale=len(out_of_date.jobs),
+        stale_prompts=len(out_of_date.older_prompt),
+        stale_inputs=len(out_of_date.changed_input),
         next_slot=survey.config.local(next_slot).isoformat() if next_slot else None,
         skipped_slots=_skipped_slots(survey, node),
         spend=plan.spend.get(node.id, Spend()),
@@ -151,7 +156,12 @@ def _notices(survey: Survey, nodes: list[NodeStatus]) -> list[str]:
 
 def _describe_stale(node: NodeStatus) -> str:
     remedy = f"`reconcile backfill {node.id} --stale` reruns them"
-    return f"{node.id}: {count(node.stale, 'note')} done with an older prompt; {remedy}."
+    kinds = []
+    if node.stale_inputs:
+        kinds.append(f"{count(node.stale_inputs, 'input')} changed since the run")
+    if node.stale_prompts:
+        kinds.append(f"{count(node.stale_prompts, 'note')} done with an older prompt")
+    return f"{node.id}: {node.stale} stale ({', '.join(kinds)}); {remedy}."
 
 
 def _describe_skipped(node: NodeStatus) -> str:

@@ -11,7 +11,7 @@ from reconcile.model.errors import Refused, suggest
 from reconcile.model.jobs import BatchInput, Job
 from reconcile.model.text import count, one_line
 from reconcile.observe.inputs import find_by_id, find_input
-from reconcile.plan import backfill
+from reconcile.plan import backfill, stale
 from reconcile.plan.file_dates import date_of
 from reconcile.plan.routing import Route, route
 from reconcile.run.context import read_input
@@ -135,7 +135,9 @@ def backfill_jobs(survey: Survey, command: Command) -> list[Job]:
     jobs = []
     for node in nodes_named(survey.config, command.target):
         if command.stale:
-            found = backfill.stale(survey.plan, node)
+            found = stale.of_node(survey.snapshot, survey.plan, node).jobs
+            # One that is begun has a run going, or awaits an answer or a `retry`.
+            found = [job for job in found if job.key not in survey.plan.ledger.open_jobs]
         else:
             found = backfill.held(survey.plan, node)
         if command.since is not None:

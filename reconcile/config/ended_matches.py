@@ -3,13 +3,14 @@
 The config alone tells, so a value with a placeholder may be anything.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 from reconcile.config.types import Node
 from reconcile.model.conditions import Conditions
 from reconcile.model.placeholders import placeholders_in
 from reconcile.model.tags import bare, is_under
-from reconcile.model.text import as_list, as_text
+from reconcile.model.text import as_list, as_text, lookup
 
 _TAGS = "tags"
 
@@ -22,6 +23,21 @@ def edits_that_may_end_match(editor: Node, watcher: Node) -> frozenset[str]:
         "remove_tags": bool(editor.remove_tags) and _may_end_by_removing(editor, watcher),
     }
     return frozenset(key for key, holds in may_end.items() if holds)
+
+
+def is_as_left_by(node: Node, properties: Mapping[str, Any]) -> bool:
+    """Whether only the node's own edits may keep a note with these properties from its `when`."""
+    own_values = {key.casefold(): value for key, value in node.set_properties.items()}
+    edits_tags = bool(node.add_tags or node.remove_tags)
+    for key, condition in node.when.items():
+        if key.casefold() == _TAGS and edits_tags:
+            continue
+        expected = own_values.get(key.casefold(), condition)
+        if _has_placeholder(expected) or as_text(expected) == as_text(lookup(properties, key)):
+            continue
+        if Conditions({key: expected}).unmet(properties) is not None:
+            return False
+    return True
 
 
 def _may_end_by_setting(editor: Node, watcher: Node) -> bool:

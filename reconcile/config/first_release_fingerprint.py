@@ -53,6 +53,7 @@ def first_release_fingerprint(config: Config, node: Node) -> str:
             paths["ignore"] = (*paths.get("ignore", ()), *paths.pop("private"))
     if watched_paths:
         watched_paths.pop("templates", None)  # it did not read Obsidian's settings
+        fields["selector"].pop("refresh", None)
 
     # A node then carried the traits of its default executor.
     executor = config.default_executor(node)

@@ -47,13 +47,17 @@ def _writes_into(source: Node, target: Node) -> bool:
 
     written = source.written_folders
     # An edit in place is nothing to a node that waits for new files.
-    if source.selector and source.edits_input and target.file_trigger != "created":
+    follows_edits = target.file_trigger != "created" or target.refresh
+    if source.selector and source.edits_input and follows_edits:
         written += source.input_path
+    return any(may_watch(target, folder) for folder in written)
 
-    for folder in written:
-        if any(_overlaps(folder, watched=watched) for watched in target.input_path):
-            return True
-    return False
+
+def may_watch(node: Node, folder: str) -> bool:
+    """Whether a file in or below the folder can lie in the node's input folders."""
+    if not node.input_path:
+        return True
+    return any(_overlaps(folder, watched=watched) for watched in node.input_path)
 
 
 def _overlaps(folder: str, *, watched: str) -> bool:

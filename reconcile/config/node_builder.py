@@ -14,6 +14,7 @@ from reconcile.config import (
     outputs,
     placeholders,
     prompt_files,
+    refresh,
     skills,
     sources,
     triggers,
@@ -83,7 +84,7 @@ class NodeBuilder:
 
         nodes = self._workers_of(node, section) if node.workers else [node]
         for each in nodes:
-            self._complete(each, section)
+            self._complete(each, section, own)
         return nodes
 
     def _with_defaults(self, own: Section) -> Section:
@@ -110,7 +111,7 @@ class NodeBuilder:
             self._config.warnings.append(section.problem("workers", cause, remedy, node.group))
         return workers
 
-    def _complete(self, node: Node, section: Section) -> None:
+    def _complete(self, node: Node, section: Section, own: Section) -> None:
         """Check the node's keys against the vault, and fill in what follows from them."""
         config = self._config
         reader = self._reader
@@ -125,6 +126,7 @@ class NodeBuilder:
         answer_fields.resolve(node, section, reader, config)
         checks.resolve(node, section)
         triggers.resolve(node, section, reader, config)
+        refresh.resolve(node, section, config.warnings, is_default="refresh" not in own)
         node_places.resolve(node, section, reader, config)
         placeholders.check(node, section, reader, config.warnings)
         node.mcp = mcp_servers.load_servers(reader, section, node.mcp_servers)

@@ -62,7 +62,8 @@ def resolve(node: Node, section: Section, reader: Reader, config: Config) -> Non
     if node.wait_for_links:
         node.link_paths = _link_paths(node.wait_for_links, node, section, reader, config)
 
-    node.settle = _settle_seconds(node)
+    node.settle = _settle_seconds(node, node.file_trigger)
+    node.settle_after_change = _settle_seconds(node, "modified")
     node.min_interval = 60 * _min_interval_minutes(node, config)
 
 
@@ -202,12 +203,12 @@ def _link_paths(
     return structs.replace(config.everywhere, folders=folders)
 
 
-def _settle_seconds(node: Node) -> float:
+def _settle_seconds(node: Node, kind: str) -> float:
     if node.settle_seconds is not None:
         return node.settle_seconds
-    if node.file_trigger == "modified":
+    if kind == "modified":
         return _SECONDS_TO_THINK
-    if node.file_trigger == "marker" or node.tagged:
+    if kind == "marker" or node.tagged:
         return _SECONDS_TO_TYPE
     return _SECONDS_TO_ARRIVE
 

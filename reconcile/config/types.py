@@ -90,6 +90,7 @@ class Node(NodeKeys, kw_only=True):
     link_paths: Paths | None = None  # where the notes of `wait_for_links` are
     window_days: int = 0  # of `input_window`
     settle: float = 0.0  # `settle_seconds`, or its default
+    settle_after_change: float = 0.0  # the same before a refresh
     min_interval: float = 0.0  # `min_interval_minutes` or its default, in seconds
 
     prompt_digest: str = ""  # of the prompt and the skills
@@ -118,6 +119,11 @@ class Node(NodeKeys, kw_only=True):
     def file_trigger(self) -> str:
         """The kind of its selector, or the empty text if it watches no files."""
         return self.selector.kind if self.selector else ""
+
+    @property
+    def refreshes_new_files(self) -> bool:
+        """Whether `refresh` owes it runs. A modified node has those without."""
+        return self.selector is not None and self.selector.refresh
 
     @property
     def conditions(self) -> Conditions:

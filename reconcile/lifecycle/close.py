@@ -8,7 +8,7 @@ from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, Closed, Record, Reopened
 from reconcile.model.statuses import TaskStatus
 from reconcile.model.text import one_line
-from reconcile.plan import triggers
+from reconcile.plan import refreshes, triggers
 from reconcile.plan.job_state import JobState
 from reconcile.plan.triggers.base import Closing
 from reconcile.survey import Survey
@@ -56,26 +56,36 @@ def dismiss(survey: Survey, journal: Journal, job: Job, state: JobState) -> None
         reason = one_line(state.message) or "a person cancelled it"
         line = f"Cancelled: {reason}"
         # The files of a cancelled batch stay owed, for its next slot.
-        records = [structs.replace(closed, outcome="cancelled", reason=reason)]
+        closed = structs.replace(closed, outcome="cancelled", reason=reason)
+        along = []
     else:
         reason = one_line(state.message) or "nothing to do"
         line = f"Ignored: {reason}"
         closed = structs.replace(closed, outcome="skipped", reason=reason)
-        records = [*_closed_along(closing, closed), closed]
+        along = _closed_along(closing, closed)
+    records: list[Record] = [*along, triggers.dismissal(survey.config, journal.ledger, job, closed)]
 
     # Unless it was turned down, the work is owed should its input or marker come back. So the task
     # note must not vouch for it, as it would once the manifest was lost.
     properties = {"digest": job.digest or None}
-    reopened = []
     if state.marker_left:
         properties = {"digest": None, "marker": None}
     elif state.input_gone:
         properties = dict.fromkeys(["digest", "marker", "trigger_file", "source"])
-        reopened = [Reopened(journal.now(), job.node, (job.subject,))]
+        records.append(_as_if_never_begun(survey, journal, job))
     change = Update(properties=properties, log=line)
     note = task_notes.updated(survey, journal, state, TaskStatus.IGNORE, change)
-    journal.record(*records, *reopened, note=note)
+    journal.record(*records, note=note)
     journal.report(state, TaskStatus.IGNORE, reason)
+
+
+def _as_if_never_begun(survey: Survey, journal: Journal, job: Job) -> Record:
+    """The record after which the job is owed, should its input come back."""
+    node = survey.config.nodes.get(job.node)
+    earlier = refreshes.processing_of(journal.ledger, job)
+    if node and earlier and refreshes.is_refresh(node, job):
+        return earlier
+    return Reopened(journal.now(), job.node, (job.subject,))
 
 
 def _closed_record(survey: Survey, journal: Journal, closing: Closing, digest: str) -> Closed:

@@ -5,6 +5,7 @@ from reconcile.model import subjects
 from reconcile.model.jobs import QUIET, Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import RunEdit
+from reconcile.plan import refreshes
 from reconcile.run.context import Editor
 
 _A_PERSON = Editor()
@@ -17,7 +18,7 @@ def editors_of(config: Config, ledger: Ledger, job: Job) -> list[Editor]:
     """
     if not job.has_input:
         return []
-    known_digest, looked_at = _last_look(ledger, job)
+    known_digest, looked_at = _last_look(config, ledger, job)
     provenance = ledger.provenance.get(job.path)
     if provenance is None or provenance.at <= looked_at:
         return [] if job.digest == known_digest else [_A_PERSON]
@@ -44,12 +45,14 @@ def _editor_of(config: Config, ledger: Ledger, edit: RunEdit) -> Editor:
     return Editor(node=node_id, run=edit.run, failed=edit.failed, logbook=logbook or None)
 
 
-def _last_look(ledger: Ledger, job: Job) -> tuple[str, float]:
+def _last_look(config: Config, ledger: Ledger, job: Job) -> tuple[str, float]:
     """The digest at which the node has done with the file, and when that run got its copy."""
     closed = ledger.closed_by(job.node).get(subjects.of_file(job.file_id))
     if closed is None:
         return "", 0.0
     run = ledger.runs.get(closed.run)
+    node = config.nodes.get(job.node)
+    is_refresh = node is not None and refreshes.is_refresh(node, job)
     # A modified node's version also follows the changes that owe it no run.
-    digest = closed.version if job.event == "modified" else closed.digest
+    digest = closed.version if job.event == "modified" and not is_refresh else closed.digest
     return digest, run.started.at if run else closed.at

@@ -89,7 +89,7 @@ def _of_node(survey: Survey, node: Node, evicted: dict[str, File]) -> Unread:
 
     watches = matcher(node.selector.paths) if node.selector else lambda _: False
     goes_by_content = bool(node.conditions) or node.file_trigger in ("modified", "marker", "batch")
-    if goes_by_content:
+    if goes_by_content or node.refresh:
         backlog = {planned.job.path for planned in jobs if planned.gate is Gate.BACKLOG}
         paths.update(filter(watches, evicted.keys() - backlog))
     # Only its content tells whether such a file is a renamed one.

@@ -56,14 +56,20 @@ def _closed_for_worker(ledger: "Ledger", rename: Renamed) -> dict[Subject, Close
     }
     for (node, subject), history in ledger.open_jobs.items():
         runs = [record for record in history if isinstance(record, Started)]
-        if node == rename.node and runs:
-            # It is paid for once already, and the heir sees it through.
+        if node != rename.node or not runs:
+            continue
+        # It is paid for once already, and the heir sees it through.
+        job = runs[-1].job
+        if subject in closed and job.event == "modified" and _is_created_node(ledger, node):
+            # It is a refresh, and the worker is to follow the file's later changes.
+            closed[subject] = structs.replace(closed[subject], handled_digests=(job.digest,))
+        else:
             closed[subject] = Closed(
                 rename.at,
                 node,
                 subject,
                 "skipped",
-                version=runs[-1].job.version,
+                version=job.version,
                 reason=f"{rename.heir} had begun it before this worker was added",
                 upstream_serial=runs[-1].upstream_serial,
             )
@@ -72,6 +78,11 @@ def _closed_for_worker(ledger: "Ledger", rename: Renamed) -> dict[Subject, Close
         for subject, record in closed.items()
         if subjects.kind_of(subject) not in _NOT_SHARED
     }
+
+
+def _is_created_node(ledger: "Ledger", node: str) -> bool:
+    seen = ledger.nodes.get(node)
+    return seen is not None and seen.selector is not None and seen.selector.kind == "created"
 
 
 def _join_closed(ledger: "Ledger", node: str, inherited: dict[Subject, Closed]) -> None:
@@ -123,8 +134,7 @@ def _continue_flips(ledger: "Ledger", former: str, node: str) -> None:
 
     The count is the version of a created node's job, so the node's own records go along.
     """
-    seen_node = ledger.nodes.get(node)
-    has_counted_versions = seen_node and seen_node.selector and seen_node.selector.kind == "created"
+    has_counted_versions = _is_created_node(ledger, node)
     for seen in ledger.files.values() if has_counted_versions else ():
         earlier = seen.flips_for(former)
         own = seen.flips_for(node)
@@ -152,7 +162,8 @@ def _raise_versions(ledger: "Ledger", node: str, subject: Subject, offset: int) 
         ledger.closed[node][subject] = structs.replace(closed, version=raised(closed.version))
     if subject in ledger.backlog.get(node, {}):
         version, state = ledger.backlog[node][subject]
-        ledger.backlog[node][subject] = (raised(version), state)
+        is_of_refresh = bool(version) and not version.isdecimal()  # that has the file's digest
+        ledger.backlog[node][subject] = (version if is_of_refresh else raised(version), state)
     if history := ledger.history_of((node, subject)):
         ledger.open_jobs[node, subject] = tuple(map(with_raised_job, history))
 

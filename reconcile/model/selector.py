@@ -48,6 +48,7 @@ class Selector(Struct, frozen=True, omit_defaults=True):
     marker: str = ""  # the regex, if the kind is `marker`
     tagged: tuple[str, ...] = ()
     has_window: bool = False  # of a batch
+    refresh: bool = False  # of a created node: it follows the changes of what it has processed
 
     @property
     def conditions(self) -> Conditions:

@@ -25,10 +25,12 @@ from reconcile.model.jobs import JobKey
 from reconcile.model.records import Closed, FileSeen, Noticed, Summary
 from reconcile.model.snapshot import TaskNote
 from reconcile.model.statuses import TaskStatus
+from reconcile.model.subjects import SubjectKind
 from reconcile.model.twins import count_twins
-from reconcile.plan import triggers
+from reconcile.plan import refreshes, triggers
 from reconcile.plan.builder import CLOCK_SLACK, PlanBuilder
 from reconcile.plan.evidence import Claim, trace_inputs
+from reconcile.plan.triggers.base import Adopted
 
 
 def adopt_task_notes(builder: PlanBuilder) -> None:
@@ -141,7 +143,7 @@ def _close_jobs(builder: PlanBuilder, node: Node, claim: Claim, note: TaskNote) 
         if adopted is None or _is_under_way(builder, (node.id, adopted.subject)):
             continue
         closed = builder.ledger.closed_by(node.id).get(adopted.subject)
-        if closed and (closed.version == adopted.version or _is_later(builder, closed, note)):
+        if closed and (_says_the_same(closed, adopted, note) or _is_later(builder, closed, note)):
             continue  # the ledger knows as much, or more
         # Also for IGNORE: all that matters is that nobody wants this job run again.
         builder.propose(
@@ -157,6 +159,15 @@ def _close_jobs(builder: PlanBuilder, node: Node, claim: Claim, note: TaskNote) 
                 task=claim.task_path,
             )
         )
+
+
+def _says_the_same(closed: Closed, adopted: Adopted, note: TaskNote) -> bool:
+    if closed.version != adopted.version:
+        return False
+    if subjects.kind_of(closed.subject) is not SubjectKind.FILE:
+        return True
+    # A file's first run and its refreshes have one version, and differ in what they processed.
+    return note.digest in ("", closed.version, closed.digest, refreshes.last_version(closed))
 
 
 def _input_of(builder: PlanBuilder, node: Node, claim: Claim) -> FileSeen | None:

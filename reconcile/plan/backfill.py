@@ -11,6 +11,7 @@ from reconcile.model.plan import Plan
 from reconcile.model.selector import matcher
 from reconcile.model.snapshot import Snapshot
 from reconcile.model.subjects import SubjectKind
+from reconcile.plan import refreshes
 from reconcile.plan.batch_inputs import Batch, as_input, takes_processed_files
 from reconcile.plan.triggers.base import meets_conditions
 from reconcile.plan.triggers.files import version_of
@@ -43,6 +44,12 @@ def stale(plan: Plan, node: Node) -> list[Job]:
             version = version_of(node, seen)
             jobs.append(Job(node.id, subject, "created", version, path=seen.path, file_id=seen.id))
     return jobs
+
+
+def needs_reopening(config: Config, job: Job) -> bool:
+    """Whether a released job can be owed only once its record is gone. A refresh builds on that."""
+    node = config.nodes[job.node]
+    return job.event != "modified" or not (node.refresh or refreshes.is_refresh(node, job))
 
 
 def skipped_slots(
@@ -101,6 +108,8 @@ def at_present_version(plan: Plan, node: Node, job: Job) -> Job:
     seen = plan.ledger.files.get(job.file_id)
     if seen is None or job.kind is not SubjectKind.FILE:
         return job
+    if refreshes.is_refresh(node, job):
+        return structs.replace(job, version=seen.latest_digest, digest=seen.latest_digest)
     return structs.replace(job, version=version_of(node, seen))
 
 

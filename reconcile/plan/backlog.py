@@ -15,6 +15,7 @@ from reconcile.model.respelled_folders import respelled, respellings
 from reconcile.model.selector import matcher
 from reconcile.model.subjects import SubjectKind
 from reconcile.model.text import caseless
+from reconcile.plan import refreshes
 from reconcile.plan.builder import PlanBuilder
 
 
@@ -52,7 +53,7 @@ def cause(state: BacklogState, is_deletion: bool) -> str:
         return "it was a template until Obsidian's settings changed"
     if is_deletion:
         return "most of the node's files vanished at once"
-    return "it was there before the node, with many more"
+    return "it was there before the node or its present triggers, with many more"
 
 
 def remedy(node: str) -> str:
@@ -108,6 +109,8 @@ def _was_owed_before(builder: PlanBuilder, node: Node, earlier: NodeSeen, job: J
     ignores_the_same = set(earlier.ignored_properties) == builder.config.ignored_properties
     if job.event == "modified" and not ignores_the_same:
         return False  # the digest may differ only because it is now made in another way
+    if refreshes.is_refresh(node, job) and not (earlier.selector and earlier.selector.refresh):
+        return False
     return was_selected_before(builder, node, earlier, path=job.path, file_id=job.file_id)
 
 

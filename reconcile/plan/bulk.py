@@ -10,12 +10,13 @@ New notes flow, however many, and so do the jobs that were on their way before t
 
 from collections import defaultdict
 
+from reconcile.config.ended_matches import edits_that_may_end_match
 from reconcile.config.types import Node
 from reconcile.model import subjects
 from reconcile.model.jobs import Job
-from reconcile.model.records import Backlog, BacklogState, FileSeen
+from reconcile.model.records import Backlog, BacklogState, Closed, FileSeen
 from reconcile.model.subjects import MarkerSubject, Subject
-from reconcile.plan import backlog
+from reconcile.plan import backlog, refreshes
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.rewrites import is_about_note, rewritten_notes
 from reconcile.plan.triggers.base import meets_conditions, watches
@@ -67,9 +68,16 @@ def _forget_reverted(builder: PlanBuilder, node: Node) -> None:
     for subject in held:
         closed = closed_jobs.get(subject)
         seen = ledger.files.get(subjects.file_id_in(subject) or "")
-        is_done = closed and seen and closed.version == version_of(node, seen)
-        if closed and is_done and closed.key not in ledger.open_jobs:
+        if closed is None or seen is None or closed.key in ledger.open_jobs:
+            continue
+        if _is_as_processed(node, closed, seen):
             builder.propose(closed)
+
+
+def _is_as_processed(node: Node, closed: Closed, seen: FileSeen) -> bool:
+    if refreshes.has_news(node, closed, seen):
+        return False
+    return closed.version == version_of(node, seen)
 
 
 # How a job stood before this scan.
@@ -88,7 +96,9 @@ def _standing(builder: PlanBuilder, job: Job, earlier: dict[str, FileSeen]) -> B
     if in_backlog is None:
         return None
     version, state = in_backlog
-    if job.marker_key or version == version_of(builder.config.nodes[job.node], before):
+    node = builder.config.nodes[job.node]
+    version_before = before.digest if refreshes.is_refresh(node, job) else version_of(node, before)
+    if job.marker_key or version == version_before:
         return state
     return None  # a person has edited the note since, which released it
 
@@ -104,7 +114,13 @@ def _was_on_its_way(builder: PlanBuilder, node: Node, job: Job, before: FileSeen
 
 
 def _was_owed(builder: PlanBuilder, node: Node, before: FileSeen) -> bool:
-    if not watches(node, before.path) or not meets_conditions(node, before):
+    if not watches(node, before.path):
         return False
     closed = builder.ledger.closed_by(node.id).get(subjects.of_file(before.id))
+    if not meets_conditions(node, before):
+        # Its own edits may have ended the match, and then a refresh can be owed all the same.
+        is_followed = bool(edits_that_may_end_match(node, node))
+        return is_followed and closed is not None and refreshes.has_news(node, closed, before)
+    if closed and refreshes.has_news(node, closed, before):
+        return True
     return closed is None or not is_closed_at(node, closed, version_of(node, before))

@@ -14,6 +14,7 @@ from reconcile.model.jobs import QUIET, Chain, Job
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Backlog, Closed, RunEdit
 from reconcile.model.subjects import SubjectKind
+from reconcile.plan import refreshes
 from reconcile.plan.builder import PlanBuilder
 
 
@@ -81,12 +82,14 @@ def keep_or_suppress(builder: PlanBuilder, node: Node, job: Job) -> Job | None:
     if job.key in builder.ledger.open_jobs:
         # It was owed before this change, and still is.
         return structs.replace(job, chain=())
-    builder.propose(_closing_record(builder, job))
+    builder.propose(_closing_record(builder, node, job))
     return None
 
 
-def _closing_record(builder: PlanBuilder, job: Job) -> Closed:
+def _closing_record(builder: PlanBuilder, node: Node, job: Job) -> Closed:
     earlier = builder.ledger.closed_by(job.node).get(job.subject)
+    if earlier and refreshes.is_refresh(node, job):
+        return refreshes.passing_over(earlier, job.digest)
     if earlier and job.kind is SubjectKind.FILE:
         # Keep what is known of the run that did process the file.
         return structs.replace(earlier, version=job.version)

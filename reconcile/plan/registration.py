@@ -11,7 +11,7 @@ from reconcile.model import subjects
 from reconcile.model.jobs import Job
 from reconcile.model.patterns import inside
 from reconcile.model.records import Backlog, NodeSeen
-from reconcile.plan import backlog, retries
+from reconcile.plan import backlog, refreshes, retries
 from reconcile.plan.builder import CLOCK_SLACK, PlanBuilder
 
 
@@ -109,3 +109,8 @@ def carry_over_digests(builder: PlanBuilder, node: Node) -> None:
             builder.propose(Backlog(builder.now, node.id, state, {subject: file.digest}))
         elif closed and closed.version == earlier.digest:
             builder.propose(structs.replace(closed, version=file.digest))
+        elif closed and node.file_trigger == "created":
+            if closed.digest == earlier.digest:
+                builder.propose(structs.replace(closed, digest=file.digest, handled_digests=()))
+            elif refreshes.last_version(closed) == earlier.digest:
+                builder.propose(refreshes.passing_over(closed, file.digest))

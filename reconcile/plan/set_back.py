@@ -162,4 +162,6 @@ def closing_records(
     if node and closed.outcome == "done":
         for trigger in triggers.of_node(node):
             records += trigger.closes_with(closing, node, closed)
+    if closed.outcome != "done":
+        closed = triggers.dismissal(config, ledger, job, closed)
     return [*records, closed]

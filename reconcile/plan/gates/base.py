@@ -1,5 +1,6 @@
 """What a gate is given, and what it answers."""
 
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -36,6 +37,12 @@ class GateContext:
         self.link_targets: dict[str, Targets] = {}
         # By path: the linked notes that the jobs of that file wait for.
         self.awaited_notes: dict[str, set[str]] = {}
+
+    @cached_property
+    def last_run_ended(self) -> dict[JobKey, float]:
+        """When the newest run of each job did, as far as the ledger keeps it."""
+        runs = self.builder.ledger.runs.values()
+        return {run.started.key: run.finished.at for run in runs if run.finished}
 
 
 class Candidate(Struct, gc=False):

@@ -1,6 +1,7 @@
 """The gates that space runs out in time."""
 
 from reconcile.model.text import one_line
+from reconcile.plan import refreshes
 from reconcile.plan.gates.base import Candidate, GateContext, Stop
 from reconcile.plan.retries import is_unchanged
 
@@ -12,12 +13,16 @@ def interval(context: GateContext, candidate: Candidate) -> Stop | None:
     """`min_interval_minutes`: a note that is edited all afternoon is not paid for at each pause."""
     builder = context.builder
     job = candidate.job
-    if job.event != "modified":
+    if job.event != "modified" or job.is_backfill:
         return None
     closed = builder.ledger.closed_by(job.node).get(job.subject)
     if closed is None or not closed.run:
         return None
-    until = builder.wait(start=closed.at, seconds=candidate.node.min_interval)
+    start = closed.at
+    if refreshes.is_refresh(candidate.node, job) and candidate.state.last_run is None:
+        # One that was rejected or ignored is paid for, although the record keeps its time.
+        start = max(start, context.last_run_ended.get(job.key, 0.0))
+    until = builder.wait(start=start, seconds=candidate.node.min_interval)
     if until is None:
         return None
     reason = f"min_interval_minutes spaces its runs; the next is at {builder.format_time(until)}"

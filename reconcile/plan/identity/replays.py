@@ -5,6 +5,7 @@ paid for each time that this happens.
 """
 
 from reconcile.model.records import FileSeen
+from reconcile.model.selector import Selector
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.identity.pairing import Pairing
 
@@ -18,7 +19,7 @@ def sort_out(builder: PlanBuilder, pairing: Pairing, watched: set[str]) -> list[
         is_changed_back = filed.id in pairing.unpaired_files
         if is_changed_back and any(watcher.conditions for watcher in watchers):
             continue  # its status is reset, which is how people ask for another run: it is new
-        if is_changed_back and all(watcher.kind != "modified" for watcher in watchers):
+        if is_changed_back and not any(map(_follows_changes, watchers)):
             pairing.pair(path, filed)
             continue
 
@@ -29,6 +30,10 @@ def sort_out(builder: PlanBuilder, pairing: Pairing, watched: set[str]) -> list[
             "to have brought it back; delete it, or edit it to have it count"
         )
     return replays
+
+
+def _follows_changes(watcher: Selector) -> bool:
+    return watcher.kind == "modified" or watcher.refresh
 
 
 def _originals(builder: PlanBuilder, new_paths: set[str]) -> dict[str, FileSeen]:

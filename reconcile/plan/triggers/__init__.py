@@ -1,7 +1,10 @@
 """Triggers say which jobs a node owes. `base.py` has the questions that each one answers."""
 
-from reconcile.config.types import Node
+from reconcile.config.types import Config, Node
 from reconcile.model import subjects
+from reconcile.model.jobs import Job
+from reconcile.model.ledger import Ledger
+from reconcile.model.records import Closed
 from reconcile.model.subjects import Subject
 from reconcile.plan.triggers import (
     batch,
@@ -50,6 +53,14 @@ def runs_on_upstream_work(node: Node) -> bool:
 def of_subject(subject: Subject) -> Trigger:
     """The trigger that answers for jobs with this subject. An undo gets the default answers."""
     return _BY_SUBJECT_WORD.get(subjects.first_word(subject), _NO_TRIGGER)
+
+
+def dismissal(config: Config, ledger: Ledger, job: Job, closed: Closed) -> Closed:
+    """The record for a job that closes with nothing applied, as its trigger wants it."""
+    node = config.nodes.get(job.node)
+    if node is None:
+        return closed
+    return of_subject(job.subject).dismissal(ledger, node, job, closed)
 
 
 def describe(node: Node) -> str:

@@ -112,6 +112,10 @@ class Trigger:
         """The record that closes one of its jobs, with what the trigger needs to remember."""
         return closed
 
+    def dismissal(self, ledger: Ledger, node: Node, job: Job, closed: Closed) -> Closed:
+        """What to record for a job that is ignored, cancelled or skipped, in place of `closed`."""
+        return closed
+
     def closes_with(self, closing: Closing, node: Node, closed: Closed) -> list[Closed]:
         """Its jobs that are done along the way, when any job of the node closes."""
         return []

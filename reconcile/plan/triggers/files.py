@@ -5,11 +5,12 @@ from msgspec import structs
 from reconcile.config.types import Config, Node
 from reconcile.model import subjects
 from reconcile.model.jobs import QUIET, Chain, Event, Job
+from reconcile.model.ledger import Ledger
 from reconcile.model.plan import Plan
 from reconcile.model.records import Closed, FileSeen
 from reconcile.model.snapshot import File, TaskNote
 from reconcile.model.subjects import SubjectKind
-from reconcile.plan import chains
+from reconcile.plan import chains, refreshes
 from reconcile.plan.builder import PlanBuilder
 from reconcile.plan.job_state import JobState, state_of
 from reconcile.plan.triggers.base import (
@@ -27,7 +28,10 @@ from reconcile.plan.verdicts import Verdict, how_it_closed
 
 
 class FileTrigger(WatchingTrigger):
-    """A created node runs once for each file, a modified node once for each content."""
+    """A created node runs once for each file, a modified node once for each content.
+
+    `plan/refreshes.py` explains how a created node runs again.
+    """
 
     subject_word = SubjectKind.FILE
     reads_watched_file = True
@@ -39,6 +43,8 @@ class FileTrigger(WatchingTrigger):
         return unprocessed_files(builder, node)
 
     def reason(self, node: Node, job: Job) -> str:
+        if refreshes.is_refresh(node, job):
+            return "the file has changed since it was processed, and the node has refresh"
         if job.event == "modified":
             return "the file has changed"
         return "the note has come to match" if node.conditions else "the file is new"
@@ -47,7 +53,10 @@ class FileTrigger(WatchingTrigger):
         self, builder: PlanBuilder, node: Node, job: Job, state: JobState
     ) -> LastChange | None:
         file = builder.snapshot.files.get(job.path)
-        return LastChange(file.since, node.settle) if file else None
+        if file is None:
+            return None
+        follows_edit = job.event == "modified" and not job.is_backfill
+        return LastChange(file.since, node.settle_after_change if follows_edit else node.settle)
 
     def can_start_on(self, job: Job, edited: EditedInput) -> bool:
         # The edit may have changed its properties, and must settle first. A job that is half done
@@ -55,10 +64,28 @@ class FileTrigger(WatchingTrigger):
         return edited.has_staged_work
 
     def complete_record(self, closing: Closing, closed: Closed) -> Closed:
-        if closing.job.event == "modified":
+        job = closing.job
+        node = closing.config.nodes.get(job.node)
+        if node and refreshes.is_refresh(node, job):
+            # It was for the same match. If the note has come to match anew, that stays owed.
+            earlier = closing.ledger.closed_by(node.id).get(job.subject)
+            return structs.replace(closed, version=earlier.version if earlier else "")
+        if job.event == "modified":
             # The version that is done includes the run's own edit, or that would owe another run.
             return structs.replace(closed, version=closed.digest)
         return closed
+
+    def dismissal(self, ledger: Ledger, node: Node, job: Job, closed: Closed) -> Closed:
+        earlier = refreshes.processing_of(ledger, job)
+        if earlier is None or not (node.refreshes_new_files or refreshes.is_refresh(node, job)):
+            return closed
+        # The earlier output stands, and the next change of the file is to refresh it.
+        if job.event == "created":
+            earlier = structs.replace(earlier, version=job.version)
+        if closed.outcome == "skipped" and closed.run:
+            # The agent has read this version, and found nothing to change.
+            earlier = structs.replace(earlier, digest=closed.digest)
+        return refreshes.passing_over(earlier, closed.digest)
 
     def closes_with(self, closing: Closing, node: Node, closed: Closed) -> list[Closed]:
         records = []
@@ -104,7 +131,15 @@ class FileTrigger(WatchingTrigger):
         closed = plan.ledger.closed_by(node.id).get(subject)
         if closed is None:
             return None
-        return Verdict(node.id, "done", how_it_closed(config, plan, node, closed), path)
+        reason = how_it_closed(config, plan, node, closed)
+        if has_changed_since(plan.ledger, node, closed, plan.ledger.files[plan.file_ids[path]]):
+            cause = "that refresh was turned down" if node.refresh else "the node has no refresh"
+            reason += f"; the file has changed since, but {cause}"
+        return Verdict(node.id, "done", reason, path)
+
+    def describe(self, node: Node) -> str:
+        described = super().describe(node)
+        return f"{described} + refresh" if node.refreshes_new_files else described
 
 
 def version_of(node: Node, seen: FileSeen) -> str:
@@ -125,21 +160,23 @@ def unprocessed_files(builder: PlanBuilder, node: Node) -> list[Job]:
     event: Event = "created" if node.file_trigger == "created" else "modified"
     by_match = event == "created" and bool(node.conditions)
     runs_only_once = event == "created" and not node.conditions
+    in_backlog = ledger.backlog.get(node.id, {})
+    follows_changes = node.refreshes_new_files
 
     jobs = []
     for path in builder.files_of(node):
         file_id = file_ids[path]
         subject = subjects.of_file(file_id)
         closed = closed_jobs.get(subject)
-        if closed and runs_only_once:
+        may_run_again = follows_changes or subject in in_backlog
+        if closed and runs_only_once and not may_run_again:
             continue
         seen = ledger.files[file_id]
         version = version_of(node, seen)
-        if closed and is_closed_at(node, closed, version):
-            continue
-        if node.conditions and (
-            builder.snapshot.files[path].flaw or not meets_conditions(node, seen)
-        ):
+        is_closed = closed is not None and (runs_only_once or is_closed_at(node, closed, version))
+        if is_closed or not _is_wanted(builder, node, seen):
+            if closed and may_run_again and (refresh := _refresh(builder, node, closed, seen)):
+                jobs.append(refresh)
             continue
 
         job = Job(node.id, subject, event, version, path, file_id, seen.digest)
@@ -154,6 +191,49 @@ def unprocessed_files(builder: PlanBuilder, node: Node) -> list[Job]:
         if kept := chains.keep_or_suppress(builder, node, job):
             jobs.append(kept)
     return jobs
+
+
+def _is_wanted(builder: PlanBuilder, node: Node, seen: FileSeen) -> bool:
+    if not node.conditions:
+        return True
+    return not builder.snapshot.files[seen.path].flaw and meets_conditions(node, seen)
+
+
+def _refresh(builder: PlanBuilder, node: Node, closed: Closed, seen: FileSeen) -> Job | None:
+    """The job for a file that is closed, if the node is to run on it again."""
+    if node.file_trigger != "created" or closed.outcome != "done":
+        return None
+    ledger = builder.ledger
+    _, standing = ledger.backlog.get(node.id, {}).get(closed.subject, ("", None))
+    # Closing a job takes it out of the backlog, so this release came afterwards.
+    is_released = standing == "released"
+    if not is_released and not refreshes.has_news(node, closed, seen):
+        is_behind = seen.latest_digest != refreshes.last_version(closed)
+        if node.refresh and is_behind and closed.key not in ledger.open_jobs:
+            # It is back to what was processed, or an adopted task note did not say what that was.
+            builder.propose(refreshes.passing_over(closed, seen.latest_digest))
+        return None
+    if not refreshes.is_still_wanted(node, seen, builder.snapshot.files[seen.path]):
+        return None
+
+    job = refreshes.job_for(node, closed, seen)
+    job = structs.replace(
+        job,
+        chain=() if is_released else _chain_of(builder, node, job, seen),
+        digest_before_failure=chains.digest_before_failure(ledger, seen.path, job.digest),
+    )
+    return chains.keep_or_suppress(builder, node, job)
+
+
+def has_changed_since(ledger: Ledger, node: Node, closed: Closed, seen: FileSeen) -> bool:
+    """Whether the node has processed the file, and a change since would count for `refresh`."""
+    digest = seen.latest_digest
+    if closed.outcome != "done" or closed.digest in ("", digest):
+        return False
+    if node.file_trigger == "modified":
+        return not is_closed_at(node, closed, digest)
+    chain = _chain_between(ledger, node, seen.path, before=closed.digest, after=digest)
+    return not chains.is_suppressed(node, chain)
 
 
 def is_closed_at(node: Node, closed: Closed, version: str) -> bool:
@@ -175,8 +255,14 @@ def _chain_of(builder: PlanBuilder, node: Node, job: Job, seen: FileSeen) -> Cha
     closed = ledger.closed_by(node.id).get(job.subject)
     if in_backlog:
         last_known, _ = in_backlog
+    elif closed and refreshes.is_refresh(node, job):
+        last_known = refreshes.last_version(closed)
     else:
         last_known = closed.version if closed else ""
-    if ledger.was_only_relinked(job.path, before=last_known, after=seen.digest):
+    return _chain_between(ledger, node, job.path, before=last_known, after=job.digest)
+
+
+def _chain_between(ledger: Ledger, node: Node, path: str, *, before: str, after: str) -> Chain:
+    if ledger.was_only_relinked(path, before=before, after=after):
         return QUIET  # also if it was moved along with that, since a move is no change
-    return chains.of_change(ledger, node, job.path, before=last_known, after=seen.digest)
+    return chains.of_change(ledger, node, path, before=before, after=after)
