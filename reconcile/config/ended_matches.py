@@ -25,19 +25,26 @@ def edits_that_may_end_match(editor: Node, watcher: Node) -> frozenset[str]:
     return frozenset(key for key, holds in may_end.items() if holds)
 
 
-def is_as_left_by(node: Node, properties: Mapping[str, Any]) -> bool:
-    """Whether only the node's own edits may keep a note with these properties from its `when`."""
+def is_as_left_by(node: Node, properties: Mapping[str, Any], tags: tuple[str, ...]) -> bool:
+    """Whether the node's own edits explain each of its conditions that a note does not meet."""
     own_values = {key.casefold(): value for key, value in node.set_properties.items()}
-    edits_tags = bool(node.add_tags or node.remove_tags)
-    for key, condition in node.when.items():
-        if key.casefold() == _TAGS and edits_tags:
-            continue
-        expected = own_values.get(key.casefold(), condition)
-        if _has_placeholder(expected) or as_text(expected) == as_text(lookup(properties, key)):
-            continue
-        if Conditions({key: expected}).unmet(properties) is not None:
-            return False
-    return True
+    takes_tags = bool(node.remove_tags) or _TAGS in own_values
+    if not takes_tags and Conditions({}, node.tagged).why_not(properties, tags):
+        return False
+
+    def is_explained(key: str, condition: Any) -> bool:
+        if key.casefold() == _TAGS and (takes_tags or node.add_tags):
+            return True
+        if key.casefold() not in own_values:
+            # Its date has moved on since the run, and is not held against the note.
+            return _has_placeholder(condition)
+        value = own_values[key.casefold()]
+        return _has_placeholder(value) or as_text(value) == as_text(lookup(properties, key))
+
+    return all(
+        is_explained(key, condition) or Conditions({key: condition}).unmet(properties) is None
+        for key, condition in node.when.items()
+    )
 
 
 def _may_end_by_setting(editor: Node, watcher: Node) -> bool:

@@ -66,5 +66,7 @@ def is_still_wanted(node: Node, seen: FileSeen, file: File) -> bool:
         return False
     if seen.matches_for(node.id):
         return True
+    if not edits_that_may_end_match(node, node):
+        return False
     # A status that a person or a later node has set since must not be set back by a refresh.
-    return bool(edits_that_may_end_match(node, node)) and is_as_left_by(node, file.properties or {})
+    return is_as_left_by(node, file.properties or {}, file.tags)
