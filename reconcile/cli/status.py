@@ -143,7 +143,7 @@ def _notices(survey: Survey, nodes: list[NodeStatus]) -> list[str]:
     lines = [f"{node_id} is set aside: {reason}." for node_id, reason in config.set_aside.items()]
     for node in nodes:
         if node.stale:
-            lines.append(_describe_stale(node))
+            lines.append(_describe_stale(survey, node))
         if node.skipped_slots:
             lines.append(_describe_skipped(node))
     for executor, backoff in survey.plan.backoffs.items():
@@ -154,8 +154,13 @@ def _notices(survey: Survey, nodes: list[NodeStatus]) -> list[str]:
     return lines
 
 
-def _describe_stale(node: NodeStatus) -> str:
-    remedy = f"`reconcile backfill {node.id} --stale` reruns them"
+def _describe_stale(survey: Survey, node: NodeStatus) -> str:
+    jobs = stale.of_node(survey.snapshot, survey.plan, survey.config.nodes[node.id]).jobs
+    owed = {planned.job.key for planned in survey.plan.jobs}
+    if all(job.key in owed for job in jobs):
+        remedy = "the jobs for them are owed already"
+    else:
+        remedy = f"`reconcile backfill {node.id} --stale` reruns them"
     kinds = []
     if node.stale_inputs:
         kinds.append(f"{count(node.stale_inputs, 'input')} changed since the run")

@@ -41,6 +41,7 @@ def test_each_change_owes_one_run_and_why_says_so(lab):
         add_line(lab, line)
         assert "has changed since it was processed" in lab.cli("why", "In/a.md")
         assert "has changed since it was processed" in lab.cli("--dry-run")
+        assert "the jobs for them are owed already" in lab.cli("status")
         assert lab.tick() == RAN
         assert lab.tick() == []
         assert line in lab.read("Out/a - A.md")

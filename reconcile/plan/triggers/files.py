@@ -168,7 +168,11 @@ def unprocessed_files(builder: PlanBuilder, node: Node) -> list[Job]:
         file_id = file_ids[path]
         subject = subjects.of_file(file_id)
         closed = closed_jobs.get(subject)
-        may_run_again = follows_changes or subject in in_backlog
+        may_run_again = subject in in_backlog or (
+            follows_changes
+            and closed is not None
+            and ledger.files[file_id].digest != refreshes.last_version(closed)
+        )
         if closed and runs_only_once and not may_run_again:
             continue
         seen = ledger.files[file_id]
