@@ -3,13 +3,14 @@
 The config alone tells, so a value with a placeholder may be anything.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 from reconcile.config.types import Node
 from reconcile.model.conditions import Conditions
 from reconcile.model.placeholders import placeholders_in
 from reconcile.model.tags import bare, is_under
-from reconcile.model.text import as_list, as_text
+from reconcile.model.text import as_list, as_text, lookup
 
 _TAGS = "tags"
 
@@ -22,6 +23,28 @@ def edits_that_may_end_match(editor: Node, watcher: Node) -> frozenset[str]:
         "remove_tags": bool(editor.remove_tags) and _may_end_by_removing(editor, watcher),
     }
     return frozenset(key for key, holds in may_end.items() if holds)
+
+
+def is_as_left_by(node: Node, properties: Mapping[str, Any], tags: tuple[str, ...]) -> bool:
+    """Whether the node's own edits explain each of its conditions that a note does not meet."""
+    own_values = {key.casefold(): value for key, value in node.set_properties.items()}
+    takes_tags = bool(node.remove_tags) or _TAGS in own_values
+    if not takes_tags and Conditions({}, node.tagged).why_not(properties, tags):
+        return False
+
+    def is_explained(key: str, condition: Any) -> bool:
+        if key.casefold() == _TAGS and (takes_tags or node.add_tags):
+            return True
+        if key.casefold() not in own_values:
+            # Its date has moved on since the run, and is not held against the note.
+            return _has_placeholder(condition)
+        value = own_values[key.casefold()]
+        return _has_placeholder(value) or as_text(value) == as_text(lookup(properties, key))
+
+    return all(
+        is_explained(key, condition) or Conditions({key: condition}).unmet(properties) is None
+        for key, condition in node.when.items()
+    )
 
 
 def _may_end_by_setting(editor: Node, watcher: Node) -> bool:
