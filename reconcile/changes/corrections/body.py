@@ -1,0 +1,98 @@
+"""The corrections in plain text: by line, and then by word."""
+
+import contextlib
+
+from reconcile.changes.corrections import lines
+from reconcile.changes.corrections.lines import Line
+from reconcile.changes.corrections.outcome import Correction, Outcome, Terms
+from reconcile.changes.corrections.rows import Row, side_by_side, text_of, with_run
+from reconcile.changes.overlap import Overlap
+from reconcile.changes.text_edits import Edit, Side, WordLimit, word_edits
+from reconcile.changes.text_merge import merge_text
+
+
+def corrections_in_body(*, node: str, vault: str) -> list[Correction]:
+    """The lines that differ."""
+    node_lines, _ = lines.split(node)
+    vault_lines, _ = lines.split(vault)
+    rows = side_by_side(node=node_lines, vault=vault_lines)
+    return [_correction_in(row) for row in rows if row.is_corrected]
+
+
+def merge_body(*, node: str, vault: str, run: str, terms: Terms) -> Outcome:
+    """All three have LF line ends."""
+    if vault == node:
+        return Outcome(merged=run, version=run)
+    if run in (node, vault):
+        return Outcome(merged=vault, version=node)
+
+    node_lines, node_tail = lines.split(node)
+    vault_lines, vault_tail = lines.split(vault)
+    run_lines, run_tail = lines.split(run)
+    rows = side_by_side(node=node_lines, vault=vault_lines)
+
+    merged = []
+    version = []
+    contested = []
+    for row in with_run(rows, run_lines, may_reword_deleted=terms.may_reword_deleted):
+        try:
+            merged_text, version_text = _decide(row)
+        except Overlap:
+            contested.append(_correction_in(row))
+            merged_text = text_of(row.vault)
+            # With the run's words as the base, to say them once more is no overlap.
+            version_text = text_of(row.node if terms.is_undo else row.run)
+        if merged_text:
+            merged.append(Line(merged_text, _gap(row, corrected=row.vault)))
+        if version_text:
+            version.append(Line(version_text, _gap(row, corrected=row.node)))
+
+    keeps_tail = bool(vault_lines) and (vault_tail != node_tail or not run_lines)
+    return Outcome(
+        merged=lines.join(merged, vault_tail if keeps_tail else run_tail),
+        version=lines.join(version, node_tail if keeps_tail else run_tail),
+        contested=tuple(contested),
+    )
+
+
+def _correction_in(row: Row) -> Correction:
+    return Correction(text=text_of(row.vault), was=text_of(row.node))
+
+
+def _decide(row: Row) -> tuple[str, str]:
+    """The line in the merged text, and in the node's version. Raises Overlap."""
+    node = text_of(row.node)
+    vault = text_of(row.vault)
+    run = text_of(row.run)
+    if vault == node:
+        return run, run
+    if run in (node, vault):
+        return vault, node
+    if not (node and vault and run) or _add_different_words(node=node, vault=vault, run=run):
+        raise Overlap
+
+    merged = merge_text(node, vault, run)
+    with contextlib.suppress(Overlap):
+        return merged, merge_text(vault, node, merged)
+    # The corrections cannot be taken out again, so the run's words count among them.
+    return merged, node
+
+
+def _add_different_words(*, node: str, vault: str, run: str) -> bool:
+    """Whether both do so at one place. The run may have reworded the person's, so not both stay."""
+    by_run = _insertions(node, run)
+    return any(
+        words not in by_run.get(place, words) for place, words in _insertions(node, vault).items()
+    )
+
+
+def _insertions(base: str, changed: str) -> dict[int, str]:
+    edits = word_edits(base, Edit(0, len(base), Side.RUN, changed), WordLimit())
+    return {edit.start: edit.text.strip() for edit in edits if edit.is_insertion}
+
+
+def _gap(row: Row, *, corrected: Line | None) -> str:
+    """The blank lines above: the run's, unless a person has changed them or the run has none."""
+    is_persons = row.vault is not None and (row.node is None or row.node.gap != row.vault.gap)
+    line = (corrected or row.run) if is_persons else (row.run or corrected)
+    return line.gap if line else ""

@@ -1,0 +1,177 @@
+"""Lays the three versions of a text side by side, a line to a row.
+
+The node's version and the vault's come first, which shows the corrections. A line of the run's may
+then stem from either: an agent edits the vault's text, while a script writes its own afresh.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from reconcile.changes.corrections.lines import LEAST_LIKENESS, Effort, Line, Pairing, likeness
+
+
+class Row(Struct, frozen=True, gc=False):
+    """One line, as each version has it. None if a version lacks it."""
+
+    node: Line | None = None
+    vault: Line | None = None
+    run: Line | None = None
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether the line was added, deleted or edited in the vault."""
+        return text_of(self.node) != text_of(self.vault)
+
+    @property
+    def is_in_both(self) -> bool:
+        """Whether it is the node's line, and is still in the vault in some form."""
+        return self.node is not None and self.vault is not None
+
+    def likeness_to(self, line: Line) -> float:
+        """That of the closer of its two earlier versions. Above 1 for the very text."""
+        texts = {each.text for each in (self.node, self.vault) if each}
+        if line.text in texts:
+            return 2.0
+        return max(likeness(text, line.text) for text in texts)
+
+
+def text_of(line: Line | None) -> str:
+    """Empty for no line."""
+    return line.text if line else ""
+
+
+def side_by_side(*, node: Sequence[Line], vault: Sequence[Line]) -> list[Row]:
+    """The rows of those two versions."""
+    pairing = Pairing(left=len(node), right=len(vault))
+    pairing.pair_equal(node, vault)
+    pairing.pair_alike(lambda left, right: likeness(node[left].text, vault[right].text), Effort())
+    # What stands in the place of a line has replaced it, however unlike it is.
+    pairing.add([pair for gap in pairing.gaps() for pair in zip(*gap, strict=False)])
+
+    rows = []
+    for deleted, added in pairing.gaps():
+        rows += [Row(node=node[place]) for place in deleted]
+        rows += [Row(vault=vault[place]) for place in added]
+        if deleted.stop < len(node):
+            rows.append(Row(node=node[deleted.stop], vault=vault[added.stop]))
+    return rows
+
+
+def with_run(rows: Sequence[Row], run: Sequence[Line], *, may_reword_deleted: bool) -> list[Row]:
+    """The rows with the run's lines in them, in the order of the merged text.
+
+    Without `may_reword_deleted`, a line that is only like a deleted one is another line.
+    """
+    return _RunPlacing(rows, run, may_reword_deleted).placed()
+
+
+class _RunPlacing:
+    def __init__(self, rows: Sequence[Row], run: Sequence[Line], may_reword_deleted: bool) -> None:
+        self._rows = rows
+        self._run = run
+        self._may_reword_deleted = may_reword_deleted
+        self._effort = Effort()
+
+    def placed(self) -> list[Row]:
+        in_vault = [row.vault for row in self._rows]
+        in_node = [row.node for row in self._rows]
+        # Where a person has moved lines, it matters which version the run has started from.
+        attempts = (self._paired(in_vault, in_node), self._paired(in_node, in_vault))
+        pairing = max(attempts, key=lambda attempt: len(attempt.pairs))
+
+        moved = self._moved(pairing)
+        self._pair_rewritten(pairing, moved)
+        return self._in_order(pairing, moved)
+
+    def _paired(self, *versions: Sequence[Line | None]) -> Pairing:
+        pairing = Pairing(left=len(self._rows), right=len(self._run))
+        for version in versions:
+            pairing.pair_equal(version, self._run)
+        pairing.pair_alike(self._score_in_place, self._effort)
+        return pairing
+
+    def _score_in_place(self, row_number: int, line_number: int) -> float:
+        row = self._rows[row_number]
+        line = self._run[line_number]
+        if row.is_in_both:
+            return row.likeness_to(line)
+        return self._score_if_unmistakable(row, line)
+
+    def _score_if_unmistakable(self, row: Row, line: Line) -> float:
+        """In a list of lines that are all alike, one more of the kind is none of them reworded."""
+        score = row.likeness_to(line)
+        if score > 1:
+            return score
+        if score <= LEAST_LIKENESS or (row.vault is None and not self._may_reword_deleted):
+            return 0.0
+        if not self._effort.allows(len(self._rows)):
+            return 0.0
+        # A line that a person has moved has two rows.
+        own_texts = {text_of(row.node), text_of(row.vault)}
+        others = (each for each in self._rows if text_of(each.vault or each.node) not in own_texts)
+        return 0.0 if any(other.likeness_to(line) >= score for other in others) else score
+
+    def _moved(self, pairing: Pairing) -> dict[int, int]:
+        """By the run's line: the corrected row that it has brought from elsewhere in the text."""
+        gaps = pairing.gaps()
+        rows = [number for gap, _ in gaps for number in gap if self._rows[number].is_corrected]
+        # A rule or a fence elsewhere is another one.
+        lines = [number for _, gap in gaps for number in gap if _has_words(self._run[number])]
+        if not self._effort.allows(len(rows) * len(lines)):
+            return {}
+
+        scores = {
+            (row, line): self._score_if_unmistakable(self._rows[row], self._run[line])
+            for row in rows
+            for line in lines
+        }
+        moved: dict[int, int] = {}
+        rows_left = set(rows)
+        for row, line in sorted(filter(scores.get, scores), key=scores.__getitem__, reverse=True):
+            if row in rows_left and line not in moved:
+                moved[line] = row
+                rows_left.remove(row)
+        return moved
+
+    def _pair_rewritten(self, pairing: Pairing, moved: dict[int, int]) -> None:
+        """If as many lines have come as have gone, each stands for the one in its place."""
+        taken = set(moved.values())
+        pairs: list[tuple[int, int]] = []
+        for row_gap, line_gap in pairing.gaps():
+            rows = [row for row in row_gap if self._rows[row].is_in_both and row not in taken]
+            lines = [line for line in line_gap if line not in moved]
+            if len(rows) == len(lines):
+                pairs += zip(rows, lines, strict=True)
+        pairing.add(pairs)
+
+    def _in_order(self, pairing: Pairing, moved: dict[int, int]) -> list[Row]:
+        taken = set(moved.values())
+        placed = []
+        for row_gap, line_gap in pairing.gaps():
+            old = [self._rows[row] for row in row_gap if row not in taken]
+            new = [self._row_with(moved.get(line), line) for line in line_gap]
+            place = _place_of_new(old=old, new=new)
+            placed += [*old[:place], *new, *old[place:]]
+            if row_gap.stop < len(self._rows):
+                placed.append(self._row_with(row_gap.stop, line_gap.stop))
+        return placed
+
+    def _row_with(self, row_number: int | None, line_number: int) -> Row:
+        row = Row() if row_number is None else self._rows[row_number]
+        return structs.replace(row, run=self._run[line_number])
+
+
+def _has_words(line: Line) -> bool:
+    return any(map(str.isalnum, line.text))
+
+
+def _place_of_new(*, old: list[Row], new: list[Row]) -> int:
+    """Where the run's new lines go among the rows that it lacks."""
+    goes_on_from_above = bool(new) and new[0].run is not None and not new[0].run.gap
+    for place, row in enumerate(old):
+        if row.is_in_both:
+            return place  # they replace this one
+        if goes_on_from_above and row.vault and row.vault.gap:
+            return place  # one more item of a list belongs above a person's next paragraph
+    return len(old)
