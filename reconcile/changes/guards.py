@@ -178,7 +178,10 @@ def outputs_of(node: Node, job: Job, changes: ChangeSet) -> list[str]:
         # Placeholders may well lead to the input's own folder. To edit it is not to write another.
         inputs = {job.path, *(item.path for item in job.inputs)} - {job.output}
         written = [path for path in written if path not in inputs]
-    return [path for path in written if inside(caseless(path), caseless(folder))]
+    # The output of a refresh is wherever a person has moved it.
+    return [
+        path for path in written if path == job.output or inside(caseless(path), caseless(folder))
+    ]
 
 
 def shortfall(node: Node, job: Job, changes: ChangeSet) -> str:

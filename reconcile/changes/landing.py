@@ -224,6 +224,11 @@ class Claim(Struct, frozen=True):
     outputs: frozenset[str]  # by their paths in the workspace
     shared: str = ""  # a day's note, to which the run can only add
 
+    # The rest is only of a node with `refresh`, whose outputs stay its own when people edit them.
+    named: str = ""  # the name that the run was given for its output
+    earlier: dict[str, str] = {}  # where the job's outputs are, by each name that they have had
+    added_to: frozenset[str] = frozenset()  # others' outputs that the job has written to before
+
 
 class Fallback(Struct, frozen=True):
     """A person has approved changes that are known not to merge, so both versions are kept."""
@@ -336,12 +341,19 @@ class RunLanding(Landing):
 
     def _write_output(self, path: str, *, base: bytes | None, new: bytes) -> None:
         pending = self._pending
-        if pending.read(path) is not None and self._would_replace_another(path, base, new):
+        is_named = path == self._claim.named
+        if base is None and path in self._claim.earlier:
+            # The run has not seen its earlier output, or has made it again under a former name.
+            path = self._claim.earlier[path]
+            base = pending.read(path)
+        elif pending.read(path) is not None and self._would_replace_another(path, base, new):
             former = filter(pending.read, former_alternatives(path, self._own_paths()))
             names = map(pending.spellings.of, alternatives(path))
             path = next(filter(self._is_free_or_own, itertools.chain(former, names)))
             base = pending.read(path)
         pending.outputs.append(path)
+        if is_named:
+            pending.named_output = path
         if base is None or self._owner_of(path) == self._claim.owner:
             pending.owned.add(path)
         self._merge_into(path, base=base, new=new)
@@ -351,7 +363,7 @@ class RunLanding(Landing):
         if base is None:
             # The run took the name for free, so it has never seen what stands there.
             return True
-        if self._owner_of(path) in ("", self._claim.owner):
+        if self._owner_of(path) in ("", self._claim.owner) or path in self._claim.added_to:
             return False
         # Adding to another input's output is fine, as in a list that every run appends to.
         return not only_inserts(base, new)
@@ -366,7 +378,7 @@ class RunLanding(Landing):
 
     def _is_free_or_own(self, path: str) -> bool:
         pending = self._pending
-        if pending.is_free(path):
+        if pending.is_free(path) or self._claim.earlier.get(path) == path:
             return True
         provenance = pending.ledger.provenance.get(path)
         if provenance is None:

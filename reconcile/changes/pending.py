@@ -85,6 +85,9 @@ class PendingWrites:
 
         self.outputs: list[str] = []  # under the names that they really get
         self.owned: set[str] = set()  # the outputs that are the job's own, not merely added to
+        # Only of a node with `refresh`: see `Provenance.named` and `Provenance.versions`.
+        self.named_output = ""
+        self.versions: dict[str, str] = {}  # by planned path: the text of the node's next version
         self.remarks: list[str] = []  # for the task note
         self.links_left: list[str] = []  # those of the remarks that warn of broken links
         # By path: properties that a person was asked to set. Their values count over the run's.
@@ -114,6 +117,11 @@ class PendingWrites:
             self._origins.pop(path, None)
         else:
             self.spellings.add(path)
+
+    def leave(self, path: str) -> None:
+        """Take back the deletion of a file."""
+        self.put(path, self.current[path])
+        self._origins[path] = path
 
     def _load(self, path: str) -> None:
         if path in self.current:
@@ -293,6 +301,10 @@ class PendingWrites:
             self._relinked_markers[path] = dict(zip(keys, relinked.values(), strict=True))
         self._before_relinking.setdefault(path, self.read(path))
         self.put(path, data)
+
+    def before_relinking(self, path: str) -> bytes | None:
+        """A file as it is planned, but for the links that were rewritten."""
+        return self._before_relinking.get(path, self.planned[path])
 
     def digest_once_relinked(self, earlier_digest: str) -> str:
         """The planned digest of the file that had this one before its links were rewritten."""

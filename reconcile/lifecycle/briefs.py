@@ -3,6 +3,8 @@
 A run and a dry run both get theirs here, and so refuse the same jobs.
 """
 
+from msgspec import structs
+
 from reconcile.config.replies import INTO_THE_INPUT
 from reconcile.config.types import API, Executor
 from reconcile.lifecycle.whole_texts import check_readable
@@ -21,6 +23,10 @@ def for_work(
     check_readable(context, executor)
     slot = _slot(context, executor, input_data)
     text = prompt.for_work(context, executor, earlier_diff)
+    if context.refresh and not prompt.fits(text, executor):
+        # The input itself has to fit, but what has changed in it can be done without.
+        refresh = structs.replace(context.refresh, diff=None)
+        text = prompt.for_work(structs.replace(context, refresh=refresh), executor, earlier_diff)
     prompt.check_length(text, executor)
     takes_status = prompt.takes_status_from_reply(context)
     return Brief(text, ReplyTerms(slot=slot, may_be_status=takes_status))

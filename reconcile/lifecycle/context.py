@@ -13,7 +13,7 @@ from reconcile.changes.worktree import GitError
 from reconcile.config.builtins import BUILTINS
 from reconcile.config.replies import use_of_reply
 from reconcile.config.types import DISABLED, Executor, Node
-from reconcile.lifecycle import input_history
+from reconcile.lifecycle import input_history, refreshing
 from reconcile.lifecycle.answers import schema_for
 from reconcile.lifecycle.former_outputs import under_former_ids
 from reconcile.lifecycle.included_notes import included_notes
@@ -100,6 +100,7 @@ def context_for_run(
     context.included_notes = included_notes(survey, ledger, context)
     context.answer_schema = schema_for(survey, node)
     context.changed_by = input_history.editors_of(survey.config, ledger, job)
+    context.refresh = refreshing.refresh_of(survey, ledger, context)
     context.taken_along = sorted(seen.path for seen in taken_along(ledger, node, arrangements.now))
     context.whole_texts = whole_texts(survey.vault, context, arrangements.executor)
     if node.placeholders:
@@ -134,7 +135,13 @@ def _choose_output(
         context.output = spellings_in(vault).of(context.default_output())
         return
     # An input that is edited in June has its output replaced in May's folder, and gets no second.
-    for folder in folders_of_other_days(vault, ledger, context):
+    earlier_folders = folders_of_other_days(vault, ledger, context)
+    if earlier := refreshing.earlier_output(survey, ledger, context):
+        its_folders = (folder for folder in earlier_folders if inside(earlier, folder))
+        context.output_folder = next(its_folders, context.output_folder)
+        context.output = earlier
+        return
+    for folder in earlier_folders:
         in_that_folder = structs.replace(context, output_folder=folder)
         earlier = _free_output_name(survey, ledger, in_that_folder, in_use)
         if vault.exists(earlier):

@@ -1,8 +1,9 @@
 """From a run's staged changes to the writes that they come to in the vault as it is now.
 
-The guards come first, then the three-way merge of each file, then the node's finishing edits and
-its checks. None of those files is written here. The step ends with an `Applying` record, or with
-the reason why there can be none: a hold for a person, or something that sends the job back to work.
+The guards come first, then the three-way merge of each file, with a person's corrections if the
+node has `refresh`, then the node's finishing edits and its checks. None of those files is written
+here. The step ends with an `Applying` record, or with the reason why there can be none: a hold for
+a person, or something that sends the job back to work.
 """
 
 import contextlib
@@ -16,8 +17,9 @@ from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.worktree import GitError
 from reconcile.config.types import Node
-from reconcile.lifecycle import hold, provenance, task_notes
+from reconcile.lifecycle import correcting, hold, provenance, refreshing, task_notes
 from reconcile.lifecycle.checking import Checking
+from reconcile.lifecycle.correcting import Contest
 from reconcile.lifecycle.finishing import edited_job
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.links import with_links_kept
@@ -115,9 +117,12 @@ class _Merge:
             self._merge_files(merging, merging.checking())
 
     def _ask_about(self, concerns: str, merging: Merging) -> None:
-        """What the checks find goes into the same question, and for that they need the merge."""
+        """What the checks find goes into the same question, and for that they need the merge.
+
+        So does a refresh, of which nobody is to be asked if it has to run again anyway.
+        """
         checking = merging.checking(concerns)
-        if checking.levels:
+        if checking.levels or self._node.refresh:
             # This merge only rehearses: a `Checking` that has concerns lets no write pass.
             with contextlib.suppress(Overlap, FatalError):  # these come up again after a yes
                 self._merge_files(merging, checking)
@@ -130,6 +135,14 @@ class _Merge:
         pending = merging.pending
         made_already = self._made_in_place(merging)
         merging.land()
+        if contests := self._worth_a_rerun(merging.contests):
+            reason = correcting.reason_for_rerun(contests)
+            self._run_again(reason, feedback=correcting.feedback_for_rerun(contests))
+            return
+        if checking.concerns and merging.corrected:
+            # The person is shown what the run did, in which the corrections seem to be lost.
+            promise = correcting.promise_for(merging.corrected)
+            checking = structs.replace(checking, concerns=f"{checking.concerns}; {promise}")
         finished = merging.finish()
         if not checking.lets_pass():
             return
@@ -154,7 +167,16 @@ class _Merge:
             digest=finished.digest,
             outputs=named_outputs,
         )
-        record_writes(self._journal, pending, with_links_kept(pending, applying, state))
+        applying = with_links_kept(pending, applying, state)
+        refreshing.keep_edited_input(pending, job)
+        record_writes(self._journal, pending, applying)
+
+    def _worth_a_rerun(self, contests: list[Contest]) -> list[Contest]:
+        """None after the one rerun, or after a yes, which another run would void."""
+        state = self._state
+        if state.overlaps or state.approved or state.overruled:
+            return []
+        return [contest for contest in contests if contest.is_persons]
 
     def _made_in_place(self, merging: Merging) -> tuple[Write, ...]:
         if not merging.changes.in_place:
@@ -187,14 +209,14 @@ class _Merge:
     def _hold(self, kind: HoldKind, reason: str) -> None:
         hold.hold_job(self._survey, self._journal, self._job, kind, reason)
 
-    def _run_again(self, reason: str) -> None:
+    def _run_again(self, reason: str, feedback: str = "") -> None:
         journal = self._journal
         state = self._state
         line = f"Nothing was applied, and the job runs again: {reason}."
         # Not QUEUED, which in the note of an open job is a person's wish for a fresh set of tries.
         status = TaskStatus.IN_PROGRESS
         note = task_notes.updated(self._survey, journal, state, status, Update(log=line))
-        overlapped = Overlapped(journal.now(), *self._job.key, state.staged_run, reason)
+        overlapped = Overlapped(journal.now(), *self._job.key, state.staged_run, reason, feedback)
         journal.record(overlapped, note=note)
         journal.report(state, TaskStatus.QUEUED, line)
 

@@ -15,18 +15,22 @@ from reconcile.changes.landing import Claim, Fallback, RunLanding
 from reconcile.changes.pending import PendingWrites
 from reconcile.config.replies import use_of_reply
 from reconcile.config.types import Node
-from reconcile.lifecycle import file_ids, finishing, node_state
+from reconcile.lifecycle import file_ids, finishing, node_state, refreshing
 from reconcile.lifecycle.checking import Checking
+from reconcile.lifecycle.correcting import Contest, Correcting
 from reconcile.lifecycle.daily_notes import settle_shared_output
 from reconcile.lifecycle.job_input import JobInput
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.links import former_paths
+from reconcile.lifecycle.node_versions import keeps_corrections
+from reconcile.lifecycle.strayed_outputs import follow_strayed
 from reconcile.model.changes import ChangeSet
 from reconcile.model.conditions import Conditions
 from reconcile.model.jobs import Job
 from reconcile.plan.job_state import JobState
 from reconcile.run.context import RunContext, read_context
 from reconcile.survey import Survey
+from reconcile.vault.encoding import is_text
 from reconcile.vault.files import hash_bytes
 
 
@@ -53,6 +57,9 @@ class Merging:
         self._fetch_files()
         self._file_changes = self._by_file()
         self.input = JobInput(self.pending, node, job, state, self._file_changes)
+        # Known once the changes have landed, and only of a node with `refresh`.
+        self.contests: list[Contest] = []
+        self.corrected: list[str] = []  # the files in which corrections were put back
 
     def _staged_changes(self) -> ChangeSet:
         state = self._state
@@ -172,8 +179,47 @@ class Merging:
         own_outputs = frozenset(self.outputs) - set(state.input_paths)
         shared = settle_shared_output(self._survey, self._journal, self._node, self._job_as_started)
         claim = Claim(self._job.output_owner, outputs=own_outputs, shared=shared)
+        if keeps_corrections(self._node):
+            self._look_for_renamed_pages()
+            claim = self._with_earlier_outputs(claim)
         RunLanding(self.pending, self._blob, claim, fallback).land(self._file_changes)
+        if keeps_corrections(self._node):
+            self._put_back_corrections(shared)
         self.input.note_if_run_removed_marker(self._blob)
+
+    def _look_for_renamed_pages(self) -> None:
+        """A file that the run has changed, and that no run seems to have written, may be one."""
+        written = self._journal.ledger.provenance
+        edited = {change.origin for change in self._file_changes if change.origin}
+        if edited - written.keys() - set(self._state.input_paths):
+            pages = [each for each in written.values() if self._node.id in (each.versions or {})]
+            follow_strayed(self._survey, self._journal, pages)
+
+    def _with_earlier_outputs(self, claim: Claim) -> Claim:
+        return structs.replace(
+            claim,
+            named=self._job_as_started.output,
+            earlier=refreshing.outputs_by_name(self.pending, self._job),
+            added_to=refreshing.written_before(
+                self._journal.ledger, self._job, self._journal.now()
+            ),
+        )
+
+    def _put_back_corrections(self, shared: str) -> None:
+        """An input is the person's to begin with, and a shared note is only added to."""
+        job = self._job
+        ledger = self._journal.ledger
+        by_run = {
+            ledger.place_of(change.file_id) or change.destination: self._blob(change.after)
+            for change in self._file_changes
+            if is_text(change.destination)
+        }
+        exempt = {shared, job.path, *(item.path for item in job.inputs)}
+        is_first_run = refreshing.is_about_a_file(job) and not refreshing.is_refresh(ledger, job)
+        correcting = Correcting(self.pending, self._node, is_refresh=not is_first_run)
+        correcting.correct(exempt=exempt, by_run=by_run)
+        self.contests = correcting.contests
+        self.corrected = correcting.restored
 
     def _may_be_written(self) -> frozenset[str]:
         """The files of a torn commit, but for those that are still as it expected to find them."""

@@ -10,10 +10,12 @@ from reconcile.changes.workspaces.base import Contents, ExpectedChanges, LeftOut
 from reconcile.changes.workspaces.selection import Selection
 from reconcile.config.replies import INTO_THE_INPUT, use_of_reply
 from reconcile.config.types import API
-from reconcile.lifecycle import briefs, file_ids, node_state, run_needs, task_notes
+from reconcile.lifecycle import briefs, file_ids, node_state, refreshing, run_needs, task_notes
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.journal import Journal
+from reconcile.lifecycle.node_versions import keeps_corrections
+from reconcile.lifecycle.strayed_outputs import follow_strayed
 from reconcile.lifecycle.workdir import check_workdir, worktree_of
 from reconcile.model.plan import PlannedJob
 from reconcile.model.records import Overlapped, TextSample
@@ -58,6 +60,7 @@ class Preparation:
         self.confinement = Confinement()
         self.input_sample: TextSample | None = None
         self.node_state = node_state.Given()
+        self.has_output = False  # as in `Started`
         self.missed: list[str] = []  # files that the run should have, and that stay evicted
 
     def make_spec(self, run: str) -> RunSpec:
@@ -68,6 +71,8 @@ class Preparation:
             self._node, self._executor, can_overlay=sandboxes.can_overlay(self.confinement)
         )
         contents = workspace_contents(self._survey, self._node, self.job)
+        if keeps_corrections(self._node):
+            contents = self._with_earlier_outputs(contents)
         left_out = self._fill(workspace, contents)
         if workspace.is_copy:
             note = task_notes.for_agent(self._survey, self._task, self.job, self._journal.now())
@@ -76,16 +81,20 @@ class Preparation:
         input_data = self._read_input(workspace)
         self.input_sample = self._sample(input_data)
         staged_diff = self._inherit_earlier_work(workspace)
+        if self._role == "work":
+            refreshing.keep_input(self._config, self._survey.vault, self.job, input_data)
 
         context = self._context(workspace, left_out)
         self._show_input_as_checked(context, input_data)
         self._note_output(context)
+        self.has_output = context.has_output and not context.prints_output
         if context.output:
             workspace.add(context.output, contents)
         if context.output_folder:
             # `output_naming` may make more folders below that.
             deepest = posixpath.dirname(context.output) or context.output_folder
             workspace.make_folder(deepest)
+            workspace.make_folder(context.output_folder)  # an earlier output may have left it
         baseline = workspace.baseline(self._expected_changes(context))
         working_folder, *more_folders = self._folders(context, workspace)
 
@@ -105,6 +114,15 @@ class Preparation:
             more_folders=tuple(map(str, more_folders)),
             confinement=self.confinement,
         )
+
+    def _with_earlier_outputs(self, contents: Contents) -> Contents:
+        """A refresh needs them as it needs its input, wherever a person has put them."""
+        survey = self._survey
+        ledger = self._journal.ledger
+        follow_strayed(survey, self._journal, refreshing.own_outputs(ledger, self.job))
+        standing = refreshing.standing_outputs(self._config, survey.vault, ledger, self.job)
+        paths = [provenance.path for provenance in standing]
+        return structs.replace(contents, inputs=[*contents.inputs, *paths])
 
     def _fill(self, workspace: Workspace, contents: Contents) -> LeftOut:
         """Download what the run needs, and bring its workspace up to date."""
@@ -231,9 +249,10 @@ class Preparation:
         return context_for_run(self._survey, ledger, self.job, self._state, arrangements)
 
     def _note_output(self, context: RunContext) -> None:
-        """Keep with the job what placeholders have decided, for the steps that follow this run."""
+        """Keep with the job what the config alone does not tell, for the steps after this run."""
         node = self._node
-        if node.output_template or "{" in node.output_naming or node.output_type == "daily_file":
+        has_placeholders = bool(node.output_template) or "{" in node.output_naming
+        if has_placeholders or node.output_type == "daily_file" or keeps_corrections(node):
             folder = context.output_folder
             self.job = structs.replace(self.job, output_folder=folder, output=context.output)
         else:

@@ -72,6 +72,9 @@ def records_for(
         edit_chain = chain if is_news else QUIET
         edit = RunEdit(write.digest_after, edit_chain, run, failed, write.links_only)
         record = _extended(ledger, earlier, write, edit, origin, job.output_owner)
+        # A new file has nothing to do with one that had its path, unless an undo brings that back.
+        is_same_file = bool(write.digest_before) or job.kind is SubjectKind.UNDO
+        record = _with_versions(record, earlier if is_same_file else None, write)
         if write.links_only or has_window(survey.config, chain):
             record = structs.replace(record, saved_at=_last_saved_at(earlier, write))
         records.append(record)
@@ -117,6 +120,13 @@ def _extended(
         owner=owner,
         markers=dict(list(markers.items())[-MARKERS_KEPT:]) or None,
     )
+
+
+def _with_versions(record: Provenance, earlier: Provenance | None, write: Write) -> Provenance:
+    versions = dict(earlier.versions or {}) if earlier else {}
+    versions.update(write.versions or {})
+    was_named = earlier is not None and earlier.named and earlier.owner == record.owner
+    return structs.replace(record, versions=versions or None, named=write.named or was_named)
 
 
 def _nobody_came_between(earlier: Provenance, write: Write) -> bool:

@@ -217,6 +217,9 @@ class Provenance(_Record, frozen=True, tag="wrote"):
     markers: dict[str, MarkerOrigin] | None = None  # by marker key
     # The file's time before the last edits, if those only rewrote links or came from a window.
     saved_at: float = 0.0
+    # These two stay when a person edits the file, as the owner does. Both are for `refresh`.
+    versions: dict[str, str] | None = None  # by node: the name of its version of the file
+    named: bool = False  # it was written under the name that a run was given for its output
 
     def explains(self, *, earlier: str, present: str) -> bool:
         """Whether a run has had a part in the change from the one digest to the other."""
@@ -225,7 +228,11 @@ class Provenance(_Record, frozen=True, tag="wrote"):
 
     def is_own(self, owner: str, digest: str) -> bool:
         """Whether a file with this digest is that job's output, and holds nothing of a person's."""
-        return self.owner == owner and not self.base and self.edits[-1].digest == digest
+        return self.owner == owner and self.is_all_by_runs(digest)
+
+    def is_all_by_runs(self, digest: str) -> bool:
+        """Whether a file with this digest holds nothing of a person's."""
+        return not self.base and self.edits[-1].digest == digest
 
 
 # What people have decided about whole nodes.
@@ -315,6 +322,7 @@ class Started(_OfJob, frozen=True, tag="started"):
     input_sample: TextSample | None = None
     node_state: str = ""  # the hash of the stored RECONCILE_STATE on which the run builds
     quiet: bool = False  # its transcript and task note wait until it has something to tell
+    has_output: bool = False  # it is to bring one up to date, and may find nothing to change
 
 
 class Limit(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -371,6 +379,7 @@ class Overlapped(_OfJob, frozen=True, tag="overlapped"):
 
     run: str
     reason: str
+    feedback: str = ""  # for the next run's prompt: the corrections that it must keep
 
 
 class SentBack(_OfJob, frozen=True, tag="sent_back"):
@@ -415,6 +424,8 @@ class Write(Struct, frozen=True, omit_defaults=True):
     links_only: bool = False  # it only keeps the file's links leading where they did
     private: bool = False  # such a write to a private note, which no report may name
     saved_at: float = 0.0  # the file's time before the write
+    versions: dict[str, str] | None = None  # those of `Provenance.versions` that it changes
+    named: bool = False  # as in `Provenance`
 
 
 class Applying(_OfJob, frozen=True, tag="applying"):

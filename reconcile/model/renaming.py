@@ -23,6 +23,7 @@ from reconcile.model.records import (
     Renamed,
     Started,
     TrialApproved,
+    Write,
 )
 
 _R = TypeVar("_R", bound=Record)
@@ -60,8 +61,11 @@ def _fields_with_ids(record: Record, rename: Renamed) -> dict[str, Any]:
         case TrialApproved():
             runs = tuple(renamed(each, rename) for each in record.runs)
             return {"job": _job(record.job, rename), "runs": runs}
-        case Applying() if record.hold:
-            return {"hold": renamed(record.hold, rename)}
+        case Applying():
+            return {
+                "hold": record.hold and renamed(record.hold, rename),
+                "writes": tuple(_write(write, rename) for write in record.writes),
+            }
     return {}
 
 
@@ -92,6 +96,12 @@ def _job(job: Job, rename: Renamed) -> Job:
     return structs.replace(job, node=node, chain=_chain(job.chain, rename))
 
 
+def _write(write: Write, rename: Renamed) -> Write:
+    if not write.versions:
+        return write
+    return structs.replace(write, versions=_by_heirs(write.versions, rename))
+
+
 def _of_file(seen: FileSeen, rename: Renamed) -> dict[str, Any]:
     causes = {node: _chain(chain, rename) for node, chain in (seen.causes or {}).items()}
     return {"flips": _by_heirs(seen.flips or {}, rename), "causes": _by_heirs(causes, rename)}
@@ -116,4 +126,5 @@ def _of_provenance(provenance: Provenance, rename: Renamed) -> dict[str, Any]:
         "owner": f"{rename.heir}{slash}{about}" if node == rename.node else provenance.owner,
         "edits": tuple(edits),
         "markers": markers or None,
+        "versions": _by_heirs(provenance.versions or {}, rename),
     }

@@ -192,7 +192,7 @@ def fold(history: JobHistory, node: Node | None) -> JobState:
             case TrialApproved():
                 _take_over_trial(state, record, node)
             case Overlapped():
-                _overlap(state)
+                _overlap(state, record)
             case SentBack():
                 _send_back(state, record)
             case Held():
@@ -355,7 +355,9 @@ def _give_up(state: JobState) -> None:
     state.step = "ask" if state.step == "review" else "fail"
 
 
-def _overlap(state: JobState) -> None:
+def _overlap(state: JobState, record: Overlapped) -> None:
+    if record.feedback:
+        state.feedback += (record.feedback,)
     state.step = "work"
     state.staged_run = ""
     state.overlaps += 1

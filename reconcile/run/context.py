@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from reconcile.changes.corrections import Correction
 from reconcile.config import parameters
 from reconcile.config.reader import Reader
 from reconcile.config.replies import ReplyUse
@@ -38,6 +39,14 @@ class Editor(Struct, frozen=True):
     run: str | None = None
     failed: bool = False  # the change is that of its `on_failure`
     logbook: str | None = None  # that of its node
+
+
+class Refresh(Struct, frozen=True, kw_only=True):
+    """What has happened since the node processed the input. Scripts read these field names."""
+
+    diff: str | None  # of the input; None if it is no text, or its earlier text is not known
+    outputs: list[str]  # where those of that work are now
+    corrections: dict[str, list[Correction]]  # by output
 
 
 class RunContext(Struct, kw_only=True):
@@ -73,6 +82,12 @@ class RunContext(Struct, kw_only=True):
     taken_along: list[str] = []  # the paths of `batch_new`
     # What has happened to the input since the node last worked on it.
     changed_by: list[Editor] = []
+    refresh: Refresh | None = None  # only if the node has `refresh`, and has worked on it
+
+    @property
+    def has_output(self) -> bool:
+        """Whether its output is there already, from the node's earlier work on the input."""
+        return self.refresh is not None and self.output in self.refresh.outputs
 
     @property
     def params(self) -> dict[str, Any]:

@@ -58,6 +58,12 @@ def takes_status_from_reply(context: RunContext) -> bool:
     return asks_for_status(context) or has_unquoted_input(context)
 
 
+def fits(prompt: str, executor: Executor) -> bool:
+    """Whether the executor can take all of it."""
+    limit = executor.max_input_tokens
+    return limit is None or token_counts.generous(prompt) <= limit
+
+
 def check_length(prompt: str, executor: Executor) -> None:
     """Raise UnfitInput if the executor cannot take all of it."""
     limit = executor.max_input_tokens

@@ -19,6 +19,7 @@ from reconcile.run import prompt_words as words
 from reconcile.run.context import RunContext
 from reconcile.run.prompt_marker import marker_section
 from reconcile.run.prompt_quotes import MOST_PATHS, Quotes
+from reconcile.run.prompt_refresh import refresh_section
 from reconcile.vault.encoding import is_note
 from reconcile.vault.header import parse_for_editing
 
@@ -88,6 +89,7 @@ class Writer:
             "Skills": self._skills(),
             "Upstream Results": self._upstream(),
             "Input": self._inputs(),
+            "Since the Last Run": refresh_section(self._context, self._quotes),
             "Marker": marker_section(self._context, self._quotes),
             "Question": self._question(),
             "Earlier Feedback": self._feedback(),
@@ -199,9 +201,7 @@ class Writer:
         elif context.output:
             lines.append("- Output Type: new_file")
             lines.append(f"- Output File: {self._quotes.path(context.output)}\n")
-            lines.append(
-                "Write a separate file. That name is a suggestion, which no other input has."
-            )
+            lines.append(words.UPDATING_THE_NOTE if context.has_output else words.WRITING_A_NOTE)
         if context.answer_schema:
             lines.append(self._schema())
         elif uses_answer(self._node):

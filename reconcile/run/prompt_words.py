@@ -35,6 +35,8 @@ ADDING_TO_THE_DAY = (
     "The day's runs share that note. Add your text to it and keep what is there, or make it if it "
     "does not exist. Write no separate file."
 )
+WRITING_A_NOTE = "Write a separate file. That name is a suggestion, which no other input has."
+UPDATING_THE_NOTE = "That file is the earlier output. Update it under that name, and make no copy."
 PRINTING_AN_ADDITION = "Print only your own text: it is added to that note, which others share."
 PRINTING_THE_NOTE = (
     "Print the finished note and nothing else: what you print is saved as the output."

@@ -178,6 +178,7 @@ def _context_file(context: RunContext) -> dict[str, Any]:
         "given_vars": job.vars or {},
         "now": context.time.isoformat(timespec="milliseconds"),
         "changed_by": context.changed_by,
+        "refresh": context.refresh,
         "feedback": context.feedback,
         "not_downloaded": context.not_downloaded,
     }

@@ -17,6 +17,7 @@ from reconcile.model.trusted_time import DAY, runs_since, trusted_time
 from reconcile.run import transcript
 from reconcile.survey import Survey
 from reconcile.system.cloud import is_evicted
+from reconcile.tick import unused_versions
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,10 @@ def keep_state_bounded(survey: Survey, journal: Journal, manifest: Manifest) -> 
     """Remove old transcripts and change sets once a day, and compact the manifest when it pays."""
     now = journal.now()
     last_pruned = survey.vault.cache / "pruned"
-    if not last_pruned.exists() or abs(now - last_pruned.stat().st_mtime) > DAY:
+    is_due = not last_pruned.exists() or abs(now - last_pruned.stat().st_mtime) > DAY
+    # git keeps these, so they do not wait for the day's end.
+    unused_versions.delete_unused(survey, journal, also_of_missing=is_due)
+    if is_due:
         _prune(survey, journal, now)
         last_pruned.touch()
         os.utime(last_pruned, (now, now))

@@ -70,6 +70,8 @@ WRITE = {
     "links_only": True,
     "private": True,
     "saved_at": 2.0,
+    "versions": {"A": "h3"},
+    "named": True,
 }
 
 # Every field of every record, each with a value other than its default.
@@ -89,6 +91,7 @@ STARTED = {
     "log": "Logs/a.log",
     "input_sample": [2, [11, 12]],
     "node_state": "h1",
+    "has_output": True,
     "quiet": True,
 }
 FINISHED = {
@@ -155,6 +158,8 @@ FIELDS_BY_TAG = {
         "steps": [["d2", ["A"], "r1", True, True]],
         "saved_at": 2.0,
         "owner": "A/f1",
+        "versions": {"A": "h3"},
+        "named": True,
         "markers": {"k.0": [1.5, ["A"]]},
     },
     "backlog": {"node": "A", "state": "held", "jobs": {"file:f1": "v"}},
@@ -186,7 +191,7 @@ FIELDS_BY_TAG = {
         "checks": ["links"],
         "only": ["Out/a.md"],
     },
-    "overlapped": {**OF_JOB, "run": "r1", "reason": "both changed it"},
+    "overlapped": {**OF_JOB, "run": "r1", "reason": "both changed it", "feedback": "Keep it."},
     "sent_back": {**OF_JOB, "run": "r1", "feedback": "Mend it."},
     "held": HELD,
     "applying": {
