@@ -70,6 +70,13 @@ WITHOUT_OVERLAP = {
         "- a/- b//Mine",
         "- a/- b",
     ),
+    "a deleted last item above a person's section": (
+        "- a/- b",
+        "- a//# Mine//Text",
+        "- a/- b/- c",
+        "- a/- c//# Mine//Text",
+        "- a/- b/- c",
+    ),
     "paragraphs": ("A//B", "A//Mine//B", "A//B//C", "A//Mine//B//C", "A//B//C"),
     "a blank line of a person's": ("A/B", "A//B", "A/B/C", "A//B/C", "A/B/C"),
     "an added property": (

@@ -11,7 +11,7 @@ from reconcile.changes.diff import differences
 from reconcile.changes.words import split_words
 
 LEAST_LIKENESS = 0.5
-MOST_COMPARISONS = 1_000_000  # of two lines, for one text. Past that, only equal lines are paired.
+MOST_COMPARISONS = 250_000  # of two lines, for one text. Past that, likeness is not looked for.
 
 Pair = tuple[int, int]  # a place in the left list, and one in the right
 
@@ -21,6 +21,12 @@ class Line(Struct, frozen=True, gc=False):
 
     text: str  # without its end
     gap: str = ""  # the blank lines above it
+
+    @property
+    def kind(self) -> str:
+        """The sign that makes it a heading, an item, a quote or a table's row; empty for prose."""
+        first = self.text.lstrip()[0]
+        return first if first in ("#", "-", "*", "+", ">", "|") else ""
 
 
 def split(text: str) -> tuple[list[Line], str]:

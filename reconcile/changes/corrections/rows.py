@@ -5,10 +5,18 @@ then stem from either: an agent edits the vault's text, while a script writes it
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec import Struct, structs
 
-from reconcile.changes.corrections.lines import LEAST_LIKENESS, Effort, Line, Pairing, likeness
+from reconcile.changes.corrections.lines import (
+    LEAST_LIKENESS,
+    Effort,
+    Line,
+    Pair,
+    Pairing,
+    likeness,
+)
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -46,8 +54,12 @@ def side_by_side(*, node: Sequence[Line], vault: Sequence[Line]) -> list[Row]:
     pairing = Pairing(left=len(node), right=len(vault))
     pairing.pair_equal(node, vault)
     pairing.pair_alike(lambda left, right: likeness(node[left].text, vault[right].text), Effort())
-    # What stands in the place of a line has replaced it, however unlike it is.
-    pairing.add([pair for gap in pairing.gaps() for pair in zip(*gap, strict=False)])
+    # A line of the same kind in the place of another has replaced it, whatever its words.
+    replacements: list[Pair] = []
+    for deleted, added in pairing.gaps():
+        in_place = zip(deleted, added, strict=False)
+        replacements += takewhile(lambda pair: node[pair[0]].kind == vault[pair[1]].kind, in_place)
+    pairing.add(replacements)
 
     rows = []
     for deleted, added in pairing.gaps():
@@ -76,13 +88,22 @@ class _RunPlacing:
     def placed(self) -> list[Row]:
         in_vault = [row.vault for row in self._rows]
         in_node = [row.node for row in self._rows]
-        # Where a person has moved lines, it matters which version the run has started from.
-        attempts = (self._paired(in_vault, in_node), self._paired(in_node, in_vault))
+        attempts = [self._paired(in_vault, in_node)]
+        if self._has_moved_lines:
+            # Then it matters which of the two versions the run has started from.
+            attempts.append(self._paired(in_node, in_vault))
         pairing = max(attempts, key=lambda attempt: len(attempt.pairs))
 
         moved = self._moved(pairing)
         self._pair_rewritten(pairing, moved)
         return self._in_order(pairing, moved)
+
+    @property
+    def _has_moved_lines(self) -> bool:
+        """Whether a person has taken a line from one place, and put it in at another."""
+        corrected = [row for row in self._rows if row.is_corrected]
+        taken_out = {row.node.text for row in corrected if row.node}
+        return any(row.vault and row.vault.text in taken_out for row in corrected)
 
     def _paired(self, *versions: Sequence[Line | None]) -> Pairing:
         pairing = Pairing(left=len(self._rows), right=len(self._run))
@@ -137,7 +158,7 @@ class _RunPlacing:
     def _pair_rewritten(self, pairing: Pairing, moved: dict[int, int]) -> None:
         """If as many lines have come as have gone, each stands for the one in its place."""
         taken = set(moved.values())
-        pairs: list[tuple[int, int]] = []
+        pairs: list[Pair] = []
         for row_gap, line_gap in pairing.gaps():
             rows = [row for row in row_gap if self._rows[row].is_in_both and row not in taken]
             lines = [line for line in line_gap if line not in moved]
