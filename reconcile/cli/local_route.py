@@ -18,6 +18,10 @@ FOR_PROJECTS = """\
 A local model cannot stand in here: EVALUATE, PLAN, IMPLEMENT, REVIEW and FINALIZE work in a
 repository, so they need an agent with tools. For other nodes, see docs/local-models.md."""
 
+FOR_WIKI = """\
+A local model cannot stand in here: WIKI and ASK search the pages, so they need an agent with tools.
+For other nodes, see docs/local-models.md."""
+
 
 def with_advice(config_text: str) -> str:
     """The pkm template's config, with the advice as a comment above its `defaults`."""

@@ -51,6 +51,15 @@ class Template(StrEnum):
 
     PKM = "pkm"
     PROJECTS = "projects"
+    WIKI = "wiki"
+
+
+# What `init` says of local models, where it finds no agent CLI.
+_LOCAL_ROUTES = {
+    Template.PKM: local_route.FOR_PKM,
+    Template.PROJECTS: local_route.FOR_PROJECTS,
+    Template.WIKI: local_route.FOR_WIKI,
+}
 
 
 class Copied(Struct):
@@ -72,7 +81,7 @@ def init(
     terminal: Terminal,
     folder: Annotated[str, typer.Argument(metavar="DIR", help="Default: this folder.")] = "",
     template: Annotated[
-        Template, typer.Option(metavar="NAME", help="pkm (the default) or projects.")
+        Template, typer.Option(metavar="NAME", help="pkm (the default), projects or wiki.")
     ] = Template.PKM,
     skill: SkillOption = False,
 ) -> int:
@@ -192,8 +201,7 @@ def _describe_config(template: Template, copied: Copied, executor: str | None) -
         return f"The nodes use {executor}, which is installed here."
     binaries = ", ".join(builtin.binary for builtin in BUILTINS.values())
     missing = f"No agent CLI is on PATH ({binaries}). Install one, and name it as the executor."
-    advice = local_route.FOR_PKM if template is Template.PKM else local_route.FOR_PROJECTS
-    return f"{missing}\n{advice}\n"
+    return f"{missing}\n{_LOCAL_ROUTES[template]}\n"
 
 
 def _describe_sandbox(why_not_strict: str) -> str:

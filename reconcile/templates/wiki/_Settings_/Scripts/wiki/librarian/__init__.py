@@ -1,0 +1,1 @@
+"""Keeps the index of the wiki, and writes its weekly report. `main.py` is the way in."""
