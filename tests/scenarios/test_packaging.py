@@ -51,6 +51,6 @@ def test_the_demo_works_when_installed_from(pack, tmp_path):
     assert said.count("COMPLETED") == 7
     assert "Nothing is owed" in said
     assert "--timer" in reconcile("--vault", "reconcile-demo", "install", "--print")
-    for template in ("pkm", "projects"):
+    for template in ("pkm", "projects", "wiki"):
         reconcile("init", template, "--template", template)
         reconcile("--vault", template, "--dry-run")

@@ -36,7 +36,7 @@ def test_the_demo_refuses_a_folder_that_holds_something_else(used):
     assert used.everything() == before
 
 
-@pytest.mark.parametrize("template", ["pkm", "projects"])
+@pytest.mark.parametrize("template", ["pkm", "projects", "wiki"])
 def test_doctor_finds_no_fault_in_what_init_made(lab, template):
     (lab.home / "claude").touch(mode=0o755)
     lab.environment["PATH"] += f":{lab.home}"
