@@ -204,8 +204,8 @@ def test_a_change_outside_the_pages_waits_for_a_yes(wiki, deed):
 
 
 def test_no_link_in_a_source_is_rewritten(wiki):
-    wiki.write("Sources/Links.txt", "Dover: It has two piers.\n")
-    wiki.write("Sources/Older/Much older/Harbour.md", "Dover: It is old.\n")
+    # The new page's path is shorter, so it takes the name over.
+    wiki.write("Areas/Sailing/Harbour.md", "My own.\n")
     wiki.write("Sources/Chart.md", "Dover: See [[Harbour]].\n")
     wiki.tick()
     wiki.write("Sources/Guide.md", "Harbour: A shelter.\n")
