@@ -18,21 +18,15 @@ from rich.console import CONSOLE_SVG_FORMAT, Console
 
 from reconcile.cli.app import app
 from reconcile.config import keys
-from reconcile.config.key_table import Key, keys_of
+from reconcile.config.key_groups import Group
+from reconcile.config.key_table import Key, groups_of, keys_of
 
 ROOT = Path(__file__).resolve().parents[1]
 
 # The sections of the config, by their headings in docs/config.md.
 SECTIONS = {
-    "## `orchestrator`": keys.Settings,
     "## Nodes and `defaults`": keys.NodeKeys,
-    "### `source`": keys.Source,
-    "### `review`": keys.Review,
-    "### `checks`": keys.Checks,
-    "### `on_failure`": keys.OnFailure,
-    "### `workers`": keys.Worker,
-    "### `wait_for_links`": keys.Links,
-    "### `trash_linked`": keys.Linked,
+    "## `orchestrator`": keys.Settings,
     "## `executors`": keys.ExecutorKeys,
 }
 
@@ -44,19 +38,44 @@ _FONT_RULE = re.compile(r"@font-face \{\{.*?\}\}", re.DOTALL)
 
 
 def key_tables() -> str:
-    """Every config key, with its default."""
-    tables = [f"{heading}\n\n{_key_table(section)}" for heading, section in SECTIONS.items()]
-    return "\n\n".join(tables)
+    """Every config key, with its default, in a table for each purpose."""
+    parts = []
+    for heading, section in SECTIONS.items():
+        parts.append(heading)
+        for group, members in groups_of(section).items():
+            parts.append(f"### {group.title}")
+            parts.append(_where_to_read(group))
+            parts.append(_key_table(members))
+    return "\n\n".join(parts)
 
 
-def _key_table(section: type[keys.Keys]) -> str:
+def _where_to_read(group: Group) -> str:
+    links = [f"[{_link_text(page)}]({page})" for page in group.pages]
+    return f"See {', '.join(links)}."
+
+
+def _link_text(page: str) -> str:
+    """`runs.md#task-notes` reads "Runs: task notes"."""
+    name, _, anchor = page.partition("#")
+    title = name.removesuffix(".md").capitalize()
+    words = f"{title}: {anchor}" if anchor else title
+    return words.replace("-", " ")
+
+
+def _key_table(members: list[Key]) -> str:
     lines = ["| Key | Default | Meaning |", "|---|---|---|"]
-    for key in keys_of(section):
-        default = f"`{key.default}`" if key.default else ""
-        cells = (f"`{key.name}`", default, _describe_key(key))
-        escaped = [cell.replace("|", "\\|") for cell in cells]
-        lines.append(f"| {' | '.join(escaped)} |")
+    for key in members:
+        lines.append(_key_row(key.name, key))
+        if key.section:
+            lines += [_key_row(f"{key.name}.{below.name}", below) for below in keys_of(key.section)]
     return "\n".join(lines)
+
+
+def _key_row(name: str, key: Key) -> str:
+    default = f"`{key.default}`" if key.default else ""
+    cells = (f"`{name}`", default, _describe_key(key))
+    escaped = [cell.replace("|", "\\|") for cell in cells]
+    return f"| {' | '.join(escaped)} |"
 
 
 def _describe_key(key: Key) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reconcile.config.key_table import Key, keys_of
+from reconcile.config.key_table import Key, groups_of, keys_of
 from reconcile.config.keys import ExecutorKeys, Keys, NodeKeys, Settings
 
 NAME = "reconcile-nodes"
@@ -20,20 +20,22 @@ _SECTIONS: dict[str, type[Keys]] = {
 
 def text() -> str:
     """The whole SKILL.md."""
-    lists = [
-        "\n".join([f"### {heading}", "", *_lines(section)])
-        for heading, section in _SECTIONS.items()
-    ]
-    return _TEMPLATE.read_text(encoding="utf-8").replace(_KEYS_GO_HERE, "\n\n".join(lists))
+    parts = []
+    for heading, section in _SECTIONS.items():
+        parts.append(f"### {heading}")
+        for group, keys in groups_of(section).items():
+            parts.append(f"#### {group.title}")
+            parts.append("\n".join(_lines(keys)))
+    return _TEMPLATE.read_text(encoding="utf-8").replace(_KEYS_GO_HERE, "\n\n".join(parts))
 
 
-def _lines(section: type[Keys]) -> list[str]:
+def _lines(keys: list[Key]) -> list[str]:
     """A list, which costs a model fewer tokens than a table."""
     lines = []
-    for key in keys_of(section):
+    for key in keys:
         lines.append(_line(key))
         if key.section:
-            lines += [f"  {line}" for line in _lines(key.section)]
+            lines += [f"  {line}" for line in _lines(keys_of(key.section))]
     return lines
 
 

@@ -35,6 +35,12 @@ def test_the_skill_gives_defaults_and_values():
     assert line in SKILL.splitlines()
 
 
+def test_the_skill_groups_the_keys_by_purpose():
+    group = SKILL.partition("#### Scripts and sources\n")[2].partition("####")[0]
+    assert "- `command`" in group
+    assert "- `executor`" not in group
+
+
 def test_the_skill_is_short_and_has_the_header_that_the_clis_want():
     header = yaml.safe_load(SKILL.split("---\n")[1])
     assert header["name"] == node_skill.NAME

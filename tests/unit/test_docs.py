@@ -3,10 +3,13 @@
 import re
 import runpy
 import textwrap
+from typing import Annotated
 
 import pytest
 import yaml
 
+from reconcile.config import key_groups, keys
+from reconcile.config.key_table import groups_of
 from reconcile.config.no_nodes import NO_NODES
 from tests.support.lab import CHECKOUT
 
@@ -46,6 +49,37 @@ def test_the_example_of_a_node_as_a_note_loads(lab):
 @pytest.mark.parametrize(("page", "name"), GENERATOR["PARTS"])
 def test_generated_parts_are_current(page, name):
     assert (CHECKOUT / page).read_text() == GENERATOR["renewed"](page, name), "run `make docs`"
+
+
+def test_the_key_reference_has_every_key():
+    reference = (CHECKOUT / "docs/config.md").read_text()
+    for section in keys.Keys.__subclasses__():
+        if section.__module__ != keys.__name__ or section is keys.ConfigFile:
+            continue
+        for name, annotation in section.__annotations__.items():
+            meaning = annotation.__metadata__[-1].description.replace("|", "\\|")
+            row = rf"^\| `(\w+\.)?{name}` \|.*\| {re.escape(meaning)}"
+            assert re.search(row, reference, re.MULTILINE), f"{section.__name__}.{name}"
+
+
+def test_a_key_is_in_the_group_of_the_key_above_unless_it_names_one():
+    class Section(keys.Keys):
+        first: Annotated[str, keys.doc("One.", key_groups.NAME)] = ""
+        second: Annotated[str, keys.doc("Two.", key_groups.OUTPUT)] = ""
+        third: Annotated[str, keys.doc("Three.")] = ""
+        fourth: Annotated[str, keys.doc("Four.", key_groups.NAME)] = ""
+
+    groups = groups_of(Section)
+    assert {group: [key.name for key in groups[group]] for group in groups} == {
+        key_groups.NAME: ["first", "fourth"],
+        key_groups.OUTPUT: ["second", "third"],
+    }
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    contents = readme.read_text().partition("## Manual")[2]
+    assert [page.name for page in pages if f"(docs/{page.name})" not in contents] == []
 
 
 def test_every_link_leads_somewhere():
