@@ -8,6 +8,7 @@ from reconcile.model.errors import Refused
 from reconcile.model.records import WHOLE_VAULT, Backlog, Closed, Decided, Paused, Record, Reopened
 from reconcile.model.subjects import UPSTREAM
 from reconcile.model.text import count
+from reconcile.plan import backfill, triggers
 from reconcile.survey import Survey
 
 RESUME_WORD = "resume"  # in the token of the dashboard's box
@@ -22,7 +23,12 @@ def release(survey: Survey, journal: Journal, command: Command) -> Reply:
         versions = {job.subject: job.slot or job.version for job in jobs if job.node == node}
         records.append(Backlog(now, node, "released", versions))
         # A stale file or a superseded slot is closed, and has to be owed again first.
-        closed = tuple(subject for subject in versions if subject in journal.ledger.closed_by(node))
+        closed = tuple(
+            job.subject
+            for job in jobs
+            if job.node == node and job.subject in journal.ledger.closed_by(node)
+            if backfill.needs_reopening(survey.config, job)
+        )
         if closed:
             records.append(Reopened(now, node, closed))
     _record_once(journal, command, records)
@@ -41,19 +47,18 @@ def skip(survey: Survey, journal: Journal, command: Command) -> Reply:
             decision_id = f"{command.id}-{number}"
             records.append(Decided(now, *job.key, decision_id, "cancel", reason, job=job))
         else:
-            records.append(
-                Closed(
-                    now,
-                    *job.key,
-                    outcome="skipped",
-                    version=job.version,
-                    digest=job.digest,
-                    reason=reason,
-                    task=job.task,
-                    # Or the next run would be told of the work that was skipped.
-                    upstream_serial=int(job.version) if job.subject == UPSTREAM else 0,
-                )
+            closed = Closed(
+                now,
+                *job.key,
+                outcome="skipped",
+                version=job.version,
+                digest=job.digest,
+                reason=reason,
+                task=job.task,
+                # Or the next run would be told of the work that was skipped.
+                upstream_serial=int(job.version) if job.subject == UPSTREAM else 0,
             )
+            records.append(triggers.dismissal(survey.config, journal.ledger, job, closed))
     _record_once(journal, command, records)
     message = f"Marked {count(len(jobs), 'job')} as done."
     if command.everything and (running := _running_jobs(survey, command)):

@@ -461,7 +461,8 @@ class Closed(_OfJob, frozen=True, tag="settled"):
     upstream_serial: int = field(default=0, name="heard")  # as in `Started`
 
     # Only of a marker: whether it has left its note, and the digests of the note while it was
-    # there. `plan/triggers/markers.py` explains their use.
+    # there. `plan/triggers/markers.py` explains their use. For a file's digests, see
+    # `plan/refreshes.py`.
     marker_removed: bool = field(default=False, name="removed")
     handled_digests: tuple[str, ...] = field(default=(), name="handled")
 
