@@ -12,6 +12,7 @@ from reconcile.vault.files import STATE_FOLDER, Vault
 
 MOST_JOBS_IN_SUMMARY = 100
 GIT_TIMEOUT_SECONDS = 60
+_KEPT_STATE = ("lineage", "versions")
 
 
 def folders_ignored_by_git(vault: Vault, config: Config) -> list[Problem]:
@@ -22,6 +23,8 @@ def folders_ignored_by_git(vault: Vault, config: Config) -> list[Problem]:
     # It refuses a path outside the repository.
     samples = [f"{folder}/a.md" for folder in sorted(folders) if not folder.startswith(("/", "."))]
     samples.append(f"{STATE_FOLDER}/manifest.jsonl")
+    # A rule for any folder of such a name would take these too.
+    samples += [f"{STATE_FOLDER}/{name}/a" for name in _KEPT_STATE if (vault.state / name).is_dir()]
 
     remedy = "What is written there is lost after this job. Take it out of .gitignore."
     return [

@@ -15,7 +15,7 @@ def missing_parts(config: Config) -> Iterator[Problem]:
             continue
         if missing := missing_libraries(source.type):
             cause = f"its source needs {', '.join(missing)}, of the `sources` extra"
-            remedy = "Install reconcile again as `vault-reconcile[sources]`."
+            remedy = "In reconcile's clone, run `pipx install --force '.[sources]'`."
             yield Problem(node.file, cause, remedy, node.line, node.id)
         if source.type == "limitless" and not source.api_key:
             line = f"nodes: {{{node.id}: {{source: {{api_key: YOUR-KEY}}}}}}"

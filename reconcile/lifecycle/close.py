@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from reconcile.lifecycle import task_notes, undone
+from reconcile.lifecycle import retracted, task_notes, undone
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, Closed, Record, Reopened
@@ -63,7 +63,11 @@ def dismiss(survey: Survey, journal: Journal, job: Job, state: JobState) -> None
         line = f"Ignored: {reason}"
         closed = structs.replace(closed, outcome="skipped", reason=reason)
         along = _closed_along(closing, closed)
-    records: list[Record] = [*along, triggers.dismissal(survey.config, journal.ledger, job, closed)]
+    if retraction := retracted.cancelling_retraction(journal.ledger, job):
+        closed = retracted.closing_of_owed(journal.ledger, job, retraction, journal.now())
+    else:
+        closed = triggers.dismissal(survey.config, journal.ledger, job, closed)
+    records: list[Record] = [*along, closed]
 
     # Unless it was turned down, the work is owed should its input or marker come back. So the task
     # note must not vouch for it, as it would once the manifest was lost.

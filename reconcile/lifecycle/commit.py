@@ -28,9 +28,9 @@ from reconcile.lifecycle import (
     hold,
     node_state,
     provenance,
+    retracted,
     task_notes,
     undone,
-    unretracting,
 )
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.lineage import record_lineage
@@ -87,7 +87,7 @@ def commit_writes(
         reason = " ".join([torn, *writer.remarks_on_links()]).strip()
         closed = Closed(journal.now(), *job.key, "done", reason=reason, run=applying.run)
         if undone_run := undone_run_in(job.subject):
-            records += unretracting.records_for(journal.ledger, undone_run, journal.now())
+            records += retracted.records_after_undo(journal.ledger, undone_run, journal.now())
         journal.record(*records, closed, note=undone.note_of_undo(survey, journal, job, made))
     elif applying.hold:
         journal.record(*records)

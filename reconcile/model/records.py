@@ -281,6 +281,7 @@ class Decided(_OfJob, frozen=True, tag="decided"):
     job: Job | None = None  # set if the decision is what makes the job
     marker_left: bool = False  # no person decided: the job's marker has left its note
     input_gone: bool = False  # no person decided: the job's input was deleted
+    retracted_by: str = ""  # of a cancellation: the id of the retraction that made it
     executors: tuple[str, ...] = ()  # of a retry for no job: only their backoffs end, not all
     only: tuple[str, ...] = ()  # of an approval: the paths whose changes it is for, if not all
 

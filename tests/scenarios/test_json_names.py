@@ -40,7 +40,7 @@ RUNS = fields("runs") | fields(
 JOBS = fields("jobs") | fields("node input slot state reason event run", under="jobs")
 REPLY = ALWAYS | fields("message runs jobs")
 PAST_RUN = """id node input slot status changed role executor started seconds cost_usd tokens
-    message undone trial task log"""
+    message undone retracted trial task log"""
 SPEND = "runs by_hand cost tokens"
 
 CONFIG = """
@@ -145,6 +145,15 @@ def test_log_and_show_keep_their_names(vault):
     assert_has(vault.json("show", run), ALWAYS, fields(PAST_RUN), texts)
 
 
+def test_blame_and_retract_keep_their_names(vault):
+    vault.cli()
+    lines = fields("text node run source sources", under="lines")
+    assert_has(vault.json("blame", "Out/a - A.md"), ALWAYS, fields("path"), lines)
+    retraction = fields("message dry_run source id runs diff left owed")
+    changes = fields("kind path moved_to", under="changes")
+    assert_has(vault.json("retract", "In/a.md", "--dry-run"), ALWAYS, retraction, changes)
+
+
 def test_the_sums_of_log_and_spend_keep_their_names(vault):
     vault.cli()
     sums = "runs tokens cost_usd estimated_usd notional_usd unpriced_runs"
@@ -166,6 +175,7 @@ def test_status_keeps_its_names(vault):
     vault.write("orchestrator.yaml", CONFIG + resting)
     vault.cli()
     node = "id name trigger executor paused done owed stale next_slot skipped_slots spend"
+    node += " stale_prompts stale_inputs"
     assert_has(
         vault.json("status"),
         ALWAYS,

@@ -387,6 +387,48 @@ def test_the_source_owes_nothing_afterwards(lab):
     assert lab.names("Late") == []
 
 
+@pytest.mark.parametrize("is_refreshing", [False, True])
+def test_no_refresh_brings_it_back_until_the_retraction_is_undone(lab, is_refreshing):
+    lab.configure(copier(refresh=True))
+    add_source(lab, "S", "one")
+    if is_refreshing:
+        lab.configure(copier(refresh=True, approval="before_apply"))
+        add_source(lab, "S", "one", "two")
+    retraction = retract(lab, "In/S.md")["id"]
+    lab.configure(copier(refresh=True))
+
+    add_source(lab, "S", "one", "two", "three")
+    assert lab.names("Out") == []
+    assert lab.json("status")["nodes"][0]["stale"] == 0
+
+    lab.cli("undo", retraction)
+    lab.tick()
+    assert lab.names("Out") == ["S - A.md"]
+    assert lab.read("Out/S - A.md") == "one\ntwo\nthree\n"
+
+
+def test_a_refreshed_output_goes_whole_and_its_correction_stays(lab):
+    lab.configure(copier(refresh=True, provenance=True))
+    add_source(lab, "S", "Tides are slow.", "The moon is far.")
+    lab.edit("Out/S - A.md", "The moon is far.", "The moon is near.")
+    add_source(lab, "S", "Tides are very slow.", "The moon is far.", "Winds are new.")
+
+    retract(lab, "In/S.md")
+
+    assert lab.read("Out/S - A.md") == "The moon is near.\n"
+
+
+def test_another_source_may_say_what_a_retracted_one_said(lab):
+    lab.configure(compiler(refresh=True))
+    add_source(lab, "A", "Tides|Tides come twice a day.")
+    add_source(lab, "B", "Tides|from b")
+    retract(lab, "In/A.md")
+
+    add_source(lab, "C", "Tides|Tides come twice a day.")
+
+    assert lab.read("Wiki/Tides.md") == "from b\nTides come twice a day.\n"
+
+
 def test_a_run_that_is_going_for_it_comes_to_nothing(lab):
     lab.configure(copier(body=BLOCK + 'echo late > "$RECONCILE_OUTPUT"'))
     lab.write("In/S.md", "s\n")

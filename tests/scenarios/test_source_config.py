@@ -113,7 +113,7 @@ def test_doctor_names_the_extra_and_the_key_that_are_missing(lab, monkeypatch):
     lab.configure({"name": "L", "source": {"type": "limitless"}, "output_path": "Out"})
     assert "nodes: {L: {source: {api_key:" in lab.cli("doctor", code=2)
     monkeypatch.setattr(source_checks, "missing_libraries", lambda _: ["urllib3"])
-    assert "vault-reconcile[sources]" in next(source_checks.missing_parts(lab.config())).remedy
+    assert ".[sources]" in next(source_checks.missing_parts(lab.config())).remedy
 
 
 # Pollers.

@@ -382,3 +382,51 @@ def test_a_fresh_clone_knows_which_pages_are_stale(wiki):
     shutil.rmtree(wiki.home / "cache")
     stale = [changed_since("Dover", "Pilot"), changed_since("Tide", "Pilot")]
     assert check(wiki)["Stale pages"] == stale
+
+
+# With `provenance`, `refresh` and `retract`
+
+
+@pytest.fixture
+def wiki_of_today(lab):
+    """For the command line, which goes by the real clock."""
+    open_wiki(lab).clock.offset = 0
+    return add_sources(lab)
+
+
+def test_a_page_names_its_sources_and_the_log_has_no_properties(wiki):
+    properties = wiki.properties(page("Tide"))
+    assert len(properties["sources"]) == 2
+    assert "WIKI" in properties["generated_by"]
+    assert wiki.read(LOG).startswith("- ")
+
+
+def test_a_changed_source_is_read_again_and_a_correction_stays(wiki):
+    wiki.edit(page("Dover"), "A port.", "A harbour.")
+    wiki.write(PILOT, "Tide: 6 m at full [[Wiki/Topics/Moon|moon]].\nDover: It has two piers.\n")
+    wiki.wait(HOUR)
+    assert wiki.tick() == [f"WIKI:{PILOT}"]
+    assert "A harbour." in wiki.read(page("Dover"))
+    assert "two piers" in wiki.read(page("Dover"))
+    assert wiki.names("Wiki/Topics") == ["Dover.md", "Moon.md", "Tide.md"]
+    assert wiki.read(LOG).count("[[Sources/Pilot") == 2
+    assert check(wiki)["Stale pages"] == []
+
+
+def test_an_edited_page_is_no_stale_output_of_a_script(wiki_of_today):
+    assert "stale" not in wiki_of_today.cli("status").lower()
+
+
+@pytest.mark.parametrize(
+    ("source", "left"), [("Pilot", ["Moon", "Tide"]), ("Almanac", ["Dover", "Tide"])]
+)
+def test_a_retracted_source_leaves_the_pages_the_index_and_the_log(wiki_of_today, source, left):
+    wiki = wiki_of_today
+    check(wiki)
+    assert "Report" not in wiki.cli("retract", f"Sources/{source}.md", "--yes")
+    assert wiki.names("Wiki/Topics") == [f"{name}.md" for name in left]
+    assert source not in wiki.read(page("Tide")) + wiki.read(LOG)
+    assert len(wiki.properties(page("Tide"))["sources"]) == 1
+    assert len(items(wiki.read(LOG))) == 1
+    assert index_of(wiki) == [link(name) for name in left]
+    assert wiki.tick() == []

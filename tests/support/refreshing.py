@@ -3,7 +3,7 @@
 from tests.support.lab import COPY, copier
 
 # What makes a node owe a run when its input changes.
-REFRESHING = {"refresh": True, "input_type": "updated_file"}
+REFRESHING = {"refresh": True}
 
 SOURCE = "In/tides.md"
 SUMMARY = "Out/tides - A.md"

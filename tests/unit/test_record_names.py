@@ -30,6 +30,7 @@ JOB = {
     "executor": "codex_cli",
     "trial": {"command": "c1", "prompt": "Draft.md"},
     "stands_for": "marker:f1:k.0",
+    "retraction": {"path": "In/a.md", "runs": ["r1"], "taken_out": {"h1": [2]}},
 }
 OF_JOB = {"node": "A", "subject": "marker:f1:k.0"}
 SELECTOR = {
@@ -175,6 +176,7 @@ FIELDS_BY_TAG = {
         "job": JOB,
         "marker_left": True,
         "input_gone": True,
+        "retracted_by": "r9",
         "executors": ["codex_cli"],
         "only": ["Out/a.md"],
     },
@@ -210,6 +212,7 @@ FIELDS_BY_TAG = {
         "version": "v",
         "digest": "d2",
         "reason": "its task note says so",
+        "retracted_by": "r9",
         "run": "r1",
         "task": "Tasks/a.md",
         "outputs": ["Out/a.md"],
