@@ -1,25 +1,26 @@
 """Works out the writes that retract a source. None is made here, so a dry run uses this too."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from reconcile.changes.merge import Overlap, is_mergeable, only_inserts
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.relinking import keep_links
+from reconcile.commands.mixed_notes import mixed_notes
 from reconcile.commands.retracted_source import source_at
 from reconcile.commands.retraction_outcome import Left
 from reconcile.commands.tracing import Tracer
 from reconcile.lifecycle.links import former_paths
-from reconcile.lineage.consequences import Consequences, consequences_of, writes_text
+from reconcile.lineage.consequences import Consequences, consequences_of
 from reconcile.lineage.entries import Entry, Step
 from reconcile.lineage.history import FileKey, History
 from reconcile.lineage.parts import parts_of
 from reconcile.lineage.retracted_text import retracted_text
 from reconcile.lineage.unweaving import Verdicts
-from reconcile.model.text import caseless, count
+from reconcile.model.text import caseless
 from reconcile.vault.files import hash_bytes
 from reconcile.vault.names import stem
+
+_LINES_UNKNOWN = "it is no text or was written with isolation: none, so its lines are not known"
 
 
 class Retraction(Struct, frozen=True, kw_only=True):
@@ -82,7 +83,7 @@ class _Retractor:
             except Overlap as overlap:
                 self._leave(key, str(overlap))
         self._pending.move_all(self._moves)
-        self._left += self._mixed_notes()
+        self._left += mixed_notes(history, self._found.mixed, self._source, self._pending)
 
         may_relink = self._moves or self._brings_text_back or warns_of_links
         if own and may_relink and self._pending.config.settings.update_links:
@@ -164,7 +165,7 @@ class _Retractor:
         if self._is_made_by_retracted(key) and is_as_left and not has_other_writers:
             self._pending.put(path, None)
         else:
-            self._leave(key, _NO_LINES)
+            self._leave(key, _LINES_UNKNOWN)
 
     def _deal_with_missing(self, key: FileKey, last: Step) -> None:
         if last.is_reversal or not self._own(self._history.steps[key]):
@@ -193,29 +194,3 @@ class _Retractor:
                 path = step.file.moved_from
         if path != place:
             self._moves[place] = path
-
-    # What cannot be separated.
-
-    def _mixed_notes(self) -> Iterator[Left]:
-        history = self._history
-        pending = self._pending
-        for entry in self._found.mixed:
-            inputs = [history.last_path(key) for key in history.sources_of(entry)]
-            if len(inputs) > 1:
-                basis = f"{count(len(inputs), 'input')} at once"
-            else:
-                basis = f"{inputs[0]}, and not from this source alone"
-            for key, step in history.files_of(entry):
-                place = history.place_of(key)
-                if not place or key in self._source or not writes_text(step):
-                    continue
-                is_deleted = pending.planned.get(place, b"") is None
-                if (
-                    pending.vault.exists(place)
-                    and not is_deleted
-                    and not pending.config.is_private(place)
-                ):
-                    yield Left(place, f"{history.node_of(entry)} wrote in it from {basis}")
-
-
-_NO_LINES = "its earlier content is not known, as it is no text or was written with isolation: none"

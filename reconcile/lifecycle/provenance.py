@@ -75,6 +75,10 @@ def records_for(
         # A new file has nothing to do with one that had its path, unless an undo brings that back.
         is_same_file = bool(write.digest_before) or job.kind is SubjectKind.UNDO
         record = _with_versions(record, earlier if is_same_file else None, write)
+        if earlier and not write.digest_after and not write.moved_to:
+            record = structs.replace(record, former_owner=earlier.owner, named=earlier.named)
+        elif earlier and earlier.former_owner and is_same_file and not write.digest_before:
+            record = _as_output_again(record, deleted=earlier)
         if write.links_only or has_window(survey.config, chain):
             record = structs.replace(record, saved_at=_last_saved_at(earlier, write))
         records.append(record)
@@ -127,6 +131,14 @@ def _with_versions(record: Provenance, earlier: Provenance | None, write: Write)
     versions.update(write.versions or {})
     was_named = earlier is not None and earlier.named and earlier.owner == record.owner
     return structs.replace(record, versions=versions or None, named=write.named or was_named)
+
+
+def _as_output_again(record: Provenance, *, deleted: Provenance) -> Provenance:
+    """Else its input's next run would make a second. The base tells if a person had edited it."""
+    edits = (*deleted.edits, *record.edits)[-EDITS_KEPT:]
+    return structs.replace(
+        record, base=deleted.base, edits=edits, owner=deleted.former_owner, named=deleted.named
+    )
 
 
 def _nobody_came_between(earlier: Provenance, write: Write) -> bool:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Hunk(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+class Hunk(Struct, frozen=True, array_like=True, gc=False):
     """Lines that a run added, removed or replaced at one place. Keys are as in `keys.py`."""
 
     start: int  # the number of lines above it, after the run

@@ -72,19 +72,18 @@ class _Recorder:
         )
         if before == write.result:
             return [file]
-        with contextlib.suppress(ChangesLost):
-            if frame in ("", before):
-                return [
-                    self._traced(file, self._text(file, before), self._text(file, write.result))
-                ]
-            empty_frame = self._text(file, frame)
-            made_for_it = structs.replace(file, is_frame=True)
-            addition = FileEntry(write.path, write.file_id)
-            return [
-                self._traced(made_for_it, self._text(file, before), empty_frame),
-                self._traced(addition, empty_frame, self._text(file, write.result)),
-            ]
-        return [structs.replace(file, is_opaque=True, digest=write.digest_after)]
+        try:
+            earlier = self._text(file, before)
+            framed = self._text(file, frame or before)
+            later = self._text(file, write.result)
+        except ChangesLost:
+            return [structs.replace(file, is_opaque=True, digest=write.digest_after)]
+        if framed == earlier:
+            return [self._traced(file, earlier, later)]
+        return [
+            self._traced(structs.replace(file, is_frame=True), earlier, framed),
+            self._traced(FileEntry(write.path, write.file_id), framed, later),
+        ]
 
     def _text(self, file: FileEntry, content_hash: str) -> bytes | None:
         """Raises ChangesLost, also if the file is no text."""
@@ -102,10 +101,8 @@ class _Recorder:
         if file.made and is_mergeable(path, b""):
             with contextlib.suppress(OSError, Evicted):
                 data = self._vault.read(path) or b""
-                is_as_left = (
-                    digest(path, data, self._config.ignored_properties) == write.digest_after
-                )
-                if is_as_left and is_mergeable(path, data):
+                present = digest(path, data, self._config.ignored_properties)
+                if present == write.digest_after and is_mergeable(path, data):
                     return self._traced(file, None, data)
         return structs.replace(file, is_opaque=True, digest=write.digest_after)
 

@@ -220,6 +220,7 @@ class Provenance(_Record, frozen=True, tag="wrote"):
     # These two stay when a person edits the file, as the owner does. Both are for `refresh`.
     versions: dict[str, str] | None = None  # by node: the name of its version of the file
     named: bool = False  # it was written under the name that a run was given for its output
+    former_owner: str = ""  # of an output that is deleted, should an undo bring it back
 
     def explains(self, *, earlier: str, present: str) -> bool:
         """Whether a run has had a part in the change from the one digest to the other."""

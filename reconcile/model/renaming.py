@@ -115,15 +115,20 @@ def _by_heirs(by_node: Mapping[str, _V], rename: Renamed) -> dict[str, _V] | Non
     return present or None
 
 
+def _owner(owner: str, rename: Renamed) -> str:
+    node, slash, about = owner.partition("/")
+    return f"{rename.heir}{slash}{about}" if node == rename.node else owner
+
+
 def _of_provenance(provenance: Provenance, rename: Renamed) -> dict[str, Any]:
-    node, slash, about = provenance.owner.partition("/")
     edits = [structs.replace(edit, chain=_chain(edit.chain, rename)) for edit in provenance.edits]
     markers = {
         key: structs.replace(origin, chain=_chain(origin.chain, rename))
         for key, origin in (provenance.markers or {}).items()
     }
     return {
-        "owner": f"{rename.heir}{slash}{about}" if node == rename.node else provenance.owner,
+        "owner": _owner(provenance.owner, rename),
+        "former_owner": _owner(provenance.former_owner, rename),
         "edits": tuple(edits),
         "markers": markers or None,
         "versions": _by_heirs(provenance.versions or {}, rename),

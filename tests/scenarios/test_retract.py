@@ -343,6 +343,18 @@ def test_a_tick_that_dies_at_any_write_of_it_loses_and_doubles_nothing(lab, full
     assert number > 10
 
 
+def test_an_output_that_an_undo_brings_back_is_replaced_by_a_rerun_unless_edited(lab):
+    lab.configure(copier())
+    add_source(lab, "S", "one", "two")
+    add_source(lab, "T", "one", "two", "three")
+    lab.edit("Out/T - A.md", "three\n", "")
+    for path in ("In/S.md", "In/T.md"):
+        lab.cli("undo", retract(lab, path)["id"])
+        lab.cli("run", "A", "--input", path)
+
+    assert lab.names("Out") == ["S - A.md", "T - A 2.md", "T - A.md"]
+
+
 def test_a_second_retraction_has_nothing_to_do(shared):
     retract(shared, "In/A.md")
 

@@ -53,6 +53,19 @@ def test_the_runs_of_format_1_can_be_blamed_and_retracted(lab):
     assert lab.names("Out") == []
 
 
+def test_a_stored_lineage_and_the_versions_of_a_refresh_open_whole(lab):
+    open_sample(lab, "format-2-lineage")
+    assert lab.json("blame", "Latest.md")["lines"][-1]["source"] == "In/b.md"
+
+    lab.edit("In/a.md", "slow", "quick")
+    lab.tick()
+    assert lab.read("Out/a - SUM.md").endswith("Tides are quick.\nThe moon is near.\n")
+
+    for source in ("In/a.md", "In/b.md"):
+        lab.cli("retract", source, "--yes")
+    assert lab.read("Latest.md") == "Nothing yet.\n"
+
+
 def test_the_first_append_makes_it_format_2_and_keeps_every_record(lab):
     open_sample(lab, "format-1")
     _, *records = lab.read(".reconcile/manifest.jsonl").splitlines()

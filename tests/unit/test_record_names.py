@@ -161,6 +161,7 @@ FIELDS_BY_TAG = {
         "owner": "A/f1",
         "versions": {"A": "h3"},
         "named": True,
+        "former_owner": "A/f1",
         "markers": {"k.0": [1.5, ["A"]]},
     },
     "backlog": {"node": "A", "state": "held", "jobs": {"file:f1": "v"}},
