@@ -48,9 +48,12 @@ def retract(
         offer = f"Would retract {_tally(foretold)}."
         if dry_run:
             return _finish(terminal, foretold, offer, dry_run=True)
-        if not terminal.confirm(f"{offer} Go on?"):
-            refusal = "Nothing was retracted. Add --yes to retract it."
-            return _finish(terminal, foretold, offer, dry_run=True, errors=[refusal])
+        terminal.say(offer)
+        if not terminal.confirm("Retract it?"):
+            refusal = "Nothing was retracted. Answer y, or add --yes."
+            terminal.remarks("error", [refusal])
+            _give_result(terminal, foretold, offer, dry_run=True, errors=[refusal])
+            return exit_codes.FAILED
         command = structs.replace(command, runs=foretold.runs)
 
     reply, _ = submit(terminal.vault, command, lambda _: None)
@@ -96,7 +99,7 @@ def _does_anything(outcome: RetractionOutcome) -> bool:
 def _tally(outcome: RetractionOutcome) -> str:
     parts = [f"{count(len(outcome.runs), 'run')} in {count(len(outcome.changes), 'file')}"]
     if outcome.owed:
-        parts.append(f"{count(outcome.owed, 'job')} still owed")
+        parts.append(f"{count(outcome.owed, 'job')} that it owed")
     return f"{outcome.source}: {', and '.join(parts)}"
 
 
@@ -124,6 +127,10 @@ def _finish(
     terminal.remarks("warning", outcome.warnings)
     terminal.say(message)
     terminal.remarks("error", errors or [])
-    fields: dict[str, Any] = structs.asdict(outcome) | {"id": outcome.id or None}
-    terminal.result(message=message, dry_run=dry_run, errors=errors or [], **fields)
+    _give_result(terminal, outcome, message, dry_run=dry_run, errors=errors or [])
     return exit_codes.FAILED if errors else exit_codes.OK
+
+
+def _give_result(terminal: Terminal, outcome: RetractionOutcome, message: str, **more: Any) -> None:
+    fields: dict[str, Any] = structs.asdict(outcome) | {"id": outcome.id or None}
+    terminal.result(message=message, **fields, **more)

@@ -42,7 +42,7 @@ def spend(
     runs = [
         past
         for past in past_runs(Manifest(terminal.vault.state))
-        if past.started.at in span and not past.is_quiet
+        if past.started.at in span and not past.is_quiet and not past.started.job.retraction
     ]
     rows: dict[str, Spending] = defaultdict(Spending)
     for past in runs:

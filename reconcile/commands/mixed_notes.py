@@ -1,9 +1,11 @@
 """The notes that a retraction names and leaves, since a source's words are mixed into them."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection
 
 from reconcile.changes.pending import PendingWrites
 from reconcile.commands.retraction_outcome import Left
+from reconcile.config.types import Config
 from reconcile.lineage.consequences import writes_text
 from reconcile.lineage.entries import Entry
 from reconcile.lineage.history import FileKey, History
@@ -12,21 +14,26 @@ from reconcile.model.text import count
 
 def mixed_notes(
     history: History, mixed: list[Entry], source: Collection[FileKey], pending: PendingWrites
-) -> Iterator[Left]:
-    """`pending` has the retraction's writes."""
+) -> list[Left]:
+    """Each once for each node. `pending` has the retraction's writes."""
+    inputs: dict[tuple[str, str], set[str]] = defaultdict(set)  # by note and node
     for entry in mixed:
-        reason = f"{history.node_of(entry)} wrote in it from {_basis_of(history, entry, pending)}"
         for key, step in history.files_of(entry):
             place = history.place_of(key)
             if place and key not in source and writes_text(step) and _stays(pending, place):
-                yield Left(place, reason)
+                paths = map(history.last_path, history.sources_of(entry))
+                inputs[place, history.node_of(entry)].update(paths)
+    return [
+        Left(place, f"{node} wrote in it from {_in_words(pending.config, paths)}")
+        for (place, node), paths in inputs.items()
+    ]
 
 
-def _basis_of(history: History, entry: Entry, pending: PendingWrites) -> str:
-    inputs = [history.last_path(key) for key in history.sources_of(entry)]
+def _in_words(config: Config, inputs: set[str]) -> str:
     if len(inputs) > 1:
-        return f"{count(len(inputs), 'input')} at once"
-    name = "a private note" if pending.config.is_private(inputs[0]) else inputs[0]
+        return f"{count(len(inputs), 'input')}, and not from this source alone"
+    [path] = inputs
+    name = "a private note" if config.is_private(path) else path
     return f"{name}, and not from this source alone"
 
 

@@ -6,6 +6,7 @@ survives a crash half-way through its writes, starts no run, and can itself be u
 
 from msgspec import structs
 
+from reconcile.changes.store import APPLIED
 from reconcile.commands.mailbox import Command, Reply
 from reconcile.commands.retracted_jobs import closings
 from reconcile.commands.retraction import Retraction, work_out
@@ -16,6 +17,7 @@ from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.writes import record_writes
 from reconcile.model import subjects
+from reconcile.model.changes import ChangeSet
 from reconcile.model.errors import Refused
 from reconcile.model.jobs import RETRACTING_NODE, Job, RetractedSource
 from reconcile.model.records import Applying, Decided
@@ -60,9 +62,18 @@ def _finish_open_retractions(survey: Survey, journal: Journal, runs: ActiveRuns)
 def _begin(journal: Journal, retraction: Retraction, retraction_id: str) -> Job:
     """Record the job and its writes."""
     taken_back = retraction.runs or retraction.earlier_runs
-    source = RetractedSource(retraction.source, taken_back, retraction.taken_out)
+    source = RetractedSource(
+        path=retraction.source,
+        file_id=retraction.source_key,
+        runs=taken_back,
+        taken_out=retraction.taken_out,
+        mixed=retraction.mixed,
+        followed=retraction.followed,
+    )
     job = Job(RETRACTING_NODE, subjects.of_retraction(retraction_id), "manual", retraction=source)
     journal.record(Decided(journal.now(), *job.key, retraction_id, "undo", job=job))
     applying = Applying(journal.now(), *job.key, retraction_id, writes=())
+    # One that changes no file has closed jobs all the same, and `undo` asks for a change set.
+    journal.store.save(retraction_id, APPLIED, ChangeSet(), {})
     record_writes(journal, retraction.pending, applying)
     return job

@@ -4,13 +4,16 @@ from collections.abc import Collection
 
 from msgspec import structs
 
+from reconcile.commands.retraction_outcome import Left
 from reconcile.lifecycle import retracted
+from reconcile.lifecycle.job_sources import sources_of
 from reconcile.model import subjects
 from reconcile.model.jobs import Job, JobKey
 from reconcile.model.ledger import Ledger
 from reconcile.model.records import Closed, Decided, Record
 from reconcile.model.subjects import SubjectKind
 from reconcile.plan import backfill
+from reconcile.plan.job_state import state_of
 from reconcile.survey import Survey
 
 
@@ -35,7 +38,7 @@ def closings(
     """The records that end all work on these files."""
     ledger = survey.plan.ledger
     records: dict[JobKey, Record] = {
-        closed.key: retracted.as_retracted(closed, retraction)
+        closed.key: retracted.closing(ledger, closed.key, closed, retraction, now)
         for closed in _done_jobs(ledger, file_ids)
         if closed.key not in ledger.open_jobs
     }
@@ -45,11 +48,38 @@ def closings(
             cancel = Decided(now, *job.key, f"{retraction}-{number}", "cancel", retracted.REASON)
             records[job.key] = structs.replace(cancel, job=job, retracted_by=retraction)
         else:
-            records[job.key] = retracted.closing_of_owed(ledger, job, retraction, now)
+            earlier = ledger.closed_by(job.node).get(job.subject)
+            closed = retracted.closing(ledger, job.key, earlier, retraction, now)
+            records[job.key] = structs.replace(closed, version=job.version)
     return list(records.values())
 
 
 def _done_jobs(ledger: Ledger, file_ids: Collection[str]) -> list[Closed]:
     wanted = [subjects.of_file(file_id) for file_id in sorted(file_ids)]
     found = (jobs.get(subject) for jobs in ledger.closed.values() for subject in wanted)
-    return [closed for closed in found if closed and retracted.was_done(ledger, closed)]
+    return [closed for closed in found if closed and _counts_as_done(ledger, closed)]
+
+
+def _counts_as_done(ledger: Ledger, closed: Closed) -> bool:
+    if closed.retracted_by:
+        return not retracted.is_made(ledger, closed.retracted_by)
+    return closed.outcome == "done"
+
+
+def unfinished_work(
+    survey: Survey, paths: Collection[str], file_ids: Collection[str]
+) -> list[Left]:
+    """The open jobs, such as a roundup, whose runs have read these files among others."""
+    ledger = survey.plan.ledger
+    left = []
+    for key in ledger.open_jobs:
+        state = state_of(survey.config, ledger, key)
+        job = state.job
+        work = state.last_work
+        if job is None or work is None or job.trial or job.file_id in file_ids:
+            continue
+        sources = sources_of(survey.config, ledger, job, work, survey.moment.now)
+        if not state.has_failed and not set(sources).isdisjoint(paths):
+            reason = f"run {work.run} has read it too, and is not applied yet"
+            left.append(Left(state.task or job.node, f"{reason}; `reconcile reject` cancels that"))
+    return left

@@ -1,5 +1,7 @@
 """Which source `retract` is for. It may have been renamed or deleted."""
 
+from itertools import filterfalse
+
 from reconcile.commands.tracing import Tracer
 from reconcile.lineage.history import FileKey, History
 from reconcile.model.errors import Refused, nearest
@@ -14,7 +16,7 @@ def source_at(tracer: Tracer, path: str) -> list[FileKey]:
     if source := _known_at(tracer.history, path):
         return source
     if not tracer.survey.vault.exists(path):
-        raise Refused(_describe_unknown(tracer.history, path))
+        raise Refused(_describe_unknown(tracer, path))
 
     # A source that is filed where no node watches may have got this name unseen.
     digest = tracer.survey.vault.digest(path, tracer.survey.config.ignored_properties)
@@ -41,9 +43,10 @@ def _known_at(history: History, path: str) -> list[FileKey]:
     return fitting if len(fitting) == 1 else []
 
 
-def _describe_unknown(history: History, path: str) -> str:
+def _describe_unknown(tracer: Tracer, path: str) -> str:
     message = f'"{path}" is no file in the vault, and no run is known to have had it as its input.'
-    paths = sorted(map(history.last_path, history.sources))[:MOST_PATHS_TO_SUGGEST_FROM]
-    if meant := nearest(path, paths):
+    paths = sorted(map(tracer.history.last_path, tracer.history.sources))
+    public = filterfalse(tracer.survey.config.is_private, paths[:MOST_PATHS_TO_SUGGEST_FROM])
+    if meant := nearest(path, list(public)):
         return f'{message} Did you mean "{meant}"?'
     return f"{message} `reconcile blame NOTE` names the sources of a note."

@@ -1,5 +1,7 @@
 """Works out the writes that retract a source. None is made here, so a dry run uses this too."""
 
+import re
+
 from msgspec import Struct
 
 from reconcile.changes.merge import Overlap, is_mergeable, only_inserts
@@ -27,11 +29,14 @@ class Retraction(Struct, frozen=True, kw_only=True):
     """What takes one source back."""
 
     source: str  # its last path
+    source_key: FileKey
     files: set[FileKey]  # the source, and the files that hold nothing but what came from it
     runs: tuple[str, ...]  # those that are not retracted yet, the oldest first
     earlier_runs: tuple[str, ...]  # those that are
     pending: PendingWrites
     taken_out: dict[str, tuple[int, ...]]  # as in `RetractedSource`
+    mixed: tuple[str, ...]  # the same
+    followed: dict[str, str]  # the same
     left: list[Left]
 
 
@@ -72,6 +77,7 @@ class _Retractor:
             retracting=own_runs - history.undone,
             retracted=(own_runs | history.retracted) - history.undone,
             undone=history.undone,
+            mixed=history.mixed | {entry.run for entry in found.mixed},
         )
 
     def retraction(self, *, warns_of_links: bool) -> Retraction:
@@ -90,11 +96,15 @@ class _Retractor:
             # A line that comes back has its links as they were written then.
             moved = former_paths(history.ledger, since=own[0].at, now=self._now)
             keep_links(self._pending, former_paths=moved)
+        runs = dict.fromkeys(entry.run for entry in own)  # a torn commit has two entries
         return Retraction(
             source=self._source_path,
+            source_key=self._source[0],
+            mixed=tuple(entry.run for entry in self._found.mixed),
+            followed=history.followed,
             files={*self._source, *self._found.derived},
-            runs=tuple(entry.run for entry in own if entry.run not in history.retracted),
-            earlier_runs=tuple(entry.run for entry in own if entry.run in history.retracted),
+            runs=tuple(run for run in runs if run not in history.retracted),
+            earlier_runs=tuple(run for run in runs if run in history.retracted),
             pending=self._pending,
             taken_out=self._taken_out,
             left=list(dict.fromkeys(self._left)),
@@ -140,8 +150,8 @@ class _Retractor:
         file = self._history.woven(key, parts_of(path, data, pending.config.ignored_properties))
 
         def is_own_heading(heading: str) -> bool:
-            title = caseless(stem(self._source_path))
-            return title in caseless(heading) and title not in caseless(stem(path))
+            title = re.compile(rf"(?<!\w){re.escape(caseless(stem(self._source_path)))}(?!\w)")
+            return bool(title.search(caseless(heading))) and not title.search(caseless(stem(path)))
 
         rest = retracted_text(path, data, file, self._verdicts, is_own_heading)
         goes = rest.is_empty and self._is_made_by_retracted(key)
@@ -152,8 +162,8 @@ class _Retractor:
         if not goes:
             self._brings_text_back |= not only_inserts(rest.data, data)
             self._taken_out[hash_bytes(data)] = rest.taken_out
-            for shortfall in rest.shortfalls:
-                self._leave(key, shortfall)
+        for shortfall in rest.shortfalls:
+            self._leave(key, shortfall)
 
     def _take_back_whole(self, key: FileKey, path: str, data: bytes) -> None:
         """A file whose lines are not known can only go as a whole."""

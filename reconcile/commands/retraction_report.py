@@ -3,7 +3,7 @@
 from reconcile.changes.merge import is_mergeable
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.unified import unified_diff
-from reconcile.commands.retracted_jobs import owed_jobs
+from reconcile.commands.retracted_jobs import owed_jobs, unfinished_work
 from reconcile.commands.retraction import Retraction
 from reconcile.commands.retraction_outcome import Changed, RetractionOutcome
 from reconcile.model.jobs import RETRACTING_NODE
@@ -14,6 +14,8 @@ from reconcile.report.effects import effects_of
 from reconcile.survey import Survey
 from reconcile.vault.encoding import plain
 
+PRIVATE = "(private)"
+
 
 def outcome_of(survey: Survey, retraction: Retraction) -> RetractionOutcome:
     """As it will be if every write can be made."""
@@ -22,12 +24,14 @@ def outcome_of(survey: Survey, retraction: Retraction) -> RetractionOutcome:
     effects = effects_of(survey.config, [applying])
     changes = [Changed(effect.kind, effect.path, effect.moved_to or None) for effect in effects]
     diff = "\n".join(line for change in changes for line in _diff_of(pending, change))
+    files = survey.plan.ledger.files
+    paths = [files[key].path for key in retraction.files if key in files]
     return RetractionOutcome(
-        source=retraction.source,
+        source=PRIVATE if survey.config.is_private(retraction.source) else retraction.source,
         runs=retraction.runs,
         changes=changes,
         diff=hide(diff, survey.config.secrets),
-        left=retraction.left,
+        left=[*retraction.left, *unfinished_work(survey, paths, retraction.files)],
         owed=len(owed_jobs(survey, retraction.files)),
         warnings=pending.links_left,
     )

@@ -24,7 +24,7 @@ from reconcile.lifecycle.replaced import follow_replaced
 from reconcile.model import subjects
 from reconcile.model.changes import Change, ChangeSet
 from reconcile.model.errors import Refused
-from reconcile.model.jobs import Job
+from reconcile.model.jobs import RETRACTING_NODE, Job
 from reconcile.survey import Survey, Surveyor
 from reconcile.vault.eviction import Evicted
 
@@ -80,6 +80,9 @@ class Reverser:
             raise Irreversible("It has been undone already.")
         if job.key in self._journal.ledger.open_jobs:
             raise Irreversible("Its undo has begun already, and a tick will finish it.")
+        if later := self._run_since_retraction(run):
+            remedy = "Undo that first, or its text would be there twice."
+            raise Irreversible(f"Run {later} has worked on its source again. {remedy}")
         try:
             pending, not_found = self._reversed_writes(run)
         except ChangesLost:
@@ -94,6 +97,21 @@ class Reverser:
         if missing and pending.planned == pending.current:
             raise Irreversible(missing)
         return Reversal(job=job, pending=pending, missing=missing)
+
+    def _run_since_retraction(self, run: AppliedRun) -> str:
+        # A dry run's earlier undos leave no record that would tell them from standing runs.
+        if run.node != RETRACTING_NODE or self._supposed:
+            return ""
+        ledger = self._journal.ledger
+        source = self._journal.find_run(run.id).started.job.retraction
+        for started in (each.started for each in ledger.runs.values()):
+            if source is None or started.job.file_id != source.file_id or started.at < run.at:
+                continue
+            closed = ledger.closed_by(started.node).get(started.subject)
+            is_applied = closed and closed.outcome == "done" and closed.run == started.run
+            if is_applied and not ledger.is_undone(started.run):
+                return started.run
+        return ""
 
     def _reversed_writes(self, run: AppliedRun) -> tuple[PendingWrites, list[str]]:
         """The writes, and the files that the run made and that are gone."""

@@ -58,7 +58,17 @@ class Tracer:
     def follow_strays(self, keys: Iterable[FileKey], notes: Iterable[tuple[str, bytes]]) -> None:
         """Search these notes for the lines of those that are still lost."""
         for key, path in strays.successors(self.history, self.lost(keys), notes).items():
-            self.history.continue_as(key, path)
+            if self._is_saved_since(path, self.history.steps[key][-1].entry.at):
+                self.history.continue_as(key, path)
+
+    def _is_saved_since(self, path: str, time: float) -> bool:
+        """If not, it is an older note from which the run has quoted."""
+        # Files are stamped by the real clock, whatever time the survey was given.
+        real_time = time - self.survey.moment.now + self.survey.began
+        try:
+            return self.survey.vault.locate(path).stat().st_mtime >= real_time
+        except OSError:
+            return False
 
     def find_anywhere(self, keys: Collection[FileKey]) -> None:
         """Make both searches, in the whole vault."""

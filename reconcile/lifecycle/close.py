@@ -63,10 +63,8 @@ def dismiss(survey: Survey, journal: Journal, job: Job, state: JobState) -> None
         line = f"Ignored: {reason}"
         closed = structs.replace(closed, outcome="skipped", reason=reason)
         along = _closed_along(closing, closed)
-    if retraction := retracted.cancelling_retraction(journal.ledger, job):
-        closed = retracted.closing_of_owed(journal.ledger, job, retraction, journal.now())
-    else:
-        closed = triggers.dismissal(survey.config, journal.ledger, job, closed)
+    closed = triggers.dismissal(survey.config, journal.ledger, job, closed)
+    closed = retracted.if_cancelled_by_retraction(journal.ledger, job, closed)
     records: list[Record] = [*along, closed]
 
     # Unless it was turned down, the work is owed should its input or marker come back. So the task

@@ -51,6 +51,8 @@ from reconcile.vault.note import digest
 
 logger = logging.getLogger(__name__)
 
+_CHANGED = "changed meanwhile"
+
 
 def commit_writes(
     survey: Survey, journal: Journal, job: Job, state: JobState, *, may_merge_again: bool
@@ -72,7 +74,9 @@ def commit_writes(
     applying = writer.without_links_left()
 
     made = [write for write in applying.writes if write.path not in writer.unwritten]
-    record_lineage(survey, journal, job, state, applying, made)
+    # A file that is not as expected after a crash may hold our write, with a person's edit on top.
+    unsure = [] if may_merge_again else writer.edits_of_changed_files()
+    record_lineage(survey, journal, job, state, applying, [*made, *unsure])
     is_failure = applying.hold is not None
     records = provenance.records_for(survey, journal, job, applying.run, made, failed=is_failure)
     records += writer.renamed_only()
@@ -136,7 +140,7 @@ def _why_not_made(make: Callable[[Write], None], write: Write) -> str:
     try:
         make(write)
     except (Overlap, ChangesLost):
-        return "changed meanwhile"
+        return _CHANGED
     except _KeptBack:
         return "kept until the others are written"
     except OSError as error:
@@ -193,6 +197,11 @@ class _Writer:
     def remarks_on_links(self) -> list[str]:
         """What to say of those notes."""
         return remarks_on_links_left(self._survey.config, self._links_left)
+
+    def edits_of_changed_files(self) -> list[Write]:
+        """The writes that were not made, since their files are neither as before nor as after."""
+        changed = (self._write_at(path) for path, why in self.unwritten.items() if why == _CHANGED)
+        return [write for write in changed if write.result and write.path not in self._sources]
 
     def renamed_only(self) -> list[FileSeen]:
         """The records for the files that have their new name, although their edit is not made."""

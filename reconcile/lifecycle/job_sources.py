@@ -7,7 +7,7 @@ from reconcile.model.ledger import Ledger
 from reconcile.model.records import Closed, Started
 from reconcile.model.tracking import FormerPlaces
 from reconcile.plan.triggers.new_files import taken_along
-from reconcile.plan.triggers.upstream import new_work
+from reconcile.plan.triggers.upstream import told_up_to
 
 
 def sources_of(
@@ -30,8 +30,14 @@ def sources_of(
 
 
 def _upstream_results(ledger: Ledger, node: Node, work: Started, now: float) -> list[str]:
-    news = [closed for name in node.trigger_wait_for for closed in new_work(ledger, node, name)]
-    told = [closed for closed in news if closed.serial <= work.upstream_serial]
+    known = told_up_to(ledger, node)
+    closings = (
+        closed for name in node.trigger_wait_for for closed in ledger.closed_by(name).values()
+    )
+    # What has been retracted since the run began, it has read all the same.
+    done = ((closed.unretracted and closed.unretracted.closed) or closed for closed in closings)
+    told = [closed for closed in done if known < closed.serial <= work.upstream_serial]
+    told.sort(key=lambda closed: closed.serial)
     if not told:
         return []
     places = FormerPlaces(ledger, now)

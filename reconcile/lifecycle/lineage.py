@@ -14,7 +14,9 @@ from reconcile.lineage.recording import with_files
 from reconcile.lineage.recovery import entry_of
 from reconcile.lineage.store import LineageStore
 from reconcile.model.jobs import Job
+from reconcile.model.ledger import Ledger
 from reconcile.model.records import Applying, Write
+from reconcile.model.subjects import SubjectKind
 from reconcile.plan.job_state import JobState
 from reconcile.survey import Survey
 
@@ -27,16 +29,14 @@ def record_lineage(
     applying: Applying,
     made: Sequence[Write],
 ) -> None:
-    """`made` are those of the writes that have been made."""
-    if not made and job.retraction is None:
+    """`made` are those of the writes that have been made, or may have."""
+    if not made and job.kind is not SubjectKind.UNDO:
         return
     config = survey.config
     ledger = journal.ledger
     work = state.last_work
     paths = sources_of(config, ledger, job, work, journal.now())
-    # A deleted input no longer has its path.
-    own_ids = {ledger.path_of(job): job.file_id}
-    sources = [Source(path, own_ids.get(path) or ledger.file_ids.get(path, "")) for path in paths]
+    sources = [Source(path, _id_of_source(ledger, job, path)) for path in paths]
 
     entry = entry_of(applying, job, work=work.run if work else applying.run, sources=sources)
     store = LineageStore(survey.vault.state)
@@ -46,3 +46,13 @@ def record_lineage(
         ids = {write.file_id for write in hidden} - {""}
         paths_before = {write.path for write in hidden}
         forget_files(store, lambda _, file: file.id in ids or file.path in paths_before)
+
+
+def _id_of_source(ledger: Ledger, job: Job, path: str) -> str:
+    """It may have been deleted, before the run or since."""
+    if job.file_id and path == ledger.path_of(job):
+        return job.file_id
+    if path in ledger.file_ids:
+        return ledger.file_ids[path]
+    deleted = [seen for seen in ledger.departed.values() if seen.path == path]
+    return max(deleted, key=lambda seen: seen.at).id if deleted else ""

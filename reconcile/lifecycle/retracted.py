@@ -7,57 +7,69 @@ the source's claims back, and a node that waits for them would be told of output
 from msgspec import structs
 
 from reconcile.model import subjects
-from reconcile.model.jobs import RETRACTING_NODE, Job
+from reconcile.model.jobs import RETRACTING_NODE, Job, JobKey
 from reconcile.model.ledger import Ledger
-from reconcile.model.records import Closed, Decided, Record, Reopened
+from reconcile.model.records import Backlog, Closed, Decided, Record, Reopened, Unretracted
 
 REASON = "its source was retracted"
 
 
-def as_retracted(done: Closed, retraction: str) -> Closed:
-    """The record of a job that was done."""
+def closing(
+    ledger: Ledger, key: JobKey, earlier: Closed | None, retraction: str, now: float
+) -> Closed:
+    """The record that takes the place of the job's `earlier` one."""
+    node, subject = key
+    before = Unretracted(earlier, ledger.backlog.get(node, {}).get(subject))
+    if earlier and earlier.unretracted and not is_made(ledger, earlier.retracted_by):
+        before = earlier.unretracted
     return structs.replace(
-        done, outcome="skipped", reason=REASON, serial=0, retracted_by=retraction
+        earlier or Closed(now, *key, "skipped"),
+        outcome="skipped",
+        reason=REASON,
+        serial=0,
+        retracted_by=retraction,
+        unretracted=before,
     )
 
 
-def closing_of_owed(ledger: Ledger, job: Job, retraction: str, now: float) -> Closed:
-    """The record for a job that is still owed. It keeps what is known of an earlier run."""
-    earlier = ledger.closed_by(job.node).get(job.subject)
-    if earlier is None or not was_done(ledger, earlier):
-        earlier = Closed(now, *job.key, "skipped")
-    return structs.replace(as_retracted(earlier, retraction), version=job.version)
-
-
-def was_done(ledger: Ledger, closed: Closed) -> bool:
-    """A crash may have ended a retraction between these records and its writes."""
-    if closed.retracted_by:
-        return bool(closed.digest) and not _was_made(ledger, closed.retracted_by)
-    return closed.outcome == "done"
-
-
-def _was_made(ledger: Ledger, retraction: str) -> bool:
+def is_made(ledger: Ledger, retraction: str) -> bool:
+    """A crash may have ended one between these records and its writes."""
     closed = ledger.closed_by(RETRACTING_NODE).get(subjects.of_retraction(retraction))
     return closed is not None and closed.outcome == "done"
 
 
-def cancelling_retraction(ledger: Ledger, job: Job) -> str:
-    """The id of the retraction that has cancelled this open job, if one has."""
-    last = [record for record in ledger.history_of(job.key) if isinstance(record, Decided)][-1:]
-    return last[0].retracted_by if last else ""
+def if_cancelled_by_retraction(ledger: Ledger, job: Job, dismissal: Closed) -> Closed:
+    """The record for an open job that ends unapplied.
+
+    An undo leaves it cancelled, or its run would be paid for twice.
+    """
+    decisions = [record for record in ledger.history_of(job.key) if isinstance(record, Decided)]
+    if not decisions or not decisions[-1].retracted_by:
+        return dismissal
+    closed = closing(ledger, job.key, dismissal, decisions[-1].retracted_by, dismissal.at)
+    return structs.replace(closed, version=job.version, unretracted=Unretracted(dismissal))
 
 
 def records_after_undo(ledger: Ledger, undone_run: str, now: float) -> list[Record]:
-    """If that run was a retraction: the records by which its jobs are done, or owed, again."""
-    if not _was_made(ledger, undone_run):
+    """If that run was a retraction: the records by which its jobs stand as they did."""
+    if not is_made(ledger, undone_run):
         return []
     records: list[Record] = []
     for jobs in ledger.closed.values():
         for closed in jobs.values():
-            if closed.retracted_by != undone_run or closed.key in ledger.open_jobs:
-                continue
-            if closed.digest:
-                records.append(structs.replace(closed, outcome="done", reason="", retracted_by=""))
-            else:
-                records.append(Reopened(now, closed.node, (closed.subject,)))  # it had never run
+            if closed.retracted_by == undone_run and closed.key not in ledger.open_jobs:
+                records += _as_before(closed, now)
+    return records
+
+
+def _as_before(closed: Closed, now: float) -> list[Record]:
+    before = closed.unretracted or Unretracted()
+    records: list[Record] = []
+    if before.closed:
+        records.append(structs.replace(before.closed, node=closed.node))  # it may be renamed since
+    else:
+        records.append(Reopened(now, closed.node, (closed.subject,)))
+    if before.backlog:
+        version, state = before.backlog
+        records.append(Backlog(now, closed.node, state, {closed.subject: version}))
     return records

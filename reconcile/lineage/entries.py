@@ -29,6 +29,7 @@ class FileEntry(Struct, frozen=True, omit_defaults=True, gc=False):
     twins: dict[str, int] | None = None
     had_open_end: bool = False  # the run gave the last line a line end
 
+    is_appended: bool = False  # the text was added to a frame
     # This is only the note or the heading that was made to hold appended text. Others may rely on
     # it, so no retraction takes it out.
     is_frame: bool = False
@@ -56,6 +57,9 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     reverses: tuple[str, ...] = ()  # of an undo or a retraction: the runs that it takes back
     is_retraction: bool = False
     files: tuple[FileEntry, ...] = ()
+    mixed: tuple[str, ...] = ()  # of a retraction: the runs that it had to name and leave
+    # Of a retraction, by the id of a file that the ledger has lost: the path where it was found.
+    followed: dict[str, str] | None = None
 
 
 class Step(Struct, frozen=True, gc=False):

@@ -15,6 +15,7 @@ from reconcile.vault.catalogue import catalogue_of
 from reconcile.vault.encoding import is_note
 from reconcile.vault.eviction import Evicted
 from reconcile.vault.files import Vault
+from reconcile.vault.note import digest
 
 
 def forget_old(store: LineageStore, entries: list[Entry], *, than: float, now: float) -> None:
@@ -41,7 +42,12 @@ def forget_private(store: LineageStore, history: History, config: Config, vault:
     keys = {key for key in history.steps if config.is_private(history.last_path(key))}
     # No scan looks there, so to the ledger such a note is deleted.
     lost = [key for key in _files_with_text(history) if strays.is_lost(history, vault, key)]
-    keys |= strays.successors(history, lost, _private_notes(config, vault)).keys()
+    if lost:
+        notes = list(_private_notes(config, vault))
+        digests = {digest(path, data, config.ignored_properties) for path, data in notes}
+        files = history.ledger.files
+        keys.update(key for key in lost if key in files and files[key].latest_digest in digests)
+        keys.update(strays.successors(history, lost, notes))
 
     meant = {(step.run, step.file.path) for key in keys for step in history.steps[key]}
     if meant:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NewType
 
-from reconcile.lineage.entries import Entry, Step
+from reconcile.lineage.entries import Entry, FileEntry, Source, Step
 from reconcile.lineage.former_links import FormerLinks
 from reconcile.lineage.parts import Parts
 from reconcile.lineage.woven_file import WovenFile, woven
@@ -23,6 +23,11 @@ class History:
         self.ledger = ledger
         self._former_places = FormerPlaces(ledger, now)
         self._successors: dict[FileKey, FileKey] = {}  # see `continue_as`
+        self.followed: dict[str, str] = {}  # as in `Entry`: what `continue_as` has been told
+        for entry in self._reversals:
+            for lost, path in (entry.followed or {}).items():
+                found = self._key("", path, entry.at)
+                self._successors[self._key(lost, lost, entry.at)] = found
 
         self.steps: dict[FileKey, list[Step]] = defaultdict(list)  # the oldest first
         for entry in entries:
@@ -34,10 +39,24 @@ class History:
     def _key(self, file_id: str, path: str, at: float) -> FileKey:
         if file_id not in self.ledger.files:
             # It had no id then, or the manifest has been lost since.
+            if file_id:
+                path, at = self._last_sightings.get(file_id, (path, at))
             left = self._former_places.first_to_leave(path, since=at)
             file_id = left.id if left else self.key_at(path)
         key = FileKey(file_id)
-        return self._successors.get(key, key)
+        # Each step leads to a file that was found later, so there are no more than these.
+        for _ in self._successors:
+            if key not in self._successors:
+                break
+            key = self._successors[key]
+        return key
+
+    @cached_property
+    def _last_sightings(self) -> dict[str, tuple[str, float]]:
+        """By id: where and when the entries have last had each file."""
+        return {
+            each.id: (each.path, entry.at) for entry in self.entries for each in _named_in(entry)
+        }
 
     def key_at(self, path: str) -> FileKey:
         """Of the file that stands there."""
@@ -70,6 +89,7 @@ class History:
         """Take the file at this path for one that the ledger has lost track of."""
         key = self.key_at(path)
         self._successors[lost] = key
+        self.followed[lost] = path
         self.steps[key] = self.steps.pop(lost) + self.steps[key]
 
     def woven(self, key: FileKey, parts: Parts) -> WovenFile:
@@ -108,12 +128,24 @@ class History:
     @cached_property
     def retracted(self) -> set[str]:
         """The runs of the retractions that stand."""
+        return {run for entry in self._standing_retractions() for run in entry.reverses}
+
+    @cached_property
+    def mixed(self) -> set[str]:
+        """The runs that have read the words of a source that is retracted, among others."""
+        return {run for entry in self._standing_retractions() for run in entry.mixed}
+
+    def _standing_retractions(self) -> list[Entry]:
         retractions = (entry for entry in self._reversals if entry.is_retraction)
-        standing = (entry for entry in retractions if entry.run not in self.undone)
-        return {run for entry in standing for run in entry.reverses}
+        return [entry for entry in retractions if entry.run not in self.undone]
 
     def stands(self, entry: Entry) -> bool:
         """Whether it is a run's, and has not been taken back."""
         return (
             not entry.reverses and entry.run not in self.undone and entry.run not in self.retracted
         )
+
+
+def _named_in(entry: Entry) -> list[Source | FileEntry]:
+    """The files come last, since the run may have moved its source."""
+    return [*entry.sources, *entry.files]

@@ -7,7 +7,7 @@ neighbours. When in doubt a line is not found, and so counts as a person's.
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -24,6 +24,16 @@ class Found(Struct, frozen=True):
     keys: list[str]  # of its added lines
     places: list[int | None]  # of each of those
     start: int  # where its removed lines have stood
+
+    def places_of_missing(self) -> Iterator[int]:
+        """Where each line would stand that was not found. A person's edit of it may be there."""
+        # `start` is the place of the first line that was found, if any was.
+        numbers = (number for number, place in enumerate(self.places) if place is not None)
+        expected = self.start - next(numbers, 0)
+        for key, place in zip(self.keys, self.places, strict=True):
+            if place is None and key != BLANK:
+                yield expected
+            expected = (expected if place is None else place) + 1
 
     @property
     def missing(self) -> int:

@@ -13,6 +13,7 @@ from reconcile.lineage.parts import parts_of
 from reconcile.lineage.tracing import Keep, traced
 from reconcile.model.jobs import Job
 from reconcile.model.records import Write
+from reconcile.vault.encoding import plain
 from reconcile.vault.eviction import Evicted
 from reconcile.vault.files import Vault, hash_bytes
 from reconcile.vault.note import digest
@@ -79,10 +80,10 @@ class _Recorder:
         except ChangesLost:
             return [structs.replace(file, is_opaque=True, digest=write.digest_after)]
         if framed == earlier:
-            return [self._traced(file, earlier, later)]
+            return [self._traced(structs.replace(file, is_appended=bool(frame)), earlier, later)]
         return [
             self._traced(structs.replace(file, is_frame=True), earlier, framed),
-            self._traced(FileEntry(write.path, write.file_id), framed, later),
+            self._traced(FileEntry(write.path, write.file_id, is_appended=True), framed, later),
         ]
 
     def _text(self, file: FileEntry, content_hash: str) -> bytes | None:
@@ -112,9 +113,14 @@ class _Recorder:
             file,
             before=parts_of(file.path, before, ignored),
             after=parts_of(file.path, after, ignored),
-            keep=self._keep(file),
+            keep=Keep.NONE if self._has_secret(before) else self._keep(file),
             taken_out=self._taken_out.get(hash_bytes(before), ()),
         )
+
+    def _has_secret(self, data: bytes | None) -> bool:
+        """The lineage is committed, and would keep one that a run has rightly taken out."""
+        secrets = self._config.secrets
+        return bool(secrets) and any(map(plain(data or b"").__contains__, secrets))
 
     def _keep(self, file: FileEntry) -> Keep:
         """Only what a retraction could need. A report that is written anew each hour adds none."""

@@ -27,6 +27,8 @@ def entry_of(applying: Applying, job: Job, *, work: str, sources: Iterable[Sourc
         asked=bool(job.marker or job.question),
         reverses=(undone_run,) if undone_run else retracted_runs,
         is_retraction=job.retraction is not None,
+        mixed=job.retraction.mixed if job.retraction else (),
+        followed=(job.retraction and job.retraction.followed) or None,
     )
 
 

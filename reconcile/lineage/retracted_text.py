@@ -51,7 +51,7 @@ def retracted_text(
     return RetractedText(
         data=data if text == note.text else saved.encode(with_line_ends_of(saved.text, text)),
         is_empty=not has_text and not has_own_property,
-        shortfalls=_shortfalls(body),
+        shortfalls=_shortfalls(body, has_text=has_text),
         taken_out=tuple(at for at, line in enumerate(file.body.present) if line not in body.texts),
     )
 
@@ -75,8 +75,8 @@ def _changed_properties(file: WovenFile, texts: dict[Line, str]) -> dict[str, An
         new = after.get(name, {})
         if old == new:
             continue
-        kept = {line: text for line, text in new.items() if line.is_present}
-        if any(not isinstance(block_in(text).value, list) for text in kept.values()):
+        singles = [line for line, text in new.items() if not isinstance(block_in(text).value, list)]
+        if len(singles) > 1 and any(line.is_present for line in singles):
             continue  # it has a single value by now, and that is another's
         changed[block_in(next(iter((old | new).values()))).key or name] = value_of(new.values())
 
@@ -104,13 +104,17 @@ def _with_properties(text: str, properties: dict[str, Any]) -> str:
     return note.text if note.blocks else note.body
 
 
-def _shortfalls(body: Unweaving) -> list[str]:
+def _shortfalls(body: Unweaving, *, has_text: bool) -> list[str]:
     shortfalls = []
-    if body.edited_by_people:
+    if body.edited_by_people and has_text:
         lines = count(body.edited_by_people, "line")
         shortfalls.append(f"you have edited or deleted {lines} of it, and your text stays")
     for run, number in body.mixed_with.items():
-        shortfalls.append(f"run {run} has rewritten {count(number, 'line')} of it, and that stays")
+        lines = count(number, "line")
+        shortfalls.append(f"run {run} has rewritten or moved {lines} of it, which stays so")
+    if body.held_back:
+        lines = count(body.held_back, "earlier line")
+        shortfalls.append(f"{lines} did not come back, as a retracted source had a part in that")
     if body.not_restored:
         shortfalls.append(f"the earlier text of {count(body.not_restored, 'line')} was not kept")
     return shortfalls

@@ -13,7 +13,7 @@ from reconcile.lineage.parts import split
 from reconcile.vault.encoding import is_note, plain
 from reconcile.vault.files import Vault
 
-# One line says little: it may be a heading that many notes have.
+# Not counting headings, which many notes have in common.
 FEWEST_LINES = 2
 # So many of a note's longest lines are looked for in the entries of all other files.
 LINES_TRIED = 12
@@ -41,10 +41,12 @@ def successors(
     for path, data in notes:
         own_key = history.key_at(path)
         own_lines = _last_lines(history.steps.get(own_key, []))
-        unexplained = {key_of(line) for line in split(plain(data))} - own_lines
+        texts = split(plain(data))
+        unexplained = set(map(key_of, texts)) - own_lines
+        headings = {key_of(line) for line in texts if line.startswith("#")}
         for key, lines in wanted.items():
-            shared = len(lines & unexplained)
-            has_most = shared >= FEWEST_LINES and 2 * shared >= len(lines)
+            shared = lines & unexplained
+            has_most = len(shared - headings) >= FEWEST_LINES and 2 * len(shared) >= len(lines)
             # An output may well quote its input.
             if has_most and own_key not in _sources(history, key):
                 found[key].append(path)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from enum import Enum
+from functools import cache
 
 from msgspec import structs
 
@@ -123,10 +124,11 @@ class _Comparison:
     def _rewordings(self, part: Difference, others: set[str]) -> Iterator[tuple[int, int]]:
         """The places of each old line, and of the new one that it has become."""
         first_old = part.old_start
+        words_in = cache(_words_in)  # one old line may be compared with thousands
         for new in range(part.new_start, part.new_end):
             olds = range(first_old, min(first_old + _REACH, part.old_end))
             likeness = {
-                old: _likeness(self._old[old], self._new[new])
+                old: _likeness(words_in(self._old[old]), words_in(self._new[new]))
                 for old in olds
                 if others.isdisjoint([self._old_keys[old], self._new_keys[new]])
             }
@@ -166,10 +168,12 @@ def _blanks_first(difference: Difference, old: list[str], new: list[str], room: 
     return Difference(*(place - shift for place in difference))
 
 
-def _likeness(old: str, new: str) -> float:
+def _words_in(line: str) -> set[str]:
+    return set(_WORD.findall(line))
+
+
+def _likeness(old_words: set[str], new_words: set[str]) -> float:
     """From 0 to 1. A line that has only been added to is alike, however much was added."""
-    old_words = set(_WORD.findall(old))
-    new_words = set(_WORD.findall(new))
     if not old_words or not new_words:
         return 0
     shared = 2 * len(old_words & new_words) / (len(old_words) + len(new_words))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -18,6 +19,7 @@ class Verdicts(Struct, frozen=True, kw_only=True):
     # Those, and the runs of earlier retractions. A heading that had to stay then may be free now.
     retracted: Container[str]
     undone: Container[str]
+    mixed: Container[str] = ()  # they have read a retracted source, so their words do not come back
 
 
 class Unweaving:
@@ -31,6 +33,7 @@ class Unweaving:
             number for run, number in weave.missing.items() if run in verdicts.retracting
         )
         self.mixed_with = Counter[str]()  # by run: lines in which its words stand with theirs
+        self.held_back = 0  # earlier lines that are a mixed run's
         self.not_restored = 0  # removed lines whose text was not kept
 
         self._verdicts = verdicts
@@ -41,12 +44,26 @@ class Unweaving:
         self.texts: dict[Line, str] = {}  # in order
         for line in weave.lines:
             self._add(line)
+        self._drop_gap_at_top(weave)
+
+    def _drop_gap_at_top(self, weave: Weave) -> None:
+        """Appended text has got a blank line only to set it off from what has now gone."""
+        if not weave.present or weave.present[0].is_blank:
+            return
+        for line in list(takewhile(lambda line: line.is_blank, self.texts)):
+            if line.author and (line.author.file.is_appended or line.author.file.is_frame):
+                del self.texts[line]
 
     def _is_retracted(self, step: Step | None) -> bool:
         return step is not None and step.run in self._verdicts.retracted and not step.file.is_frame
 
     def _is_retracting(self, step: Step | None) -> bool:
         return step is not None and step.run in self._verdicts.retracting and not step.file.is_frame
+
+    def _is_mixed(self, step: Step | None) -> bool:
+        return (
+            step is not None and step.run in self._verdicts.mixed and not self._is_retracted(step)
+        )
 
     def _counts(self, step: Step) -> bool:
         """Whether its words are another run's, and stay."""
@@ -64,6 +81,8 @@ class Unweaving:
             return
         if not line.is_present and not self._comes_back(line):
             self._note_if_rewritten(line)
+        elif not line.is_present and self._is_mixed(line.last_writer):
+            self.held_back += not line.is_blank
         elif line.text is None:
             self.not_restored += 1
         else:
@@ -88,14 +107,12 @@ class Unweaving:
         return successor.removal is not None and not self._counts(successor.removal.step)
 
     def _note_if_rewritten(self, line: Line) -> None:
-        """What another run has put in the place of a retracted line may say the same."""
+        """A run that has removed a retracted line may say the same in what it wrote, anywhere."""
         removal = line.removal
         if removal is None or line.is_blank or not self._is_retracting(line.author):
             return
-        has_new_words = any(
-            each.author is removal.step and not each.is_blank for each in removal.successors
-        )
-        if self._counts(removal.step) and (has_new_words or not removal.is_whole):
+        has_written = any(hunk.added for file in removal.step.entry.files for hunk in file.body)
+        if self._counts(removal.step) and has_written:
             self.mixed_with[removal.step.run] += 1
 
     def _without_rewordings(self, line: Line, text: str) -> str:
@@ -104,6 +121,8 @@ class Unweaving:
             if self._is_retracting(line.author):
                 self.mixed_with[others[0].run] += 1
             return text
+        if line.author is None and self._is_retracted(line.corrects):
+            return text  # to take a refresh out of it would leave the source's older words
 
         for rewording in line.standing_rewordings:
             if not self._is_retracted(rewording.step):

@@ -43,6 +43,7 @@ class Line(Struct, eq=False):
     text: str | None  # the last that it had; None if that was not kept
     is_present: bool = True
     author: Step | None = None  # None for a person
+    corrects: Step | None = None  # it stands where a line of this step is missing
     rewordings: list[Rewording] = []  # the newest first
     removal: Removal | None = None  # None if it is present, or a person has deleted it
     had_open_end: bool = False  # it was the last line once, and had no line end
@@ -113,16 +114,18 @@ class Weaver:
 
         replaced = []
         for hunk, found in located:
-            self._missing[step.run] += found.missing
+            if found.missing:
+                self._note_missing(step, found)
             if hunk.is_rewording and not found.missing:
                 self._reword(step, hunk, found.start)
             else:
                 replaced.append((hunk, found))
 
         added = self._added_by_key(replaced)
+        missing = _missing_keys(replaced) - {BLANK}
         put_back: dict[int, list[tuple[str, Line]]] = defaultdict(list)
         for hunk, found in replaced:
-            put_back[found.start] += self._removed_lines(step, hunk, found, added)
+            put_back[found.start] += self._removed_lines(step, hunk, found, added, missing)
         self._credit(step, added, replaced)
 
         taken_out = {place for _, found in replaced for place in found.places if place is not None}
@@ -133,6 +136,12 @@ class Weaver:
     def weave(self) -> Weave:
         *lines, _ = _with_removed_lines([*self._present, self._end])
         return Weave(lines, self._missing)
+
+    def _note_missing(self, step: Step, found: Found) -> None:
+        self._missing[step.run] += found.missing
+        for place in found.places_of_missing():
+            if 0 <= place < len(self._lines) and place not in found.places:
+                self._lines[place].corrects = step
 
     def _reword(self, step: Step, hunk: Hunk, place: int) -> None:
         line = self._lines[place]
@@ -154,7 +163,7 @@ class Weaver:
         return added
 
     def _removed_lines(
-        self, step: Step, hunk: Hunk, found: Found, added: dict[str, list[Line]]
+        self, step: Step, hunk: Hunk, found: Found, added: dict[str, list[Line]], missing: set[str]
     ) -> list[tuple[str, Line]]:
         """Those of one hunk, with their keys. One that was only moved is taken out of `added`."""
         successors = [self._lines[place] for place in found.places if place is not None]
@@ -171,7 +180,8 @@ class Weaver:
             elif step.run in self._reversed_runs and self._restored.get(key):
                 line = _removed_before_reversal(self._restored[key].pop(0), text, removal, below)
             else:
-                line = Line(text, is_present=False, removal=removal)
+                # One that it has moved, and that a person has edited since, is the person's doing.
+                line = Line(text, is_present=False, removal=None if key in missing else removal)
                 below.removed_above.append(line)
             lines.append((key, line))
         return lines
@@ -207,6 +217,11 @@ class Weaver:
             back = put_back.get(place, [])
             self._keys[part] = [key for key, _ in back]
             self._lines[part] = [line for _, line in back]
+
+
+def _missing_keys(replaced: list[tuple[Hunk, Found]]) -> set[str]:
+    pairs = (pair for _, found in replaced for pair in zip(found.keys, found.places, strict=True))
+    return {key for key, place in pairs if place is None}
 
 
 def _removed_before_reversal(

@@ -41,9 +41,13 @@ class RetractedSource(Struct, frozen=True):
     """What makes a job a retraction."""
 
     path: str  # the source's last
+    file_id: str
     runs: tuple[str, ...]  # those that it takes back
     # By the hash of a file before it: which lines of the body go. See `lineage/tracing.py`.
     taken_out: dict[str, tuple[int, ...]] = {}
+    # These two are as in the lineage's `Entry`.
+    mixed: tuple[str, ...] = ()
+    followed: dict[str, str] = {}
 
 
 class Job(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -470,12 +470,20 @@ class Closed(_OfJob, frozen=True, tag="settled"):
 
     trial: bool = False  # no work was done by it
     retracted_by: str = ""  # the id of the retraction since which it counts as skipped
+    unretracted: "Unretracted | None" = None
     superseded: bool = False  # only of a slot: a later one ran in its place
 
     @property
     def was_superseded(self) -> bool:
         """`superseded`, also in a record of the first release, which said so only in words."""
         return self.superseded or self.reason == "a later slot took its place"
+
+
+class Unretracted(Struct, frozen=True, omit_defaults=True):
+    """How a job stood before its source was retracted."""
+
+    closed: Closed | None = None
+    backlog: tuple[str, BacklogState] | None = None  # as in the ledger
 
 
 class Summary(_Record, frozen=True, tag="summary"):

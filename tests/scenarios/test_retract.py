@@ -116,7 +116,7 @@ def test_it_only_shows_until_it_has_a_yes(shared):
     assert "=== Wiki/Tides.md (changed)" in shown
     assert "\n-from a\n" in shown
     assert "Would retract In/A.md: 1 run in 2 files." in shown
-    assert "Add --yes" in refused
+    assert "add --yes" in refused
     assert shared.everything() == before
 
 
@@ -142,7 +142,9 @@ def test_it_goes_down_the_chain_and_names_a_roundup_of_many(lab):
 
     assert lab.names("Out") == ["1 - A.md"]
     assert lab.names("Cards") == ["1 - A - C.md"]
-    assert left_by(result) == {f"R/{roundup_name}": "R wrote in it from 2 inputs at once"}
+    assert left_by(result) == {
+        f"R/{roundup_name}": "R wrote in it from 2 inputs, and not from this source alone"
+    }
     assert lab.read(f"R/{roundup_name}") == text
     assert lab.tick() == []
 

@@ -1,10 +1,12 @@
 """Who wrote a line, and what a note says without a run. No vault is needed for that."""
 
 import random
+from unittest import mock
 
 import pytest
 
 from reconcile.changes.merge import Overlap
+from reconcile.lineage import tracing
 from reconcile.lineage.tracing import Keep
 from tests.support.lineage import Page
 
@@ -69,6 +71,11 @@ RETRACTIONS = {
         "x/",
         [("A", "x/Tides are slow./"), ("B", "x/Tides are very slow./")],
         "x/Tides are very slow./",
+    ),
+    "a refresh of a line that a person has corrected": (
+        "",
+        [("A0", "x/6 m in spring/"), (PERSON, "x/7 m in spring/"), ("A", "x/7 m in autumn/")],
+        "7 m in autumn/",
     ),
     "no line end at the end": ("x", [("A", "x/a/")], "x"),
     "no line end, and more has come": ("x", [("A", "x/a/"), ("B", "x/a/b/")], "x/b/"),
@@ -138,7 +145,7 @@ def test_the_note_without_a_run(start, edits, expected):
     page = page_after(start, *edits)
     page.text = page.text.replace("\0", "/")
 
-    assert page.retract("A").replace("\n", "/") == expected
+    assert page.retract("A", "A0").replace("\n", "/") == expected
 
 
 @pytest.mark.parametrize(
@@ -157,7 +164,8 @@ def test_what_stays_is_told(edits, said):
 
     page.retract("A")
 
-    assert [shortfall.partition(" of it")[0] for shortfall in page.shortfalls] == said
+    told = [shortfall.partition(" of it")[0] for shortfall in page.shortfalls]
+    assert [words.replace(" or moved", "") for words in told] == said
 
 
 def test_a_text_that_was_not_kept_is_told_of():
@@ -250,6 +258,42 @@ def test_a_line_that_thousands_of_runs_have_replaced():
     assert page.retract(*(entry.run for entry in page.entries)) == "first\n"
 
 
+def test_a_moved_line_that_a_person_has_edited_does_not_come_back():
+    page = Page("one\ntwo\nthree\nfour\n")
+    page.run("A", "two\nthree\nfour\none\n")
+    page.text = "two\nthree\nfour\none, corrected\n"
+
+    assert page.retract("A") == "two\nthree\nfour\none, corrected\n"
+
+
+def test_a_property_that_comes_back_is_as_it_was():
+    page = Page("---\nk: [1, {a: b}]\n---\nx\n")
+    page.run("A", "---\nk: 1\n---\nx\n")
+
+    assert page.retract("A") == '---\nk:\n  - 1\n  - {"a": "b"}\n---\nx\n'
+
+
+def test_a_line_that_another_run_has_moved_and_reworded_is_named():
+    page = Page("x\ny\n")
+    page.run("A", "x\ny\nTides come twice a day.\n")
+    page.run("B", "Tides come twice each day.\nx\ny\n")
+
+    page.retract("A")
+
+    assert page.shortfalls == ["run B has rewritten or moved 1 line of it, which stays so"]
+
+
+def test_a_long_line_is_not_read_anew_for_each_line_that_replaces_it():
+    page = Page(" ".join(f"w{number}" for number in range(3000)) + "\n")
+    text = "".join(f"Speaker: w{number}\n" for number in range(200))
+    size = len(page.text) + len(text)
+
+    with mock.patch.object(tracing, "_WORD", wraps=tracing._WORD) as word:
+        page.run("A", text)
+
+    assert sum(len(call.args[0]) for call in word.findall.call_args_list) < 20 * size
+
+
 def _text_of(lines):
     return "".join(f"{text}\n" for _, text in lines)
 
@@ -310,4 +354,4 @@ def test_retracting_the_last_run_gives_the_text_before_it_whatever_it_did(seed):
             lines = lines or ["last"]
         page.run(f"R{turn}", "\n".join(lines) + "\n")
 
-    assert sorted(page.retract("R3").split()) == sorted(before.split())
+    assert page.retract("R3") == before

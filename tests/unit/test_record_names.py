@@ -30,7 +30,14 @@ JOB = {
     "executor": "codex_cli",
     "trial": {"command": "c1", "prompt": "Draft.md"},
     "stands_for": "marker:f1:k.0",
-    "retraction": {"path": "In/a.md", "runs": ["r1"], "taken_out": {"h1": [2]}},
+    "retraction": {
+        "path": "In/a.md",
+        "file_id": "f1",
+        "runs": ["r1"],
+        "taken_out": {"h1": [2]},
+        "mixed": ["r2"],
+        "followed": {"f2": "b.md"},
+    },
 }
 OF_JOB = {"node": "A", "subject": "marker:f1:k.0"}
 SELECTOR = {
@@ -214,6 +221,7 @@ FIELDS_BY_TAG = {
         "digest": "d2",
         "reason": "its task note says so",
         "retracted_by": "r9",
+        "unretracted": {"backlog": ["v", "held"]},
         "run": "r1",
         "task": "Tasks/a.md",
         "outputs": ["Out/a.md"],

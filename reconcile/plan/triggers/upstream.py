@@ -58,11 +58,16 @@ class UpstreamTrigger(Trigger):
         return f"it runs on new work by {', '.join(node.trigger_wait_for)}"
 
 
+def told_up_to(ledger: Ledger, node: Node) -> int:
+    """The serial of the newest upstream work that is no news to the node."""
+    told = ledger.upstream_serials.get(node.id, 0)
+    registered = ledger.nodes.get(node.id)
+    return max(told, registered.upstream_serial) if registered else told
+
+
 def new_work(ledger: Ledger, node: Node, upstream: str) -> list[Closed]:
     """An upstream node's work of which the node has not been told, the oldest first."""
-    told = ledger.upstream_serials.get(node.id, 0)
-    if registered := ledger.nodes.get(node.id):
-        told = max(told, registered.upstream_serial)
+    told = told_up_to(ledger, node)
     if ledger.serials.get(upstream, 0) <= told:
         return []  # spares a look at each of its closed jobs
     news = [closed for closed in ledger.closed_by(upstream).values() if closed.serial > told]

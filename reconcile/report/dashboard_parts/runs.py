@@ -115,6 +115,8 @@ def _fate_of_result(ledger: Ledger, started: Started, work: Work) -> str:
 
     closed = ledger.closed_by(started.node).get(started.subject)
     if closed and closed.run in work.runs:
+        if closed.retracted_by:
+            return "retracted"
         if closed.outcome == "cancelled":
             return "rejected"
         return "succeeded" if closed.outcome == "done" else "not applied"
