@@ -56,6 +56,41 @@ WITHOUT_OVERLAP = {
         "High tide at ten (checked)",
         "High tide at ten",
     ),
+    "the word after an added one, from the vault's": (
+        "The sea is cold today",
+        "The sea is very cold today",
+        "The sea is very warm today",
+        "The sea is very warm today",
+        "The sea is warm today",
+    ),
+    "a word put before an added one, from the vault's": (
+        "The sea is cold today",
+        "The sea is very cold today",
+        "The sea is not very cold today",
+        "The sea is not very cold today",
+        "The sea is not cold today",
+    ),
+    "a new block where one was deleted": (
+        "T/```/old/```",
+        "T",
+        "T/```/new/```",
+        "T/```/new/```",
+        "T/```/old/```/```/new/```",
+    ),
+    "a deleted block, afresh": (
+        "T/```/old/```",
+        "T",
+        "U/```/old/```",
+        "U",
+        "U/```/old/```",
+    ),
+    "a new block where one was added": (
+        "T",
+        "T/```/mine/```",
+        "T/```/new/```",
+        "T/```/mine/```/```/new/```",
+        "T/```/new/```",
+    ),
     "a corrected line that the run moves": (
         "red sky at night/a/b",
         "red sky at dawn/a/b",
@@ -165,7 +200,7 @@ def test_on_an_overlap_the_correction_stands_and_the_rest_is_taken(case):
     assert len(outcome.contested) == 1
 
 
-@pytest.mark.parametrize("case", WITH_OVERLAP)
+@pytest.mark.parametrize("case", sorted(WITH_OVERLAP.keys() - {"an added line reworded"}))
 def test_to_say_the_same_again_is_no_overlap(case):
     node, vault, run, result = WITH_OVERLAP[case]
     first = merged(node, vault, run)
@@ -174,6 +209,46 @@ def test_to_say_the_same_again_is_no_overlap(case):
     )
     assert again.merged == text(f"{result}/more")
     assert again.contested == ()
+
+
+# The node's version and the vault's; a run that overlaps, with some of the correction; the next.
+TAKEN_OVER = {
+    "an added line": (
+        "a",
+        "a/Ask Ann about it today",
+        "a/Ask Ann about it now",
+        "a/Ask about it now",
+    ),
+    "an added word": (
+        "Boats leave the quay at six",
+        "Few Boats leave the harbour at six",
+        "Few Boats leave the pier at six",
+        "Boats leave the pier at six",
+    ),
+    "a deleted word": (
+        "The sea is not red at six",
+        "The sea is red at seven",
+        "The sea is red at eight",
+        "The sea is not red at eight",
+    ),
+    "an item": (
+        "---/years: [1815]/---/x",
+        "---/years: [1816, 1900]/---/x",
+        "---/years: [1817, 1900]/---/x",
+        "---/years: [1817]/---/x",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", TAKEN_OVER)
+def test_an_overlap_makes_no_correction_the_nodes_own(case):
+    node, vault, run, next_run = TAKEN_OVER[case]
+    first = merged(node, vault, run)
+    assert first.contested
+    again = merge_corrected(
+        "a.md", node=first.version, vault=first.merged, run=text(next_run), terms=Terms()
+    )
+    assert again.merged == text(vault)
 
 
 def test_a_run_for_a_new_input_may_add_a_line_like_a_deleted_one_but_not_that_line():

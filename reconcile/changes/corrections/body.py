@@ -1,14 +1,11 @@
 """The corrections in plain text: by line, and then by word."""
 
-import contextlib
-
 from reconcile.changes.corrections import lines
 from reconcile.changes.corrections.lines import Line
 from reconcile.changes.corrections.outcome import Correction, Outcome, Terms
 from reconcile.changes.corrections.rows import Row, side_by_side, text_of, with_run
+from reconcile.changes.corrections.words import holds_a_correction, merge_line
 from reconcile.changes.overlap import Overlap
-from reconcile.changes.text_edits import Edit, Side, WordLimit, word_edits
-from reconcile.changes.text_merge import merge_text
 
 
 def corrections_in_body(*, node: str, vault: str) -> list[Correction]:
@@ -40,8 +37,7 @@ def merge_body(*, node: str, vault: str, run: str, terms: Terms) -> Outcome:
         except Overlap:
             contested.append(_correction_in(row))
             merged_text = text_of(row.vault)
-            # With the run's words as the base, to say them once more is no overlap.
-            version_text = text_of(row.node if terms.is_undo else row.run)
+            version_text = _version_after_overlap(row, terms)
         if merged_text:
             merged.append(Line(merged_text, _gap(row, corrected=row.vault)))
         if version_text:
@@ -68,27 +64,21 @@ def _decide(row: Row) -> tuple[str, str]:
         return run, run
     if run in (node, vault):
         return vault, node
-    if not (node and vault and run) or _add_different_words(node=node, vault=vault, run=run):
+    if not (node and vault and run):
         raise Overlap
-
-    merged = merge_text(node, vault, run)
-    with contextlib.suppress(Overlap):
-        return merged, merge_text(vault, node, merged)
-    # The corrections cannot be taken out again, so the run's words count among them.
-    return merged, node
+    return merge_line(node=node, vault=vault, run=run)
 
 
-def _add_different_words(*, node: str, vault: str, run: str) -> bool:
-    """Whether both do so at one place. The run may have reworded the person's, so not both stay."""
-    by_run = _insertions(node, run)
-    return any(
-        words not in by_run.get(place, words) for place, words in _insertions(node, vault).items()
-    )
+def _version_after_overlap(row: Row, terms: Terms) -> str:
+    """With the run's words as the base, to say them once more is no overlap.
 
-
-def _insertions(base: str, changed: str) -> dict[int, str]:
-    edits = word_edits(base, Edit(0, len(base), Side.RUN, changed), WordLimit())
-    return {edit.start: edit.text.strip() for edit in edits if edit.is_insertion}
+    But what the base has, a later run may change. So nothing of the person's must get into it.
+    """
+    node = text_of(row.node)
+    run = text_of(row.run)
+    if terms.is_undo or holds_a_correction(node=node, vault=text_of(row.vault), run=run):
+        return node
+    return run
 
 
 def _gap(row: Row, *, corrected: Line | None) -> str:

@@ -42,7 +42,9 @@ def merge_header(*, node: Note, vault: Note, run: Note, terms: Terms) -> Outcome
             block = old
             if key.lower() not in terms.kept_up:
                 contested[key.lower()] = _correction(node=old, vault=present)
-                block = old if terms.is_undo else new
+                # The run's list may have a person's items, which must not become the node's.
+                is_list = present is not None and items_in(present) is not None
+                block = old if terms.is_undo or is_list else new
         if block:
             version.append(block)
 

@@ -5,7 +5,8 @@ then stem from either: an agent edits the vault's text, while a script writes it
 """
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
+from typing import Literal
 
 from msgspec import Struct, structs
 
@@ -35,6 +36,18 @@ class Row(Struct, frozen=True, gc=False):
     def is_in_both(self) -> bool:
         """Whether it is the node's line, and is still in the vault in some form."""
         return self.node is not None and self.vault is not None
+
+    @property
+    def only_side(self) -> Literal["", "node", "vault"]:
+        """Which version alone has it: the node's if it was deleted, the vault's if it was added."""
+        if self.is_in_both:
+            return ""
+        return "node" if self.node else "vault"
+
+    @property
+    def has_words(self) -> bool:
+        """Whether it is more than signs, such as those of a fence."""
+        return any(_has_words(line) for line in (self.node, self.vault) if line)
 
     def likeness_to(self, line: Line) -> float:
         """That of the closer of its two earlier versions. Above 1 for the very text."""
@@ -84,10 +97,12 @@ class _RunPlacing:
         self._run = run
         self._may_reword_deleted = may_reword_deleted
         self._effort = Effort()
+        self._not_in_run = self._signs_of_lacking_passages()
 
     def placed(self) -> list[Row]:
-        in_vault = [row.vault for row in self._rows]
-        in_node = [row.node for row in self._rows]
+        rows = [Row() if at in self._not_in_run else row for at, row in enumerate(self._rows)]
+        in_vault = [row.vault for row in rows]
+        in_node = [row.node for row in rows]
         attempts = [self._paired(in_vault, in_node)]
         if self._has_moved_lines:
             # Then it matters which of the two versions the run has started from.
@@ -97,6 +112,25 @@ class _RunPlacing:
         moved = self._moved(pairing)
         self._pair_rewritten(pairing, moved)
         return self._in_order(pairing, moved)
+
+    def _signs_of_lacking_passages(self) -> set[int]:
+        """The rows without words in each added or deleted passage of which the run has nothing.
+
+        A fence or a table's rule that the run has in that place belongs to a block of its own.
+        """
+        signs: set[int] = set()
+        numbers = range(len(self._rows))
+        for side, group in groupby(numbers, key=lambda number: self._rows[number].only_side):
+            passage = list(group)
+            worded = [self._rows[number] for number in passage if self._rows[number].has_words]
+            if side and 0 < len(worded) < len(passage) and not self._may_have_any(worded):
+                signs.update(number for number in passage if not self._rows[number].has_words)
+        return signs
+
+    def _may_have_any(self, rows: Sequence[Row]) -> bool:
+        if not self._effort.allows(len(rows) * len(self._run)):
+            return True
+        return any(row.likeness_to(line) > LEAST_LIKENESS for row in rows for line in self._run)
 
     @property
     def _has_moved_lines(self) -> bool:
@@ -113,6 +147,8 @@ class _RunPlacing:
         return pairing
 
     def _score_in_place(self, row_number: int, line_number: int) -> float:
+        if row_number in self._not_in_run:
+            return 0.0
         row = self._rows[row_number]
         line = self._run[line_number]
         if row.is_in_both:
