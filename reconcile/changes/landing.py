@@ -20,14 +20,15 @@ from reconcile.changes.pending import PendingWrites
 from reconcile.changes.restored_properties import with_properties_in_place
 from reconcile.changes.shared_note import frame_of, with_run_added
 from reconcile.changes.store import BlobReader, ChangeStore
+from reconcile.changes.workspaces.selection import Selection
 from reconcile.model.changes import UNKNOWN
 from reconcile.model.text import one_line
 from reconcile.vault import edit
-from reconcile.vault.encoding import is_note
+from reconcile.vault.encoding import is_note, is_text
 from reconcile.vault.files import hash_bytes
 from reconcile.vault.likeness import is_another_note
 from reconcile.vault.link_edits import with_paths_changed_alike
-from reconcile.vault.names import alternatives, former_alternatives, with_addition
+from reconcile.vault.names import alternatives, former_alternatives, is_alternative, with_addition
 
 
 class Replaced(Overlap):
@@ -228,6 +229,9 @@ class Claim(Struct, frozen=True):
     named: str = ""  # the name that the run was given for its output
     earlier: dict[str, str] = {}  # where the job's outputs are, by each name that they have had
     added_to: frozenset[str] = frozenset()  # others' outputs that the job has written to before
+    # With either of these, a change to another input's output is an edit, and no clash of names.
+    needs_no_output: bool = False  # by its `output_type`
+    has_other_work: bool = False  # it has written its named output, or is a refresh
 
 
 class Fallback(Struct, frozen=True):
@@ -354,7 +358,7 @@ class RunLanding(Landing):
         pending.outputs.append(path)
         if is_named:
             pending.named_output = path
-        if base is None or self._owner_of(path) == self._claim.owner:
+        if pending.read(path) is None or self._owner_of(path) == self._claim.owner:
             pending.owned.add(path)
         self._merge_into(path, base=base, new=new)
 
@@ -362,11 +366,33 @@ class RunLanding(Landing):
         """Whether an output needs another name, because the file there is not its to replace."""
         if base is None:
             # The run took the name for free, so it has never seen what stands there.
-            return True
+            return not self._is_page_begun_twice(path)
         if self._owner_of(path) in ("", self._claim.owner) or path in self._claim.added_to:
             return False
         # Adding to another input's output is fine, as in a list that every run appends to.
-        return not only_inserts(base, new)
+        if only_inserts(base, new):
+            return False
+        return not self._is_common_page(path) or is_another_note(path, earlier=base, later=new)
+
+    def _is_page_begun_twice(self, path: str) -> bool:
+        """Whether a run for another input has made it meanwhile, and it is to have both texts."""
+        node, _, _ = self._claim.owner.partition("/")
+        if not self._claim.needs_no_output or not self._owner_of(path).startswith(f"{node}/"):
+            return False
+        # A page that runs are not shown may be old, and each refresh would add its text again.
+        config = self._pending.config
+        return is_text(path) and Selection(config, config.nodes.get(node)).takes(path)
+
+    def _is_common_page(self, path: str) -> bool:
+        """Whether the run cannot have meant the file for an output of its own."""
+        claim = self._claim
+        if not is_text(path):
+            return False
+        if claim.needs_no_output:
+            return True
+        # A job that has been given a numbered name in its place wants the plain one again.
+        own_names = (claim.named, *claim.earlier, *self._own_paths())
+        return claim.has_other_work and not any(is_alternative(name, of=path) for name in own_names)
 
     def _owner_of(self, path: str) -> str:
         provenance = self._pending.ledger.provenance.get(path)

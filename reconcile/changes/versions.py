@@ -40,6 +40,7 @@ class VersionStore:
 
     def __init__(self, vault: Vault) -> None:
         self.folder = vault.state / "versions"
+        self.records = self.folder / "records.jsonl"  # see `lifecycle/version_records.py`
         self._inputs = self.folder / "inputs"
         self._outputs = self.folder / "outputs"
 

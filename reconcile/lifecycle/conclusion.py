@@ -45,7 +45,7 @@ def conclude(
         return reported
     if quiet.has_found_nothing(run, state, result):
         return quiet.NOTHING_FOUND
-    return outcome.of_work(run.node, run.started.job, result, has_output=run.started.has_output)
+    return outcome.of_work(run.node, run.started.job, result, work_stands=run.started.work_stands)
 
 
 def telling_of(planted: tuple[str, ...], conclusion: Conclusion) -> Conclusion:

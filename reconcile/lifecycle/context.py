@@ -101,6 +101,7 @@ def context_for_run(
     context.answer_schema = schema_for(survey, node)
     context.changed_by = input_history.editors_of(survey.config, ledger, job)
     context.refresh = refreshing.refresh_of(survey, ledger, context)
+    context.work_stands = refreshing.work_stands(ledger, context)
     context.taken_along = sorted(seen.path for seen in taken_along(ledger, node, arrangements.now))
     context.whole_texts = whole_texts(survey.vault, context, arrangements.executor)
     if node.placeholders:

@@ -22,7 +22,6 @@ from reconcile.lifecycle.daily_notes import settle_shared_output
 from reconcile.lifecycle.job_input import JobInput
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.links import former_paths
-from reconcile.lifecycle.node_versions import keeps_corrections
 from reconcile.lifecycle.strayed_outputs import follow_strayed
 from reconcile.model.changes import ChangeSet
 from reconcile.model.conditions import Conditions
@@ -179,11 +178,11 @@ class Merging:
         own_outputs = frozenset(self.outputs) - set(state.input_paths)
         shared = settle_shared_output(self._survey, self._journal, self._node, self._job_as_started)
         claim = Claim(self._job.output_owner, outputs=own_outputs, shared=shared)
-        if keeps_corrections(self._node):
+        if self._node.refresh:
             self._look_for_renamed_pages()
             claim = self._with_earlier_outputs(claim)
         RunLanding(self.pending, self._blob, claim, fallback).land(self._file_changes)
-        if keeps_corrections(self._node):
+        if self._node.refresh:
             self._put_back_corrections(shared)
         self.input.note_if_run_removed_marker(self._blob)
 
@@ -196,13 +195,16 @@ class Merging:
             follow_strayed(self._survey, self._journal, pages)
 
     def _with_earlier_outputs(self, claim: Claim) -> Claim:
+        job = self._job
+        ledger = self._journal.ledger
+        named = self._job_as_started.output
         return structs.replace(
             claim,
-            named=self._job_as_started.output,
-            earlier=refreshing.outputs_by_name(self.pending, self._job),
-            added_to=refreshing.written_before(
-                self._journal.ledger, self._job, self._journal.now()
-            ),
+            named=named,
+            earlier=refreshing.outputs_by_name(self.pending, job),
+            added_to=refreshing.written_before(ledger, job, self._journal.now()),
+            needs_no_output=self._node.output_type == "none",
+            has_other_work=named in claim.outputs or refreshing.is_refresh(ledger, job),
         )
 
     def _put_back_corrections(self, shared: str) -> None:

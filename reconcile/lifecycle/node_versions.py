@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from reconcile.changes.corrections import Terms, merge_corrected
+from reconcile.changes.input_edits.sources import GENERATED_BY, SOURCES
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import APPLIED, ChangesLost, ChangeStore
 from reconcile.changes.versions import VersionStore, as_bytes, as_text, may_be_kept
@@ -22,18 +23,11 @@ from reconcile.vault.files import Vault
 from reconcile.vault.link_edits import with_paths_changed_alike
 from reconcile.vault.note import digest
 
-_PROPERTIES_OF_PROVENANCE = frozenset({"sources", "generated_by"})
-
-
-def keeps_corrections(node: Node) -> bool:
-    """A run in the vault itself has no merge, in which they could be kept."""
-    return node.refresh and node.isolation != "none"
-
 
 def properties_kept_up(config: Config, node: Node) -> frozenset[str]:
     """As in `Terms`."""
     if node.provenance:
-        return config.ignored_properties | _PROPERTIES_OF_PROVENANCE
+        return config.ignored_properties | {SOURCES, GENERATED_BY}
     return config.ignored_properties
 
 
@@ -124,9 +118,11 @@ def _versions_after(
     planned = pending.planned[path]
     origin = pending.origins.get(path, "")
     unlinked = pending.before_relinking(path)
-    is_undo = subjects.kind_of(applying.subject) is SubjectKind.UNDO
+    provenance = pending.ledger.provenance.get(origin)
+    names = (provenance and provenance.versions) or {}
+    changed_alike = [node for node in names if _is_no_correction_to(node, pending, applying)]
 
-    texts = _stored_versions(pending, origin) if is_undo or unlinked != planned else {}
+    texts = _stored_versions(pending, names) if changed_alike or unlinked != planned else {}
     if path in pending.versions:
         texts[applying.node] = pending.versions[path]
     if not texts or planned is None or unlinked is None:
@@ -135,13 +131,13 @@ def _versions_after(
         return
 
     for node, text in texts.items():
-        if is_undo and not _undoes_another_node(pending.ledger, applying, node):
+        if node in changed_alike:
             present = as_text(pending.current[origin] or b"")
             terms = Terms(may_reword_deleted=False, is_undo=True)
-            undone = merge_corrected(
+            outcome = merge_corrected(
                 path, node=text, vault=present, run=as_text(unlinked), terms=terms
             )
-            text = undone.version
+            text = outcome.version
         if unlinked != planned:
             relinked = with_paths_changed_alike(
                 path, as_bytes(text), before=unlinked, after=planned
@@ -150,12 +146,19 @@ def _versions_after(
         yield node, text
 
 
-def _stored_versions(pending: PendingWrites, path: str) -> dict[str, str]:
-    provenance = pending.ledger.provenance.get(path)
-    names = (provenance and provenance.versions) or {}
+def _stored_versions(pending: PendingWrites, names: dict[str, str]) -> dict[str, str]:
     store = VersionStore(pending.vault)
     texts = {node: store.version(name) for node, name in names.items()}
     return {node: text for node, text in texts.items() if text is not None}
+
+
+def _is_no_correction_to(node_id: str, pending: PendingWrites, applying: Applying) -> bool:
+    """Whether the node's version is to follow these writes, which `Correcting` has not seen."""
+    if subjects.kind_of(applying.subject) is SubjectKind.UNDO:
+        return not _undoes_another_node(pending.ledger, applying, node_id)
+    # It has lost `refresh`, and may get that back.
+    node = pending.config.nodes.get(node_id)
+    return applying.node == node_id and node is not None and not node.refresh
 
 
 def _undoes_another_node(ledger: Ledger, applying: Applying, node: str) -> bool:

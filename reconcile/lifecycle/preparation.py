@@ -14,7 +14,6 @@ from reconcile.lifecycle import briefs, file_ids, node_state, refreshing, run_ne
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.context import Arrangements, context_for_run, workspace_contents
 from reconcile.lifecycle.journal import Journal
-from reconcile.lifecycle.node_versions import keeps_corrections
 from reconcile.lifecycle.strayed_outputs import follow_strayed
 from reconcile.lifecycle.workdir import check_workdir, worktree_of
 from reconcile.model.plan import PlannedJob
@@ -60,7 +59,7 @@ class Preparation:
         self.confinement = Confinement()
         self.input_sample: TextSample | None = None
         self.node_state = node_state.Given()
-        self.has_output = False  # as in `Started`
+        self.work_stands = False  # as in `Started`
         self.missed: list[str] = []  # files that the run should have, and that stay evicted
 
     def make_spec(self, run: str) -> RunSpec:
@@ -71,7 +70,7 @@ class Preparation:
             self._node, self._executor, can_overlay=sandboxes.can_overlay(self.confinement)
         )
         contents = workspace_contents(self._survey, self._node, self.job)
-        if keeps_corrections(self._node):
+        if self._node.refresh:
             contents = self._with_earlier_outputs(contents)
         left_out = self._fill(workspace, contents)
         if workspace.is_copy:
@@ -87,7 +86,7 @@ class Preparation:
         context = self._context(workspace, left_out)
         self._show_input_as_checked(context, input_data)
         self._note_output(context)
-        self.has_output = context.has_output and not context.prints_output
+        self.work_stands = context.work_stands and not context.prints_output
         if context.output:
             workspace.add(context.output, contents)
         if context.output_folder:
@@ -252,7 +251,7 @@ class Preparation:
         """Keep with the job what the config alone does not tell, for the steps after this run."""
         node = self._node
         has_placeholders = bool(node.output_template) or "{" in node.output_naming
-        if has_placeholders or node.output_type == "daily_file" or keeps_corrections(node):
+        if has_placeholders or node.output_type == "daily_file" or node.refresh:
             folder = context.output_folder
             self.job = structs.replace(self.job, output_folder=folder, output=context.output)
         else:

@@ -8,7 +8,7 @@ from reconcile.changes.unified import unified_diff
 from reconcile.changes.versions import VersionStore, as_text, may_be_kept
 from reconcile.changes.workspaces.selection import Selection
 from reconcile.config.types import Config, Node
-from reconcile.lifecycle.node_versions import NodeVersions, keeps_corrections, properties_kept_up
+from reconcile.lifecycle.node_versions import NodeVersions, properties_kept_up
 from reconcile.model import subjects
 from reconcile.model.jobs import Job
 from reconcile.model.ledger import Ledger
@@ -98,7 +98,7 @@ def standing_outputs(config: Config, vault: Vault, ledger: Ledger, job: Job) -> 
 
 def earlier_output(survey: Survey, ledger: Ledger, context: RunContext) -> str:
     """The file that is to be the run's output once more; empty if there is none."""
-    if not keeps_corrections(context.node):
+    if not context.node.refresh:
         return ""
     job = context.job
     standing = standing_outputs(survey.config, survey.vault, ledger, job)
@@ -117,6 +117,16 @@ def earlier_output(survey: Survey, ledger: Ledger, context: RunContext) -> str:
     _, _, extension = default.rpartition(".")
     alike = [path for path in paths if path.endswith(f".{extension}")]
     return alike[0] if len(alike) == 1 else ""
+
+
+def work_stands(ledger: Ledger, context: RunContext) -> bool:
+    """Whether the run is a refresh that has no deleted output to make anew."""
+    if context.refresh is None:
+        return False
+    outputs = own_outputs(ledger, context.job)
+    if any(provenance.named for provenance in outputs):
+        return context.has_output
+    return bool(context.refresh.outputs) or not outputs
 
 
 def outputs_by_name(pending: PendingWrites, job: Job) -> dict[str, str]:
@@ -184,7 +194,7 @@ def _diff_of_input(survey: Survey, ledger: Ledger, context: RunContext) -> str |
 def _corrections(survey: Survey, ledger: Ledger, node: Node, path: str) -> list[Correction]:
     survey.vault.require(path)
     location = survey.vault.locate(path)
-    if not keeps_corrections(node) or not is_text(path) or not location.is_file():
+    if not is_text(path) or not location.is_file():
         return []
     if location.stat().st_size > TEXT_LIMIT:
         return []

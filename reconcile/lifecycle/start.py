@@ -170,7 +170,7 @@ class _Start:
             input_sample=self.prepared.input_sample,
             node_state=self.prepared.node_state.base,
             quiet=self._is_quiet,
-            has_output=self.prepared.has_output,
+            work_stands=self.prepared.work_stands,
         )
 
     def _transcript_path(self, now: float) -> str:

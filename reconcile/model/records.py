@@ -323,7 +323,7 @@ class Started(_OfJob, frozen=True, tag="started"):
     input_sample: TextSample | None = None
     node_state: str = ""  # the hash of the stored RECONCILE_STATE on which the run builds
     quiet: bool = False  # its transcript and task note wait until it has something to tell
-    has_output: bool = False  # it is to bring one up to date, and may find nothing to change
+    work_stands: bool = False  # it is to bring that up to date, and may find nothing to change
 
 
 class Limit(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -83,6 +83,7 @@ class RunContext(Struct, kw_only=True):
     # What has happened to the input since the node last worked on it.
     changed_by: list[Editor] = []
     refresh: Refresh | None = None  # only if the node has `refresh`, and has worked on it
+    work_stands: bool = False  # that work is still there, so the run may find nothing to change
 
     @property
     def has_output(self) -> bool:

@@ -92,10 +92,10 @@ def of_review(report: Report) -> Conclusion:
     return Conclusion(_VERDICTS[verdict], report.message)
 
 
-def of_work(node: Node, job: Job, result: RunResult, *, has_output: bool = False) -> Conclusion:
+def of_work(node: Node, job: Job, result: RunResult, *, work_stands: bool = False) -> Conclusion:
     """For work whose process succeeded: has it done what the node's `output_type` asks for?
 
-    `has_output` is as in `Started`.
+    `work_stands` is as in `Started`.
     """
     report = result.report
     changes = result.changes
@@ -112,7 +112,7 @@ def of_work(node: Node, job: Job, result: RunResult, *, has_output: bool = False
         return Conclusion("failed", f"its answer does not fit: {changes.misfit}")
     # A reply that repeats the input's body has found nothing to mend, and that is its work.
     is_same_body = result.printed_output and node.output_type == "update_file"
-    is_up_to_date = has_output and not changes.dropped
+    is_up_to_date = work_stands and not changes.dropped
     if not shortfall or is_same_body or is_up_to_date:
         # If its message is the output note, that need not be said a second time.
         return Conclusion("ok", "" if result.printed_output else report.message)

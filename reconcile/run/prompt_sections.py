@@ -199,14 +199,26 @@ class Writer:
             lines.append("- Output Type: update_file\n")
             lines.append("Edit the input in place. Make no separate file.")
         elif context.output:
-            lines.append("- Output Type: new_file")
-            lines.append(f"- Output File: {self._quotes.path(context.output)}\n")
-            lines.append(words.UPDATING_THE_NOTE if context.has_output else words.WRITING_A_NOTE)
+            lines += self._output_file()
         if context.answer_schema:
             lines.append(self._schema())
         elif uses_answer(self._node):
             lines.append(words.ANSWER_IS_USED)
         return lines
+
+    def _output_file(self) -> list[str]:
+        context = self._context
+        name = f"- Output File: {self._quotes.path(context.output)}\n"
+        if self._node.output_type == "none":
+            # The default name would lead an agent that keeps pages to add one for each input.
+            if self._node.output_naming:
+                return [name, f"{words.WRITING_IF_ASKED} {words.NAMING_IF_WRITTEN}"]
+            return [f"\n{words.WRITING_IF_ASKED}"]
+        if context.has_output:
+            return ["- Output Type: new_file", name, words.UPDATING_THE_NOTE]
+        if context.work_stands:
+            return [f"\n{words.WRITING_IF_ASKED}"]  # it has chosen its names itself
+        return ["- Output Type: new_file", name, words.WRITING_A_NOTE]
 
     def _reply(self) -> list[str]:
         if not self._reply_use:

@@ -37,6 +37,8 @@ ADDING_TO_THE_DAY = (
 )
 WRITING_A_NOTE = "Write a separate file. That name is a suggestion, which no other input has."
 UPDATING_THE_NOTE = "That file is the earlier output. Update it under that name, and make no copy."
+WRITING_IF_ASKED = "Make or edit files there as the task asks. It may need no new one."
+NAMING_IF_WRITTEN = "If this input is to have a file of its own, give it that name."
 PRINTING_AN_ADDITION = "Print only your own text: it is added to that note, which others share."
 PRINTING_THE_NOTE = (
     "Print the finished note and nothing else: what you print is saved as the output."

@@ -25,7 +25,7 @@ from msgspec import Struct
 
 from reconcile import idle
 from reconcile.commands.mailbox import Mailbox
-from reconcile.lifecycle import node_state
+from reconcile.lifecycle import node_state, version_records
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.advance import advance
 from reconcile.lifecycle.journal import Journal
@@ -127,6 +127,7 @@ class _Tick:
         # The folders that runs have changed, if the next pass is made for that reason alone.
         self._written_since_pass: set[str] | None = None
         self._has_worked = False
+        self._may_lack_versions = True  # the manifest may have been lost or set back
 
     def run(self) -> TickSummary:
         self._vault.make_cache()
@@ -164,6 +165,7 @@ class _Tick:
                     return
             except ManifestReplaced:
                 logger.debug("someone has replaced the manifest; planning again")
+                self._may_lack_versions = True
                 self._plan_is_outdated = True
 
     def _take_turn(self, survey: Survey) -> bool:
@@ -245,6 +247,9 @@ class _Tick:
             return True
         node_state.hand_over(self._vault, survey.plan.records)
         self._has_worked |= passes.record_plan(survey, journal)
+        if self._may_lack_versions:
+            version_records.restore(survey, journal)
+            self._may_lack_versions = False
         self._runs.follow_renames(journal.ledger)
         ready = passes.act_on_plan(
             survey, journal, self._runs, self._downloads, self._mailbox, self._options

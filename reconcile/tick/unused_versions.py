@@ -4,12 +4,13 @@ import contextlib
 
 from reconcile.changes.versions import VersionStore
 from reconcile.config.privacy import leads_to_private
+from reconcile.lifecycle import version_records
 from reconcile.lifecycle.journal import Journal
 from reconcile.lifecycle.refreshing import finished_work
 from reconcile.lifecycle.strayed_outputs import follow_strayed
 from reconcile.model import subjects
 from reconcile.model.ledger import Ledger
-from reconcile.model.records import Applying, Started
+from reconcile.model.records import Applying, Provenance, Started
 from reconcile.survey import Survey
 from reconcile.vault.eviction import Evicted
 
@@ -23,18 +24,24 @@ def delete_unused(survey: Survey, journal: Journal, *, also_of_missing: bool) ->
     with contextlib.suppress(OSError, Evicted):
         if also_of_missing:
             follow_strayed(survey, journal, list(ledger.provenance.values()))
-        versions = _versions_in_use(survey, ledger, also_of_missing)
+        written = _written_with_versions(survey, ledger, also_of_missing)
+        version_records.save(survey, ledger, written)
+        versions = _versions_in_use(ledger, written)
         inputs = _inputs_in_use(survey, ledger, also_of_missing)
         store.keep_only(inputs=inputs, versions=versions)
 
 
-def _versions_in_use(survey: Survey, ledger: Ledger, must_be_there: bool) -> set[str]:
-    names: set[str] = set()
-    for path, provenance in ledger.provenance.items():
-        # Also if the node has lost `refresh`. Should it get that back, they tell what is whose.
-        if provenance.versions and _is_in_sight(survey, path, must_be_there):
-            names.update(provenance.versions.values())
+def _written_with_versions(survey: Survey, ledger: Ledger, must_be_there: bool) -> list[Provenance]:
+    """Also if the node has lost `refresh`. Should it get that back, they tell what is whose."""
+    return [
+        provenance
+        for path, provenance in ledger.provenance.items()
+        if provenance.versions and _is_in_sight(survey, path, must_be_there)
+    ]
 
+
+def _versions_in_use(ledger: Ledger, written: list[Provenance]) -> set[str]:
+    names = {name for provenance in written for name in (provenance.versions or {}).values()}
     for history in ledger.open_jobs.values():
         for record in history:
             for write in record.writes if isinstance(record, Applying) else ():

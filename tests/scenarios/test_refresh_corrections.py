@@ -142,7 +142,51 @@ def test_with_every_text_lost_nothing_of_a_persons_is(lab, is_corrected):
     assert "What the input said then is not known." in lab.prompt()
 
 
+@pytest.mark.parametrize("body", [COPY, 'cat "$RECONCILE_INPUT" > Out/fixed.md'])
+@pytest.mark.parametrize("is_lost", [True, False])
+def test_a_lost_or_older_manifest_costs_no_correction_and_makes_no_copy(lab, body, is_lost):
+    summarised(lab, summariser(body=body))
+    [name] = lab.names("Out")
+    manifest = lab.root / ".reconcile/manifest.jsonl"
+    older = manifest.read_bytes()
+    lab.edit(f"Out/{name}", "quay", "harbour")
+    lab.wait(5)
+    lab.edit(SOURCE, "six", "nine")
+    lab.tick()
+
+    if is_lost:
+        manifest.unlink()
+    else:
+        manifest.write_bytes(older)
+    lab.wait(5)
+    assert lab.tick() == []
+    lab.edit(SOURCE, "nine", "ten")
+    assert lab.tick() == ONE_RUN
+    assert lab.names("Out") == [name]
+    assert lab.read(f"Out/{name}") == REFRESHED
+
+
+def test_a_garbled_spare_copy_of_the_records_stops_nothing(lab):
+    corrected(lab)
+    lab.write(".reconcile/versions/records.jsonl", b"<<<<<<< HEAD\n\xff")
+    lab.edit(SOURCE, "six", "ten")
+    assert lab.tick() == ONE_RUN
+    assert lab.read(SUMMARY) == REFRESHED
+
+
 # Our own writes, and other nodes'.
+
+
+def test_what_the_node_wrote_while_it_had_no_refresh_is_no_correction(lab):
+    summarised(lab)
+    lab.configure(summariser(refresh=False))
+    lab.edit(SOURCE, "six", "nine")
+    lab.cli("run", "A", "--input", SOURCE)
+    assert "nine" in lab.read(SUMMARY)
+    lab.configure(summariser())
+    lab.edit(SOURCE, "nine", "ten")
+    lab.tick()
+    assert lab.read(SUMMARY) == lab.read(SOURCE)
 
 
 def test_what_an_undo_takes_out_is_no_deletion_of_a_persons(lab):
@@ -258,6 +302,76 @@ def test_a_refresh_may_change_its_line_in_a_page_that_another_input_has_made(lab
     lab.tick()
     assert lab.names("Wiki") == ["x.md", "y.md"]
     assert lab.read("Wiki/x.md") == "- s1 says hello\n- s2 says goodbye\n"
+
+
+# Each source is a script, which says what the run for it does.
+AS_TOLD = 'sh "$RECONCILE_INPUT"'
+MAKE_PAGE = f"printf '{TEXT}' > Wiki/x.md\n"
+EDIT_PAGE = "perl -pi -e 's/six/ten/' Wiki/x.md\n"
+
+
+def told(lab, *orders, **keys):
+    """Have each pair of a source's name and its text processed in turn."""
+    lab.configure(summariser(body=AS_TOLD, output_path="Wiki", **keys))
+    lab.tick()
+    for name, order in orders:
+        lab.write(f"In/{name}.md", order)
+        assert len(lab.tick()) == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "more"),
+    [({"output_type": "none"}, ""), ({}, 'echo Gist. > "$RECONCILE_OUTPUT"')],
+    ids=["no output is asked for", "beside its own output"],
+)
+def test_a_first_run_may_change_a_line_in_a_page_that_another_input_has_made(lab, keys, more):
+    told(lab, ("s1", MAKE_PAGE), ("s2", EDIT_PAGE + more), **keys)
+    assert "x 2.md" not in lab.names("Wiki")
+    assert lab.read("Wiki/x.md") == TEXT.replace("six", "ten")
+
+
+def test_a_refresh_may_change_a_page_that_its_last_run_did_not_touch(lab):
+    told(lab, ("s1", MAKE_PAGE), ("s2", "echo Y. > Wiki/y.md"), ("s2", EDIT_PAGE))
+    assert lab.names("Wiki") == ["x.md", "y.md"]
+    assert lab.read("Wiki/x.md") == TEXT.replace("six", "ten")
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [({"output_type": "none"}, "Winds blow.\n"), ({}, TEXT.replace("six", "ten"))],
+    ids=["another note", "one from the same template"],
+)
+def test_an_output_of_its_own_still_replaces_no_page_of_another_input(lab, keys, text):
+    order = f"printf '{text}' > Wiki/x.md\n"
+    told(lab, ("s1", MAKE_PAGE), ("s2", order), ("s2", f"{order}# Again.\n"), **keys)
+    assert lab.names("Wiki") == ["x 2.md", "x.md"]
+    assert lab.read("Wiki/x.md") == TEXT
+    assert lab.read("Wiki/x 2.md") == text
+
+
+def test_runs_in_parallel_that_each_start_a_page_share_it(lab):
+    keys = {"output_path": "Wiki", "output_type": "none", "max_parallel": 3}
+    lab.configure(summariser(body=COMPILE, **keys))
+    for number in range(3):
+        lab.write(f"In/s{number}.md", "hello\n")
+    assert len(lab.tick()) == 3
+    lab.write("In/s1.md", "goodbye\n")
+    assert len(lab.tick()) == 1
+    assert lab.names("Wiki") == ["x.md", "y.md"]
+    assert lines_of(lab, "Wiki/x.md") == ["- s0 says hello", "- s1 says goodbye", "- s2 says hello"]
+
+
+@pytest.mark.parametrize("is_private", [True, False])
+def test_a_page_that_runs_are_not_shown_is_not_added_to(lab, is_private):
+    keys = {"output_path": "Wiki", "output_type": "none"}
+    told(lab, ("s1", MAKE_PAGE), output_type="none")
+    if is_private:
+        lab.configure(summariser(body=AS_TOLD, **keys), private=["x.md"])
+    else:
+        lab.configure(summariser(body=AS_TOLD, reads=["In/"], **keys))
+    lab.write("In/s2.md", "echo Winds blow. > Wiki/x.md")
+    assert len(lab.tick()) == 1
+    assert lab.read("Wiki/x.md") == TEXT
 
 
 # With the other steps of a job.

@@ -128,7 +128,49 @@ def test_an_agent_finds_its_output_whatever_it_reads_and_may_leave_it_as_it_is(l
     assert lab.read(SUMMARY) == TEXT
 
 
+MAKES_TWO = "[ -e Out/1.md ] || { echo One. > Out/1.md; echo Two. > Out/2.md; }"
+
+
+@pytest.mark.parametrize(
+    ("body", "keys"),
+    [
+        (MAKES_TWO, {}),
+        ("grep -q Read In/tides.md || echo Read. >> In/tides.md", {"output_type": "update_file"}),
+    ],
+    ids=["outputs that it has named", "its input"],
+)
+def test_any_refresh_may_find_nothing_to_change(lab, body, keys):
+    summarised(lab, summariser(body=body, ai=True, **keys))
+    lab.edit(SOURCE, "six", "ten")
+    assert lab.tick() == [f"A:{SOURCE}"]
+    assert lab.task_status(" 2.md") == "COMPLETED"
+    assert "Write a separate file" not in lab.prompt()
+
+
+@pytest.mark.parametrize("first", [COPY, MAKES_TWO])
+def test_a_refresh_must_write_again_what_was_deleted(lab, first):
+    summarised(lab, summariser(body=first, ai=True))
+    for name in lab.names("Out"):
+        (lab.root / "Out" / name).unlink()
+    lab.configure(summariser(body="true", ai=True))
+    lab.edit(SOURCE, "six", "ten")
+    lab.tick()
+    assert "Write a separate file" in lab.prompt()
+    assert "it wrote nothing under Out" in lab.read(lab.task(" 2.md"))
+
+
 # What it is shown.
+
+
+@pytest.mark.parametrize("refresh", [True, False])
+@pytest.mark.parametrize("naming", [{}, {"output_naming": "{title}.md"}])
+def test_a_node_that_needs_no_output_is_not_told_to_write_one(lab, refresh, naming):
+    keys = {"output_type": "none", "refresh": refresh, **naming}
+    summarised(lab, summariser(body="echo Page. > Out/page.md", ai=True, **keys))
+    assert "- Output Directory: Out\n" in lab.prompt()
+    assert "Write a separate file" not in lab.prompt()
+    assert "new_file" not in lab.prompt()
+    assert ("- Output File: Out/tides" in lab.prompt()) == bool(naming)
 
 
 def test_the_run_is_shown_the_diff_and_the_corrections_as_quoted_text(lab):

@@ -78,6 +78,17 @@ def test_a_standing_link_follows_the_move_and_gets_no_twin(lab):
     assert files_named_by(lab, "Page.md") == ["In/b.md"]
 
 
+def test_the_link_to_an_input_that_a_person_has_renamed_is_mended_by_its_next_run(lab):
+    lab.write("Page.md", '---\nsources: ["[[Book]]"]\n---\nOld.\n')
+    run(lab, f"{SUMMARY}; {ADDING}", output_path="Out", refresh=True)
+    lab.move("In/a.md", "In/b.md")
+    lab.tick()
+    lab.edit("In/b.md", "twice", "once")
+    lab.tick()
+    assert lab.properties(OUTPUT)["sources"] == ["[[In/b]]"]
+    assert lab.properties("Page.md")["sources"] == ["[[Book]]", "[[In/b]]"]
+
+
 def test_an_input_that_is_filed_as_private_is_not_named(lab):
     lab.configure(copier(body=SUMMARY, provenance=True, move_to="Secret"), private=["Secret/"])
     lab.write("In/a.md", "Text.\n")

@@ -24,6 +24,6 @@ def summarised(lab, *nodes, **settings):
 
 
 def stored_texts(lab):
-    """All that `.reconcile/versions` holds."""
-    files = (lab.root / ".reconcile/versions").rglob("*")
+    """All the texts that `.reconcile/versions` holds."""
+    files = (lab.root / ".reconcile/versions").glob("*/*")
     return sorted(file.read_text() for file in files if file.is_file())

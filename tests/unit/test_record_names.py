@@ -92,7 +92,7 @@ STARTED = {
     "log": "Logs/a.log",
     "input_sample": [2, [11, 12]],
     "node_state": "h1",
-    "has_output": True,
+    "work_stands": True,
     "quiet": True,
 }
 FINISHED = {

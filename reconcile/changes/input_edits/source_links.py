@@ -45,6 +45,17 @@ class SourceLinks:
     def _targets(self) -> LinkTargets:
         return LinkTargets(catalogue_of(self._pending.vault), self._travellers)
 
+    def without_dead(self, items: list[Any]) -> list[Any]:
+        """The items, less our links to the names from which a person has moved a source."""
+        pending = self._pending
+        dead = set()
+        for source in self._sources:
+            seen = pending.ledger.file_at(source.current)
+            for left in seen.departures if seen else ():
+                if not pending.vault.exists(left.path):
+                    dead.add(_link_to(left.path))
+        return [item for item in items if as_text(item) not in dead]
+
     def missing(self, path: str, items: list[Any]) -> list[str]:
         """What to add to the items of the note at this planned path."""
         note = next((file for file in self._travellers if file.planned == path), staying_at(path))

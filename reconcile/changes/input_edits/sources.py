@@ -110,8 +110,10 @@ def _with_properties(
 
     sources = lookup(properties, SOURCES)
     listed = _as_items(sources)
-    if missing := links.missing(path, listed):
-        sources = [*listed, *missing]
+    kept = links.without_dead(listed)
+    items = [*kept, *links.missing(path, kept)]
+    if items != listed:
+        sources = items
     generated_by = maker or lookup(properties, GENERATED_BY)
     return set_properties(data, {SOURCES: sources, GENERATED_BY: generated_by})
 
