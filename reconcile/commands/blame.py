@@ -33,7 +33,8 @@ def blame(tracer: Tracer, path: str, data: bytes) -> list[BlamedLine]:
     unexplained = [text for text, step in blamed if step is None]
     selves = tracer.lost(strays.may_be_earlier_selves(tracer.history, unexplained))
     if tracer.look_for([*sources, *selves]) or selves:
-        tracer.follow_strays(selves, [(path, data)])
+        for key in tracer.lookalikes(selves, [(path, data)]):
+            tracer.history.continue_as(key, path)
         blamed = _blamed(tracer.history, path, parts)
 
     return _with_facts(tracer.survey.config, tracer.history, blamed)

@@ -2,7 +2,7 @@
 
 import logging
 
-from reconcile.commands import answers, queue, requests, retract, undo
+from reconcile.commands import answers, queue, requests, undo
 from reconcile.commands.mailbox import Command, Reply
 from reconcile.lifecycle.active_runs import ActiveRuns
 from reconcile.lifecycle.journal import Journal
@@ -38,6 +38,8 @@ def _handle(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command
         case "undo":
             return undo.undo(survey, journal, runs, command)
         case "retract":
+            from reconcile.commands import retract  # every tick would else load the lineage
+
             return retract.retract(survey, journal, runs, command)
         case "run":
             return requests.run(survey, journal, command)

@@ -47,10 +47,12 @@ def work_out(tracer: Tracer, path: str, *, warns_of_links: bool) -> Retraction:
     """
     source = source_at(tracer, path)
     found = consequences_of(tracer.history, source)
+    lookalikes = {}
     if lost := tracer.lost(_files_written(tracer.history, [*found.own, *found.mixed]) - {*source}):
-        tracer.find_anywhere(lost)
+        lookalikes = tracer.find_anywhere(lost)
         found = consequences_of(tracer.history, source)
-    return _Retractor(tracer, source, found).retraction(warns_of_links=warns_of_links)
+    retractor = _Retractor(tracer, source, found, lookalikes)
+    return retractor.retraction(warns_of_links=warns_of_links)
 
 
 def _files_written(history: History, entries: list[Entry]) -> set[FileKey]:
@@ -58,13 +60,20 @@ def _files_written(history: History, entries: list[Entry]) -> set[FileKey]:
 
 
 class _Retractor:
-    def __init__(self, tracer: Tracer, source: list[FileKey], found: Consequences) -> None:
+    def __init__(
+        self,
+        tracer: Tracer,
+        source: list[FileKey],
+        found: Consequences,
+        lookalikes: dict[FileKey, str],
+    ) -> None:
         survey = tracer.survey
         history = tracer.history
         self._history = history
         self._source = source
         self._source_path = history.last_path(source[0])
         self._found = found
+        self._lookalikes = lookalikes
         self._pending = PendingWrites(survey.reader, survey.config, history.ledger)
         self._now = survey.moment.now
         self._left: list[Left] = []
@@ -180,7 +189,10 @@ class _Retractor:
     def _deal_with_missing(self, key: FileKey, last: Step) -> None:
         if last.is_reversal or not self._own(self._history.steps[key]):
             return
-        if not last.file.deleted:
+        if key in self._lookalikes:
+            remedy = "If that is this note, give it this path again and retract once more"
+            self._leave(key, f"it is gone, but {self._lookalikes[key]} is much like it. {remedy}")
+        elif not last.file.deleted:
             self._leave(key, "it cannot be found: it was deleted, or renamed and rewritten")
         elif last.run not in self._verdicts.retracting:
             self._leave(key, f"run {last.run} has deleted it, and may have put its text elsewhere")

@@ -55,11 +55,16 @@ class Tracer:
         self.history = History(self._entries, self.survey.plan.ledger, self._moment.now)
         return True
 
-    def follow_strays(self, keys: Iterable[FileKey], notes: Iterable[tuple[str, bytes]]) -> None:
-        """Search these notes for the lines of those that are still lost."""
-        for key, path in strays.successors(self.history, self.lost(keys), notes).items():
-            if self._is_saved_since(path, self.history.steps[key][-1].entry.at):
-                self.history.continue_as(key, path)
+    def lookalikes(
+        self, keys: Iterable[FileKey], notes: Iterable[tuple[str, bytes]]
+    ) -> dict[FileKey, str]:
+        """For each that is still lost: the path of the one note that has most of its lines."""
+        found = strays.successors(self.history, self.lost(keys), notes)
+        return {
+            key: path
+            for key, path in found.items()
+            if self._is_saved_since(path, self.history.steps[key][-1].entry.at)
+        }
 
     def _is_saved_since(self, path: str, time: float) -> bool:
         """If not, it is an older note from which the run has quoted."""
@@ -70,10 +75,17 @@ class Tracer:
         except OSError:
             return False
 
-    def find_anywhere(self, keys: Collection[FileKey]) -> None:
-        """Make both searches, in the whole vault."""
+    def find_anywhere(self, keys: Collection[FileKey]) -> dict[FileKey, str]:
+        """Make both searches in the whole vault. Returns the lookalikes that leave a doubt."""
         self.look_for(keys)
-        self.follow_strays(keys, _notes(self.survey.config, self.survey.vault))
+        vault = self.survey.vault
+        doubtful = {}
+        for key, path in self.lookalikes(keys, _notes(self.survey.config, vault)).items():
+            if strays.is_beyond_doubt(self.history, key, path, vault.read(path) or b""):
+                self.history.continue_as(key, path)
+            else:
+                doubtful[key] = path
+        return doubtful
 
 
 def _notes(config: Config, vault: Vault) -> Iterator[tuple[str, bytes]]:

@@ -4,12 +4,13 @@ The ledger follows a rename by the file's content. Outside the watched folders i
 edits, and so takes a page that was corrected in May and renamed in June for deleted.
 """
 
+import posixpath
 from collections.abc import Iterable, Iterator
 
 from reconcile.lineage.entries import Step
 from reconcile.lineage.history import FileKey, History
 from reconcile.lineage.keys import BLANK, key_of, unpacked
-from reconcile.lineage.parts import split
+from reconcile.lineage.parts import header_key, parts_of, split
 from reconcile.vault.encoding import is_note, plain
 from reconcile.vault.files import Vault
 
@@ -51,6 +52,20 @@ def successors(
             if has_most and own_key not in _sources(history, key):
                 found[key].append(path)
     return {key: paths[0] for key, paths in found.items() if len(paths) == 1}
+
+
+def is_beyond_doubt(history: History, key: FileKey, path: str, data: bytes) -> bool:
+    """Whether a successor is surely the file itself, and no note from which one run has quoted."""
+    steps = history.steps[key]
+    if posixpath.basename(path) == posixpath.basename(history.last_path(key)):
+        return True
+    parts = parts_of(path, data, ignored=frozenset())
+    found = set(map(key_of, parts.body)) - {BLANK}
+    runs = {step.run for step in steps if not found.isdisjoint(_last_lines([step]))}
+    # A link to the run's source is no part of a note that was there before.
+    cited = {header_key(line) for line in parts.properties.get("sources", [])}
+    written = {each for step in steps for hunk in step.file.header for each in unpacked(hunk.added)}
+    return len(runs) > 1 or _last_lines(steps) <= found or not cited.isdisjoint(written)
 
 
 def may_be_earlier_selves(history: History, lines: list[str]) -> Iterator[FileKey]:

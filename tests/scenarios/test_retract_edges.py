@@ -46,6 +46,35 @@ def test_a_persons_older_note_is_not_taken_for_a_deleted_output(lab, script):
     assert lab.read("Mine.md") == mine
 
 
+def test_a_note_that_may_only_have_been_quoted_is_named_and_left(lab):
+    lab.configure(OBEYS)
+    lab.write("Mine.md", "one\ntwo\n")
+    add_source(lab, "A", "cp Mine.md P.md; echo more >> P.md")
+    (lab.root / "P.md").unlink()
+    lab.write("Mine.md", "one\ntwo\nthree\n")
+
+    result = retract(lab, "In/A.md")
+
+    assert result["changes"] == []
+    assert "Mine.md is much like it" in left_by(result)["P.md"]
+
+
+@pytest.mark.parametrize(
+    ("provenance", "new_path", "edit"),
+    [(True, "B.md", "3"), (False, "Moved/S - A.md", "3"), (False, "B.md", "three\n3")],
+    ids=["by its sources", "by its name", "by all its lines"],
+)
+def test_one_runs_output_is_known_after_a_correction_and_a_move(lab, provenance, new_path, edit):
+    lab.configure(copier(provenance=provenance))
+    add_source(lab, "S", "one", "two", "three")
+    lab.edit("Out/S - A.md", "three", edit)
+    lab.move("Out/S - A.md", new_path)
+
+    retract(lab, "In/S.md")
+
+    assert lab.read(new_path) == "3\n"
+
+
 def test_a_lost_manifest_does_not_join_sources_that_had_one_path(lab):
     lab.configure(compiler(move_to="Filed"))
     add_source(lab, "Untitled", "T|first")

@@ -430,3 +430,9 @@ def test_a_retracted_source_leaves_the_pages_the_index_and_the_log(wiki_of_today
     assert len(items(wiki.read(LOG))) == 1
     assert index_of(wiki) == [link(name) for name in left]
     assert wiki.tick() == []
+
+
+def test_a_comment_of_ones_own_above_the_scripts_line_loses_no_text(wiki):
+    wiki.write(REPORT, "%% A script could mend these %%\nMy notes.\n\n" + wiki.read(REPORT))
+    wiki.command("run", "CHECK")
+    assert "My notes." in wiki.read(REPORT)

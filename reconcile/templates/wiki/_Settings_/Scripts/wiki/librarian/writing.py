@@ -40,7 +40,7 @@ def _is_control(sign: str) -> bool:
 
 
 class KeptPart:
-    """The `lines` of a note below a comment that starts with `%% A script`.
+    """The `lines` of a note below a given comment.
 
     A note without that comment gets it at its end, so no text of a person is ever taken for ours.
     """
@@ -57,7 +57,7 @@ class KeptPart:
         text = data.decode(self._encoding, self._errors)
         self._newline = "\r\n" if "\r\n" in text else "\n"
 
-        found = re.search(r"%% A script [^\r\n]*%%", text)
+        found = re.search(re.escape(comment), text)
         if found:
             self._above = text[: found.end()]
             below = text[found.end() :].strip("\r\n")
