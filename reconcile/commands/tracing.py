@@ -5,6 +5,7 @@ not where they were, first as the ledger does, by content, and then by their lin
 """
 
 import contextlib
+import time
 from collections.abc import Collection, Iterable, Iterator
 
 from reconcile.config.types import Config
@@ -24,6 +25,8 @@ class Tracer:
 
     def __init__(self, vault: Vault, moment: Moment, paths: Collection[str]) -> None:
         """`paths` are read even if no node watches them."""
+        # Files are stamped by the real clock, whatever time the survey is given.
+        self._clock_offset = time.time() - moment.now
         self._surveyor = Surveyor(vault)
         self._moment = moment
         self._paths = paths
@@ -66,12 +69,10 @@ class Tracer:
             if self._is_saved_since(path, self.history.steps[key][-1].entry.at)
         }
 
-    def _is_saved_since(self, path: str, time: float) -> bool:
+    def _is_saved_since(self, path: str, at: float) -> bool:
         """If not, it is an older note from which the run has quoted."""
-        # Files are stamped by the real clock, whatever time the survey was given.
-        real_time = time - self.survey.moment.now + self.survey.began
         try:
-            return self.survey.vault.locate(path).stat().st_mtime >= real_time
+            return self.survey.vault.locate(path).stat().st_mtime >= at + self._clock_offset
         except OSError:
             return False
 
