@@ -13,12 +13,14 @@ from functools import partial
 from msgspec import Struct
 
 from reconcile.changes.additions import without_addition
+from reconcile.changes.begun_twice import as_an_edit
 from reconcile.changes.file_changes import FileChange
 from reconcile.changes.later_edits import only_undos_took_text
 from reconcile.changes.merge import Overlap, is_mergeable, merge, only_inserts
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.restored_properties import with_properties_in_place
 from reconcile.changes.shared_note import frame_of, with_run_added
+from reconcile.changes.source_properties import OURS, without_ours
 from reconcile.changes.store import BlobReader, ChangeStore
 from reconcile.changes.workspaces.selection import Selection
 from reconcile.model.changes import UNKNOWN
@@ -47,6 +49,7 @@ class Landing:
         self._pending = pending
         self._blob = blob
         self._set_aside: set[FileChange] = set()  # these leave their files as they are
+        self._kept_up = pending.config.ignored_properties  # a change to these is no overlap
 
     def land(self, changes: Sequence[FileChange]) -> None:
         """Plan the writes. Raises Overlap or ChangesLost."""
@@ -117,7 +120,7 @@ class Landing:
 
     def _merge_into(self, path: str, *, base: bytes | None, new: bytes | None) -> None:
         pending = self._pending
-        ignored = pending.config.ignored_properties | pending.mended.get(path, frozenset())
+        ignored = self._kept_up | pending.mended.get(path, frozenset())
         present = pending.read(path)
         if base and present and base != present and self._was_only_relinked(path, base, present):
             # With the same new paths in all three versions, they are in nobody's way.
@@ -224,13 +227,15 @@ class Claim(Struct, frozen=True):
     owner: str  # as in `Provenance.owner`
     outputs: frozenset[str]  # by their paths in the workspace
     shared: str = ""  # a day's note, to which the run can only add
+    named: str = ""  # the name that the run was given for its output
+    needs_no_output: bool = False  # by its `output_type`
+    names_sources: bool = False  # its node has `provenance`
 
     # The rest is only of a node with `refresh`, whose outputs stay its own when people edit them.
-    named: str = ""  # the name that the run was given for its output
+    refreshes: bool = False
     earlier: dict[str, str] = {}  # where the job's outputs are, by each name that they have had
     added_to: frozenset[str] = frozenset()  # others' outputs that the job has written to before
-    # With either of these, a change to another input's output is an edit, and no clash of names.
-    needs_no_output: bool = False  # by its `output_type`
+    # With this or `needs_no_output`, a change to another input's output is an edit, and no clash.
     has_other_work: bool = False  # it has written its named output, or is a refresh
 
 
@@ -251,6 +256,8 @@ class RunLanding(Landing):
         super().__init__(pending, blob)
         self._claim = claim
         self._fallback = fallback
+        if claim.names_sources:
+            self._kept_up |= OURS
 
     def land(self, changes: Sequence[FileChange]) -> None:
         super().land(changes)
@@ -345,22 +352,32 @@ class RunLanding(Landing):
 
     def _write_output(self, path: str, *, base: bytes | None, new: bytes) -> None:
         pending = self._pending
-        is_named = path == self._claim.named
+        is_named = self._claim.refreshes and path == self._claim.named
         if base is None and path in self._claim.earlier:
             # The run has not seen its earlier output, or has made it again under a former name.
             path = self._claim.earlier[path]
             base = pending.read(path)
         elif pending.read(path) is not None and self._would_replace_another(path, base, new):
-            former = filter(pending.read, former_alternatives(path, self._own_paths()))
-            names = map(pending.spellings.of, alternatives(path))
-            path = next(filter(self._is_free_or_own, itertools.chain(former, names)))
+            path = self._name_in_place_of(path)
             base = pending.read(path)
+        elif base is None and is_note(path) and (begun := pending.read(path)):
+            base, new = as_an_edit(vault=begun, run=new)
         pending.outputs.append(path)
         if is_named:
             pending.named_output = path
         if pending.read(path) is None or self._owner_of(path) == self._claim.owner:
             pending.owned.add(path)
         self._merge_into(path, base=base, new=new)
+
+    def _name_in_place_of(self, taken: str) -> str:
+        pending = self._pending
+        former = filter(pending.read, former_alternatives(taken, self._own_paths()))
+        names = map(pending.spellings.of, alternatives(taken))
+        path = next(filter(self._is_free_or_own, itertools.chain(former, names)))
+        if pending.read(path) is None and not pending.config.is_private(path):
+            remark = f"The output's name is another note's, so a numbered copy was made: {path}."
+            pending.remarks.append(remark)
+        return path
 
     def _would_replace_another(self, path: str, base: bytes | None, new: bytes) -> bool:
         """Whether an output needs another name, because the file there is not its to replace."""
@@ -370,15 +387,26 @@ class RunLanding(Landing):
         if self._owner_of(path) in ("", self._claim.owner) or path in self._claim.added_to:
             return False
         # Adding to another input's output is fine, as in a list that every run appends to.
-        if only_inserts(base, new):
+        if self._only_adds(path, base, new):
             return False
         return not self._is_common_page(path) or is_another_note(path, earlier=base, later=new)
+
+    def _only_adds(self, path: str, base: bytes, new: bytes) -> bool:
+        if only_inserts(base, new):
+            return True
+        maker_id, _, _ = self._owner_of(path).partition("/")
+        maker = self._pending.config.nodes.get(maker_id)
+        if not self._claim.names_sources and not (maker and maker.provenance):
+            return False  # its `sources`, if it has any, are what a run has written
+        return only_inserts(without_ours(path, base), without_ours(path, new))
 
     def _is_page_begun_twice(self, path: str) -> bool:
         """Whether a run for another input has made it meanwhile, and it is to have both texts."""
         node, _, _ = self._claim.owner.partition("/")
         if not self._claim.needs_no_output or not self._owner_of(path).startswith(f"{node}/"):
             return False
+        if path == self._claim.named:
+            return False  # the run was promised that name for itself
         # A page that runs are not shown may be old, and each refresh would add its text again.
         config = self._pending.config
         return is_text(path) and Selection(config, config.nodes.get(node)).takes(path)
@@ -386,7 +414,7 @@ class RunLanding(Landing):
     def _is_common_page(self, path: str) -> bool:
         """Whether the run cannot have meant the file for an output of its own."""
         claim = self._claim
-        if not is_text(path):
+        if not claim.refreshes or not is_text(path):
             return False
         if claim.needs_no_output:
             return True

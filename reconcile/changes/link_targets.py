@@ -76,6 +76,10 @@ class LinkTargets:
         """For a link that the note has now."""
         return _the_only(self._current.matches(link, note))
 
+    def has_match(self, link: Link, note: Places) -> bool:
+        """Whether a link that the note has now leads to any file, if only by a tie."""
+        return bool(self._current.matches(link, note))
+
     def of_added(self, link: Link, note: Places) -> Places | None:
         """For a new link. An agent may also write one first, and then rename its target."""
         return _the_only(self._workspace.matches(link, note) or self._current.matches(link, note))

@@ -157,10 +157,13 @@ def _notices(survey: Survey, nodes: list[NodeStatus]) -> list[str]:
 def _describe_stale(survey: Survey, node: NodeStatus) -> str:
     jobs = stale.of_node(survey.snapshot, survey.plan, survey.config.nodes[node.id]).jobs
     owed = {planned.job.key for planned in survey.plan.jobs}
+    is_one = node.stale == 1
     if all(job.key in owed for job in jobs):
-        remedy = "the jobs for them are owed already"
+        remedy = (
+            "the job for it is owed already" if is_one else "the jobs for them are owed already"
+        )
     else:
-        remedy = f"`reconcile backfill {node.id} --stale` reruns them"
+        remedy = f"`reconcile backfill {node.id} --stale` reruns {'it' if is_one else 'them'}"
     kinds = []
     if node.stale_inputs:
         kinds.append(f"{count(node.stale_inputs, 'input')} changed since the run")

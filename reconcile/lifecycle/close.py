@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from reconcile.lifecycle import retracted, task_notes, undone
+from reconcile.lifecycle import idle_refresh, retracted, task_notes, undone
 from reconcile.lifecycle.journal import Journal
 from reconcile.model.jobs import Job
 from reconcile.model.records import Applying, Closed, Record, Reopened
@@ -37,6 +37,8 @@ def complete(
         chain=(*job.chain, job.node),
         serial=journal.ledger.serial + 1,
     )
+    if idle_refresh.is_idle_refresh(survey.config, journal.ledger, job, applying):
+        closed = idle_refresh.as_earlier_work(journal.ledger, job, closed)
     change = _completion_update(journal, job, state, applying)
     change.panel = undone.first_offer(survey.config, journal, applying)
     note = task_notes.updated(survey, journal, state, TaskStatus.COMPLETED, change)

@@ -31,19 +31,32 @@ class Contest(Struct, frozen=True, kw_only=True):
     is_persons: bool  # if not, only other nodes have edited the file
 
     @property
-    def quoted(self) -> str:
-        """The first few, for people."""
-        shown = self.corrections[:MOST_LINES_QUOTED]
-        quotes = [f'"{one_line(each.text or each.was, 60)}"' for each in shown]
-        if more := len(self.corrections) - len(shown):
-            quotes.append(f"{more} more")
-        return ", ".join(quotes)
+    def remarks(self) -> list[str]:
+        """What has come of it, for the task note."""
+        remarks = []
+        if standing := [each for each in self.corrections if each.text]:
+            whose = "Your text" if self.is_persons else "Another node's text"
+            quoted = _quoted(standing)
+            remarks.append(f"{whose} stands in {self.path}, where the run had another: {quoted}.")
+        if deleted := [each for each in self.corrections if not each.text]:
+            who = "you" if self.is_persons else "another node"
+            remarks.append(f"What {who} deleted stays out of {self.path}: {_quoted(deleted)}.")
+        return remarks
+
+
+def _quoted(corrections: Sequence[Correction]) -> str:
+    """The first few, for people."""
+    shown = corrections[:MOST_LINES_QUOTED]
+    quotes = [f'"{one_line(each.text or each.was, 60)}"' for each in shown]
+    if more := len(corrections) - len(shown):
+        quotes.append(f"{more} more")
+    return ", ".join(quotes)
 
 
 def reason_for_rerun(contests: Sequence[Contest]) -> str:
     """For the task note and the log."""
-    places = [f"{each.path} ({each.quoted})" for each in contests[:MOST_FILES_NAMED]]
-    return f"it changes what you have corrected in {', '.join(places)}"
+    places = [f"{each.path} ({_quoted(each.corrections)})" for each in contests[:MOST_FILES_NAMED]]
+    return f"it changes what you have corrected or deleted in {', '.join(places)}"
 
 
 def feedback_for_rerun(contests: Sequence[Contest]) -> str:
@@ -128,9 +141,7 @@ class Correcting:
         is_persons = not self._is_all_by_runs(path, present)
         contest = Contest(path=path, corrections=contested, is_persons=is_persons)
         self.contests.append(contest)
-        whose = "Your text" if is_persons else "Another node's text"
-        remark = f"{whose} stands in {path}, where the run had another: {contest.quoted}."
-        self._pending.remarks.append(remark)
+        self._pending.remarks += contest.remarks
 
     def _keep_if_corrected(self, path: str, present: bytes) -> None:
         """For a file that the run deletes."""

@@ -177,7 +177,14 @@ class Merging:
         # The input may lie in the output folder, but it is the user's and nobody's output.
         own_outputs = frozenset(self.outputs) - set(state.input_paths)
         shared = settle_shared_output(self._survey, self._journal, self._node, self._job_as_started)
-        claim = Claim(self._job.output_owner, outputs=own_outputs, shared=shared)
+        claim = Claim(
+            self._job.output_owner,
+            outputs=own_outputs,
+            shared=shared,
+            named=self._job_as_started.output,
+            needs_no_output=self._node.output_type == "none",
+            names_sources=self._node.provenance,
+        )
         if self._node.refresh:
             self._look_for_renamed_pages()
             claim = self._with_earlier_outputs(claim)
@@ -197,14 +204,12 @@ class Merging:
     def _with_earlier_outputs(self, claim: Claim) -> Claim:
         job = self._job
         ledger = self._journal.ledger
-        named = self._job_as_started.output
         return structs.replace(
             claim,
-            named=named,
+            refreshes=True,
             earlier=refreshing.outputs_by_name(self.pending, job),
             added_to=refreshing.written_before(ledger, job, self._journal.now()),
-            needs_no_output=self._node.output_type == "none",
-            has_other_work=named in claim.outputs or refreshing.is_refresh(ledger, job),
+            has_other_work=claim.named in claim.outputs or refreshing.is_refresh(ledger, job),
         )
 
     def _put_back_corrections(self, shared: str) -> None:

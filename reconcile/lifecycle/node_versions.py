@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from reconcile.changes.corrections import Terms, merge_corrected
-from reconcile.changes.input_edits.sources import GENERATED_BY, SOURCES
 from reconcile.changes.pending import PendingWrites
+from reconcile.changes.source_properties import OURS
 from reconcile.changes.store import APPLIED, ChangesLost, ChangeStore
 from reconcile.changes.versions import VersionStore, as_bytes, as_text, may_be_kept
 from reconcile.config.types import Config, Node
@@ -27,7 +27,7 @@ from reconcile.vault.note import digest
 def properties_kept_up(config: Config, node: Node) -> frozenset[str]:
     """As in `Terms`."""
     if node.provenance:
-        return config.ignored_properties | {SOURCES, GENERATED_BY}
+        return config.ignored_properties | OURS
     return config.ignored_properties
 
 

@@ -251,7 +251,9 @@ class Preparation:
         """Keep with the job what the config alone does not tell, for the steps after this run."""
         node = self._node
         has_placeholders = bool(node.output_template) or "{" in node.output_naming
-        if has_placeholders or node.output_type == "daily_file" or node.refresh:
+        # The merge must tell the output that the run was given from a page that runs share.
+        shares_pages = bool(node.output_path) and node.output_type == "none"
+        if has_placeholders or shares_pages or node.output_type == "daily_file" or node.refresh:
             folder = context.output_folder
             self.job = structs.replace(self.job, output_folder=folder, output=context.output)
         else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reconcile.changes.corrections import Correction, Terms, corrections_in
+from reconcile.changes.corrections import Correction, Terms, corrections_in, without_moves
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.unified import unified_diff
 from reconcile.changes.versions import VersionStore, as_text, may_be_kept
@@ -204,4 +204,6 @@ def _corrections(survey: Survey, ledger: Ledger, node: Node, path: str) -> list[
         return []  # to keep every line is no order that a refresh could follow
     terms = Terms(kept_up=properties_kept_up(survey.config, node))
     vault_text = printable(as_text(present))
-    return corrections_in(path, node=printable(version), vault=vault_text, terms=terms)
+    found = corrections_in(path, node=printable(version), vault=vault_text, terms=terms)
+    # The run would be told both to keep a moved line and to leave it out.
+    return without_moves(found)

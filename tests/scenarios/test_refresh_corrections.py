@@ -99,6 +99,33 @@ def test_after_a_second_overlap_the_text_stands_and_the_matter_is_settled(lab, h
     assert lab.read(SUMMARY) == CORRECTED.replace("six", hour).replace("moon", "sun")
 
 
+@pytest.mark.parametrize("in_its_place", ["", "Ask Ann.\n"])
+def test_a_deleted_line_that_the_run_rewords_is_told_of_as_deleted(lab, in_its_place):
+    deleted = "Boats leave from the quay."
+    summarised(lab, summariser(ai=True))
+    lab.edit(SUMMARY, f"{deleted}\n", in_its_place)
+    lab.edit(SOURCE, "quay", "old quay")
+    assert lab.tick() == 2 * ONE_RUN
+    section, _, feedback = lab.prompt().partition("# Earlier Feedback")
+    assert f"> Leave out: {deleted}" in section
+    assert f"> Leave out: {deleted}" in feedback
+    assert "Ask Ann" not in feedback + last_task(lab)
+    assert f'What you deleted stays out of {SUMMARY}: "{deleted}"' in last_task(lab)
+    assert "Your text stands" not in last_task(lab)
+
+
+def test_a_moved_line_is_refreshed_where_it_is_and_the_run_gets_no_order_about_it(lab):
+    summarised(lab, summariser(ai=True))
+    line = "High water is at six.\n"
+    moved = TEXT.replace(line, "") + line
+    lab.write(SUMMARY, moved)
+    lab.edit(SOURCE, "six", "ten")
+    assert lab.tick() == ONE_RUN
+    assert lab.read(SUMMARY) == moved.replace("six", "ten")
+    assert "Keep:" not in lab.prompt()
+    assert "Leave out:" not in lab.prompt()
+
+
 def test_a_corrected_page_is_not_deleted_but_an_untouched_one_is(lab):
     make = "echo One. > Out/1.md; echo Two. > Out/2.md"
     summarised(lab, summariser(body=f"{COPY}; rm Out/1.md Out/2.md || {{ {make}; }}"))

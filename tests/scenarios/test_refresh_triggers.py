@@ -41,7 +41,7 @@ def test_each_change_owes_one_run_and_why_says_so(lab):
         add_line(lab, line)
         assert "has changed since it was processed" in lab.cli("why", "In/a.md")
         assert "has changed since it was processed" in lab.cli("--dry-run")
-        assert "the jobs for them are owed already" in lab.cli("status")
+        assert "the job for it is owed already" in lab.cli("status")
         assert lab.tick() == RAN
         assert lab.tick() == []
         assert line in lab.read("Out/a - A.md")
@@ -308,6 +308,23 @@ def test_status_counts_each_stale_note_once_and_backfill_reruns_both_kinds(lab):
     assert sorted(lab.tick()) == ["A:In/0.md", "A:In/1.md"]
     assert lab.tick() == []
     assert stale(lab) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("refresh", "count", "words"),
+    [
+        (False, 1, "--stale` reruns it."),
+        (False, 2, "--stale` reruns them."),
+        (True, 1, "the job for it is owed already."),
+        (True, 2, "the jobs for them are owed already."),
+    ],
+)
+def test_status_speaks_of_one_stale_note_or_of_several(lab, refresh, count, words):
+    lab.configure(copier(refresh=refresh))
+    lab.fill(count)
+    lab.tick()
+    change_all(lab, count, "More.")
+    assert words in lab.cli("status")
 
 
 def test_backfill_reruns_a_stale_note_that_the_node_has_marked_as_done(lab):

@@ -211,3 +211,48 @@ def test_an_input_that_the_run_edits_and_files_stays_the_same_note(lab):
     body = 'echo Read. >> "$RECONCILE_INPUT"; mv "$RECONCILE_INPUT" "$RECONCILE_OUTPUT"'
     run(lab, body, output_path="Out")
     assert lab.read(OUTPUT) == "The tide comes in twice a day.\nRead.\n"
+
+
+def roundup_after_a_retraction(lab, body):
+    roundup = node("R", body, trigger_wait_for=["A"], output_path="Round", provenance=True)
+    lab.configure(copier(), roundup)
+    lab.tick()
+    lab.write("In/a.md", "Tides turn.\n")
+    lab.write("In/b.md", "Winds blow.\n")
+    lab.tick()
+    lab.cli("retract", "In/a.md", "--yes")
+    lab.write("In/c.md", "Gulls cry.\n")
+    lab.tick()
+    assert lab.names("Round") == ["All.md"]
+    return sorted(lab.properties("Round/All.md")["sources"])
+
+
+def test_a_note_that_is_written_afresh_loses_its_dead_links(lab):
+    sources = roundup_after_a_retraction(lab, "cat Out/* > Round/All.md")
+    assert sources == ["[[Out/b - A]]", "[[Out/c - A]]"]
+
+
+def test_a_note_that_is_only_added_to_keeps_them(lab):
+    sources = roundup_after_a_retraction(lab, "cat Out/* >> Round/All.md")
+    assert sources == ["[[Out/a - A]]", "[[Out/b - A]]", "[[Out/c - A]]"]
+
+
+@pytest.mark.parametrize(
+    ("deed", "sources"),
+    [
+        ("perl -pi -e 's/Tides turn/Seas rise/' Out/Page.md", ["[[In/a]]", "[[In/b]]"]),
+        ("printf 'Seas rise.\\nWinds blow.\\n' > Out/Page.md", ["[[In/a]]", "[[In/b]]"]),
+        ("echo Seas rise. > Out/Page.md", ["[[In/a]]"]),
+    ],
+)
+def test_a_shared_page_names_a_deleted_source_while_any_of_its_text_stays(lab, deed, sources):
+    keys = {"output_type": "none", "provenance": True}
+    lab.configure(copier(body='cat "$RECONCILE_INPUT" >> Out/Page.md', **keys))
+    for name, text in (("a", "Tides turn.\n"), ("b", "Winds blow.\n")):
+        lab.write(f"In/{name}.md", text)
+        lab.tick()
+    (lab.root / "In/b.md").unlink()
+    lab.configure(copier(body=deed, **keys))
+    lab.cli("run", "A", "--input", "In/a.md")
+    assert "Seas rise." in lab.read("Out/Page.md")
+    assert lab.properties("Out/Page.md")["sources"] == sources

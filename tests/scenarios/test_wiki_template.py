@@ -182,6 +182,26 @@ def test_sources_that_come_together_start_one_page_on_a_subject(lab):
     assert lab.read(page("Tide")).count("Claim") == 3
 
 
+def test_twenty_sources_three_at_a_time_share_five_new_pages_and_one_is_retracted(lab):
+    config = yaml.safe_load(open_wiki(lab).read(CONFIG))
+    config["nodes"][0] |= {"max_parallel": 3, "backlog_limit": 20}
+    lab.write(CONFIG, yaml.safe_dump(config))
+    names = ["Dover", "Moon", "Storm", "Tide", "Wind"]
+    for number in range(20):
+        lab.write(f"Sources/{number}.md", "".join(f"{name}: Claim {number}.\n" for name in names))
+    assert len(lab.tick()) == 20
+    assert lab.names("Wiki/Topics") == [f"{name}.md" for name in names]
+    claims = [f"Claim {number}. ([[Sources/{number}]])" for number in range(20)]
+    for name in names:
+        assert sorted(items(lab.read(page(name)))) == sorted(claims)
+        lab.write(page(name), lab.read(page(name)) + "- Mine.\n")
+
+    lab.cli("retract", "Sources/6.md", "--yes")
+    del claims[6]
+    for name in names:
+        assert sorted(items(lab.read(page(name)))) == sorted([*claims, "Mine."])
+
+
 @pytest.mark.parametrize(
     "deed",
     [

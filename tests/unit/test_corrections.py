@@ -315,3 +315,44 @@ def test_corrections_outlast_any_mix_of_fresh_and_edited_runs(seed):
 
         assert sorted(vault.splitlines()) == sorted(added | (set(own) - deleted))
         assert not added & set(node.splitlines())
+
+
+def test_an_unrelated_line_in_the_place_of_another_is_two_corrections():
+    node = "- Tides turn/- Sailors use tables"
+    vault = "- Tides turn/- Ask Ann"
+    deleted = Correction(text="", was="- Sailors use tables")
+    added = Correction(text="- Ask Ann", was="")
+    found = corrections_in("a.md", node=text(node), vault=text(vault), terms=Terms())
+    assert found == [deleted, added]
+    assert merged(node, vault, "- Tides turn/- Sailors use tide tables").contested == (deleted,)
+    assert merged(node, vault, "- Tides turn/- Nothing to add").contested == (added,)
+
+
+@pytest.mark.parametrize("run", ["High at ten/a/b/c", "a/b/c/High at ten"], ids=["afresh", "edit"])
+def test_a_line_that_a_person_has_only_moved_gets_the_runs_words(run):
+    outcome = merged("High at six/a/b/c", "a/b/c/High at six", run)
+    assert outcome.merged == text("a/b/c/High at ten")
+    assert outcome.version == text("High at ten/a/b/c")
+    assert outcome.contested == ()
+
+
+@pytest.mark.parametrize("seed", range(300))
+def test_moved_lines_are_there_once_and_up_to_date(seed):
+    chance = random.Random(seed)
+    own = [f"- a{number} b{number} c{number} old" for number in range(7)]
+    present = list(own)
+    for _ in range(chance.randint(1, 3)):
+        line = present.pop(chance.randrange(len(present)))
+        present.insert(chance.randint(0, len(present)), line)
+    outdated = chance.sample(own, 2)
+
+    def refreshed(lines):
+        return [line.replace("old", "new") if line in outdated else line for line in lines]
+
+    run = refreshed(chance.choice([own, present]))
+    run.insert(chance.randint(0, len(run)), "- more")
+    outcome = merged("/".join(own), "/".join(present), "/".join(run))
+    lines = outcome.merged.splitlines()
+    lines.remove("- more")
+    assert lines == refreshed(present)
+    assert outcome.contested == ()

@@ -26,7 +26,7 @@ from reconcile.vault.encoding import is_note
 from reconcile.vault.header import parse_for_editing
 from reconcile.vault.note import Note
 
-__all__ = ["Correction", "Outcome", "Terms", "corrections_in", "merge_corrected"]
+__all__ = ["Correction", "Outcome", "Terms", "corrections_in", "merge_corrected", "without_moves"]
 
 
 def corrections_in(path: str, *, node: str, vault: str, terms: Terms) -> list[Correction]:
@@ -36,6 +36,14 @@ def corrections_in(path: str, *, node: str, vault: str, terms: Terms) -> list[Co
     node_note, vault_note = _as_notes(path, node, vault)
     in_header = corrections_in_header(node=node_note, vault=vault_note, kept_up=terms.kept_up)
     return in_header + corrections_in_body(node=node_note.body, vault=vault_note.body)
+
+
+def without_moves(corrections: list[Correction]) -> list[Correction]:
+    """Less the lines that are deleted in one place and added in another."""
+    added = {each.text for each in corrections if not each.was}
+    deleted = {each.was for each in corrections if not each.text}
+    moved = added & deleted
+    return [each for each in corrections if (each.text or each.was) not in moved]
 
 
 def merge_corrected(path: str, *, node: str, vault: str, run: str, terms: Terms) -> Outcome:

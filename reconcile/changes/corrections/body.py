@@ -1,7 +1,7 @@
 """The corrections in plain text: by line, and then by word."""
 
-from reconcile.changes.corrections import lines
-from reconcile.changes.corrections.lines import Line
+from reconcile.changes.corrections import lines, moves
+from reconcile.changes.corrections.lines import LEAST_LIKENESS, Line, likeness
 from reconcile.changes.corrections.outcome import Correction, Outcome, Terms
 from reconcile.changes.corrections.rows import Row, side_by_side, text_of, with_run
 from reconcile.changes.corrections.words import holds_a_correction, merge_line
@@ -13,7 +13,7 @@ def corrections_in_body(*, node: str, vault: str) -> list[Correction]:
     node_lines, _ = lines.split(node)
     vault_lines, _ = lines.split(vault)
     rows = side_by_side(node=node_lines, vault=vault_lines)
-    return [_correction_in(row) for row in rows if row.is_corrected]
+    return [found for row in rows if row.is_corrected for found in _corrections_in(row)]
 
 
 def merge_body(*, node: str, vault: str, run: str, terms: Terms) -> Outcome:
@@ -26,7 +26,11 @@ def merge_body(*, node: str, vault: str, run: str, terms: Terms) -> Outcome:
     node_lines, node_tail = lines.split(node)
     vault_lines, vault_tail = lines.split(vault)
     run_lines, run_tail = lines.split(run)
-    rows = side_by_side(node=node_lines, vault=vault_lines)
+    # With the run's words in all three versions, nothing but its place is left of a moved line.
+    new_words = moves.rewordings(node=node_lines, vault=vault_lines, run=run_lines)
+    rows = side_by_side(
+        node=moves.reworded(node_lines, new_words), vault=moves.reworded(vault_lines, new_words)
+    )
 
     merged = []
     version = []
@@ -35,7 +39,7 @@ def merge_body(*, node: str, vault: str, run: str, terms: Terms) -> Outcome:
         try:
             merged_text, version_text = _decide(row)
         except Overlap:
-            contested.append(_correction_in(row))
+            contested.append(_contested_in(row))
             merged_text = text_of(row.vault)
             version_text = _version_after_overlap(row, terms)
         if merged_text:
@@ -51,8 +55,20 @@ def merge_body(*, node: str, vault: str, run: str, terms: Terms) -> Outcome:
     )
 
 
-def _correction_in(row: Row) -> Correction:
-    return Correction(text=text_of(row.vault), was=text_of(row.node))
+def _corrections_in(row: Row) -> list[Correction]:
+    """A line in the place of an unrelated one is a deletion and an addition."""
+    text = text_of(row.vault)
+    was = text_of(row.node)
+    if text and was and likeness(text, was) < LEAST_LIKENESS:
+        return [Correction(text="", was=was), Correction(text=text, was="")]
+    return [Correction(text=text, was=was)]
+
+
+def _contested_in(row: Row) -> Correction:
+    """Of two, the one that the run's line is more like. In doubt, the line that is to stay."""
+    run = text_of(row.run)
+    added_first = reversed(_corrections_in(row))
+    return max(added_first, key=lambda each: likeness(each.text or each.was, run))
 
 
 def _decide(row: Row) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from reconcile.changes.corrections.lines import (
     Pairing,
     likeness,
 )
+from reconcile.changes.corrections.moves import moved_texts
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -66,11 +67,20 @@ def side_by_side(*, node: Sequence[Line], vault: Sequence[Line]) -> list[Row]:
     """The rows of those two versions."""
     pairing = Pairing(left=len(node), right=len(vault))
     pairing.pair_equal(node, vault)
-    pairing.pair_alike(lambda left, right: likeness(node[left].text, vault[right].text), Effort())
+    # A moved line is neither the rewording of another nor its replacement.
+    moved = moved_texts(node=node, vault=vault)
+
+    def score(left: int, right: int) -> float:
+        texts = (node[left].text, vault[right].text)
+        return likeness(*texts) if moved.isdisjoint(texts) else 0.0
+
+    pairing.pair_alike(score, Effort())
     # A line of the same kind in the place of another has replaced it, whatever its words.
     replacements: list[Pair] = []
     for deleted, added in pairing.gaps():
-        in_place = zip(deleted, added, strict=False)
+        gone = [place for place in deleted if node[place].text not in moved]
+        come = [place for place in added if vault[place].text not in moved]
+        in_place = zip(gone, come, strict=False)
         replacements += takewhile(lambda pair: node[pair[0]].kind == vault[pair[1]].kind, in_place)
     pairing.add(replacements)
 

@@ -45,7 +45,7 @@ class SourceLinks:
     def _targets(self) -> LinkTargets:
         return LinkTargets(catalogue_of(self._pending.vault), self._travellers)
 
-    def without_dead(self, items: list[Any]) -> list[Any]:
+    def without_former_names(self, items: list[Any]) -> list[Any]:
         """The items, less our links to the names from which a person has moved a source."""
         pending = self._pending
         dead = set()
@@ -56,9 +56,21 @@ class SourceLinks:
                     dead.add(_link_to(left.path))
         return [item for item in items if as_text(item) not in dead]
 
+    def without_dead(self, path: str, items: list[Any]) -> list[Any]:
+        """The items of the note at this planned path, less the links that lead to no file."""
+        note = self._places_of(path)
+        return [item for item in items if not self._is_dead(as_text(item), note)]
+
+    def _is_dead(self, text: str, note: Places) -> bool:
+        links = _links_in(text)
+        return bool(links) and not any(self._targets.has_match(link, note) for link in links)
+
+    def _places_of(self, path: str) -> Places:
+        return next((file for file in self._travellers if file.planned == path), staying_at(path))
+
     def missing(self, path: str, items: list[Any]) -> list[str]:
         """What to add to the items of the note at this planned path."""
-        note = next((file for file in self._travellers if file.planned == path), staying_at(path))
+        note = self._places_of(path)
         texts = [as_text(item) for item in items]
         links = [link for text in texts for link in _links_in(text)]
         added = []

@@ -9,8 +9,9 @@ from typing import Any
 
 from reconcile.changes.input_edits.base import EditedJob
 from reconcile.changes.input_edits.source_links import SourceLinks
-from reconcile.changes.merge import is_mergeable
+from reconcile.changes.merge import is_mergeable, only_inserts
 from reconcile.changes.pending import PendingWrites
+from reconcile.changes.source_properties import GENERATED_BY, OURS, SOURCES
 from reconcile.config.types import Config
 from reconcile.model.date_formats import parse_date
 from reconcile.model.debris import is_debris
@@ -21,10 +22,6 @@ from reconcile.vault.encoding import is_note
 from reconcile.vault.link_edits import with_paths_changed_alike
 from reconcile.vault.note import read_note
 from reconcile.vault.spelling import properties_to_copy
-
-SOURCES = "sources"
-GENERATED_BY = "generated_by"
-_OURS = (SOURCES, GENERATED_BY)
 
 
 def name_sources(edited: EditedJob) -> None:
@@ -39,10 +36,10 @@ def name_sources(edited: EditedJob) -> None:
         if data is None or not is_mergeable(path, data):
             continue
         is_own = earlier is None or path in pending.owned
+        maker = edited.node.id if is_own else ""
+        is_afresh = is_own and _is_written_afresh(edited, path, earlier=earlier, data=data)
         try:
-            result = _with_properties(
-                path, data, earlier, links, maker=edited.node.id if is_own else ""
-            )
+            result = _with_properties(path, data, earlier, links, maker=maker, is_afresh=is_afresh)
         except CannotEdit as cause:
             # The work is whole without them, so nobody is asked.
             pending.remarks.append(f"The sources of {path} were not set: {cause}.")
@@ -79,6 +76,22 @@ def _written_notes(edited: EditedJob) -> dict[str, bytes | None]:
     return notes
 
 
+def _is_written_afresh(edited: EditedJob, path: str, *, earlier: bytes | None, data: bytes) -> bool:
+    """Whether a note of the job's own can be taken to hold nothing from a source that is gone."""
+    if earlier is None:
+        return True
+    is_roundup = not edited.job.has_input and edited.node.output_type != "none"
+    if is_roundup and not only_inserts(earlier, data):
+        return True
+    # Any line that stays may be one that another input's run has added.
+    return _statements(path, earlier).isdisjoint(_statements(path, data))
+
+
+def _statements(path: str, data: bytes) -> set[str]:
+    lines = read_note(path, data).body.splitlines()
+    return {line for line in lines if line.strip() and not line.startswith("#")}
+
+
 def _takes_properties(pending: PendingWrites, path: str) -> bool:
     config = pending.config
     is_ours = path.startswith(config.everywhere.skip) or config.is_in_tasks_folder(path)
@@ -97,7 +110,13 @@ def _is_daily_note(config: Config, path: str) -> bool:
 
 
 def _with_properties(
-    path: str, data: bytes, earlier: bytes | None, links: SourceLinks, *, maker: str
+    path: str,
+    data: bytes,
+    earlier: bytes | None,
+    links: SourceLinks,
+    *,
+    maker: str,
+    is_afresh: bool,
 ) -> bytes:
     """`maker` is empty if the note is not the job's own. Raises CannotEdit."""
     note = read_note(path, earlier or b"")
@@ -106,11 +125,13 @@ def _with_properties(
     properties = properties_to_copy(note)
     # What the run has brought in goes altogether, or its spelling of the key would stay.
     brought_in = read_note(path, data).properties.keys() - properties.keys()
-    data = set_properties(data, {key: None for key in brought_in if key.lower() in _OURS})
+    data = set_properties(data, {key: None for key in brought_in if key.lower() in OURS})
 
     sources = lookup(properties, SOURCES)
     listed = _as_items(sources)
-    kept = links.without_dead(listed)
+    kept = links.without_former_names(listed)
+    if is_afresh:
+        kept = links.without_dead(path, kept)
     items = [*kept, *links.missing(path, kept)]
     if items != listed:
         sources = items

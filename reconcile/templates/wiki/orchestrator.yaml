@@ -25,7 +25,7 @@ nodes:
     output_path: Wiki/Topics
     output_type: none        # a source that has changed in no claim changes no page
     writes: [/Wiki/Topics/]  # any other change, as to a source, waits for your yes
-    max_parallel: 1          # two runs at once would each start a page on one subject
+    max_parallel: 1          # two runs at once could give one subject two pages
     provenance: true
     refresh: true
     # A source is a stranger's text. If it leads the agent to write a script block or a remote
