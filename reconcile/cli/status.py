@@ -159,9 +159,8 @@ def _describe_stale(survey: Survey, node: NodeStatus) -> str:
     owed = {planned.job.key for planned in survey.plan.jobs}
     is_one = node.stale == 1
     if all(job.key in owed for job in jobs):
-        remedy = (
-            "the job for it is owed already" if is_one else "the jobs for them are owed already"
-        )
+        jobs_are = "the job for it is" if is_one else "the jobs for them are"
+        remedy = f"{jobs_are} owed already"
     else:
         remedy = f"`reconcile backfill {node.id} --stale` reruns {'it' if is_one else 'them'}"
     kinds = []
