@@ -9,7 +9,7 @@ from reconcile.lineage.recording import with_files
 from reconcile.lineage.store import LineageStore, with_recovered
 from reconcile.manifest.file import Manifest
 from reconcile.model.jobs import Job
-from reconcile.model.records import Applying, Decided, Record, Started
+from reconcile.model.records import Applying, Closed, Decided, Record, Started
 from reconcile.model.subjects import undone_run_in
 from reconcile.vault.files import Vault
 
@@ -44,10 +44,12 @@ def recover(config: Config, vault: Vault, manifest: Manifest, stored: list[Entry
     if not wanted:
         return []  # as always, but for the first time after an upgrade
     records = [record for file in reversed(list(manifest.audit_trail())) for record in file]
+    upstream_work = _UpstreamWork(config, records)
     entries = []
     for applying, job in _commits(records, wanted):
         sources = [Source(job.path, job.file_id)] if job.path else []
         sources += [Source(item.path, item.file_id) for item in job.inputs]
+        sources = sources or upstream_work.told_to(applying)
         entry = entry_of(applying, job, work=applying.run, sources=sources)
         entries.append(with_files(entry, job, applying.writes, config, vault))
     return entries
@@ -65,3 +67,26 @@ def _commits(records: list[Record], runs: Collection[str]) -> list[tuple[Applyin
         if run in runs and job:
             commits.append((applying, job))
     return commits
+
+
+class _UpstreamWork:
+    """What the runs of the nodes with `trigger_wait_for` were told of."""
+
+    def __init__(self, config: Config, records: list[Record]) -> None:
+        self._config = config
+        closings = [record for record in records if isinstance(record, Closed)]
+        self._by_serial = {closed.serial: closed for closed in closings if closed.serial}
+        self._told = [closed for closed in closings if closed.upstream_serial]
+
+    def told_to(self, applying: Applying) -> list[Source]:
+        node = self._config.nodes.get(applying.node)
+        if node is None or not node.trigger_wait_for:
+            return []
+        own = [closed for closed in self._told if closed.node == node.id]
+        last = max((each.upstream_serial for each in own if each.run == applying.run), default=0)
+        known = max(
+            (each.upstream_serial for each in own if each.upstream_serial < last), default=0
+        )
+        news = filter(None, map(self._by_serial.get, range(known + 1, last + 1)))
+        of_upstreams = (closed for closed in news if closed.node in node.trigger_wait_for)
+        return [Source(path) for closed in of_upstreams for path in closed.outputs]

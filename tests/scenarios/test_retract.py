@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import shutil
 
 import pytest
 
@@ -130,13 +131,16 @@ def test_a_yes_is_for_the_runs_that_were_shown(shared):
     assert "from a" in shared.read("Wiki/Tides.md")
 
 
-def test_it_goes_down_the_chain_and_names_a_roundup_of_many(lab):
+@pytest.mark.parametrize("is_recovered", [False, True])
+def test_it_goes_down_the_chain_and_names_a_roundup_of_many(lab, is_recovered):
     roundup = node("R", 'cat Out/* > "$RECONCILE_OUTPUT"', trigger_wait_for=["A"], output_path="R")
     lab.configure(copier(), CARDS, roundup)
     lab.fill(2)
     lab.tick()
     [roundup_name] = lab.names("R")
     text = lab.read(f"R/{roundup_name}")
+    if is_recovered:
+        shutil.rmtree(lab.root / ".reconcile/lineage")
 
     result = retract(lab, "In/0.md")
 
