@@ -18,6 +18,7 @@ from reconcile.changes.file_changes import FileChange
 from reconcile.changes.later_edits import only_undos_took_text
 from reconcile.changes.merge import Overlap, is_mergeable, merge, only_inserts
 from reconcile.changes.pending import PendingWrites
+from reconcile.changes.replaced_page import replaces_page
 from reconcile.changes.restored_properties import with_properties_in_place
 from reconcile.changes.shared_note import frame_of, with_run_added
 from reconcile.changes.source_properties import OURS, without_ours
@@ -26,7 +27,7 @@ from reconcile.changes.workspaces.selection import Selection
 from reconcile.model.changes import UNKNOWN
 from reconcile.model.text import one_line
 from reconcile.vault import edit
-from reconcile.vault.encoding import is_note, is_text
+from reconcile.vault.encoding import is_note
 from reconcile.vault.files import hash_bytes
 from reconcile.vault.likeness import is_another_note
 from reconcile.vault.link_edits import with_paths_changed_alike
@@ -389,7 +390,7 @@ class RunLanding(Landing):
         # Adding to another input's output is fine, as in a list that every run appends to.
         if self._only_adds(path, base, new):
             return False
-        return not self._is_common_page(path) or is_another_note(path, earlier=base, later=new)
+        return not self._is_common_page(path) or replaces_page(path, earlier=base, later=new)
 
     def _only_adds(self, path: str, base: bytes, new: bytes) -> bool:
         if only_inserts(base, new):
@@ -409,12 +410,12 @@ class RunLanding(Landing):
             return False  # the run was promised that name for itself
         # A page that runs are not shown may be old, and each refresh would add its text again.
         config = self._pending.config
-        return is_text(path) and Selection(config, config.nodes.get(node)).takes(path)
+        return is_note(path) and Selection(config, config.nodes.get(node)).takes(path)
 
     def _is_common_page(self, path: str) -> bool:
         """Whether the run cannot have meant the file for an output of its own."""
         claim = self._claim
-        if not claim.refreshes or not is_text(path):
+        if not claim.refreshes or not is_note(path):
             return False
         if claim.needs_no_output:
             return True

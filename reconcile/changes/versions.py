@@ -5,6 +5,8 @@ Unlike change sets they outlast `keep_days`, and git keeps them. There are two k
     inputs/DIGEST   an input as a node has processed it, which `Closed.digest` names
     outputs/HASH    a node's version of a file, which `Provenance.versions` names
 
+A text that holds a secret is kept in the cache folder instead, out of git's reach.
+
 A text is stored before any record names it. One that is lost costs no more than a diff, or some
 updates to a corrected file.
 """
@@ -15,9 +17,13 @@ from pathlib import Path
 
 from reconcile.config.privacy import leads_to_private
 from reconcile.config.types import Config
-from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, unix_lines
+from reconcile.model.secrets import spellings
+from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, plain, unix_lines
 from reconcile.vault.files import Vault, hash_bytes, read_if_there
 from reconcile.vault.writing import replace
+
+_INPUTS = "inputs"
+_OUTPUTS = "outputs"
 
 
 def may_be_kept(config: Config, vault: Vault, path: str, data: bytes) -> bool:
@@ -38,44 +44,76 @@ def as_bytes(text: str) -> bytes:
 class VersionStore:
     """The texts of one vault. To read one may raise Evicted."""
 
-    def __init__(self, vault: Vault) -> None:
-        self.folder = vault.state / "versions"
-        self.records = self.folder / "records.jsonl"  # see `lifecycle/version_records.py`
-        self._inputs = self.folder / "inputs"
-        self._outputs = self.folder / "outputs"
+    def __init__(self, config: Config, vault: Vault) -> None:
+        self._secrets = config.secrets
+        self._in_vault = vault.state / "versions"
+        self._in_cache = vault.cache / "versions"
+        self.records = self._in_vault / "records.jsonl"  # see `lifecycle/version_records.py`
+
+    def exists(self) -> bool:
+        """Whether any text has ever been stored."""
+        return self._in_vault.is_dir() or self._in_cache.is_dir()
 
     def save_input(self, digest: str, data: bytes) -> None:
         """Store an input under its digest."""
-        if not (self._inputs / digest).exists():
-            replace(self._inputs / digest, data)
+        location = self._folder_for(data) / _INPUTS / digest
+        if not location.exists():
+            replace(location, data)
 
     def input(self, digest: str) -> bytes | None:
         """None if it is not there."""
-        return _read(self._inputs, digest)
+        return self._read(_INPUTS, digest)
 
     def save_version(self, text: str) -> str:
         """Store a node's version, and return its name."""
-        name = hash_bytes(as_bytes(text))
+        data = as_bytes(text)
+        name = hash_bytes(data)
         if self.version(name) is None:
-            replace(self._outputs / name, as_bytes(text))
+            replace(self._folder_for(data) / _OUTPUTS / name, data)
         return name
 
     def version(self, name: str) -> str | None:
         """None if it is not there, or if git or a sync tool has altered it."""
-        data = _read(self._outputs, name)
+        data = self._read(_OUTPUTS, name)
         if data is None or hash_bytes(data) != name:
             return None
         return data.decode("utf-8", "surrogateescape")
 
     def keep_only(self, *, inputs: Collection[str], versions: Collection[str]) -> None:
         """Delete all other texts."""
-        for folder, kept in ((self._inputs, inputs), (self._outputs, versions)):
-            for name in os.listdir(folder) if folder.is_dir() else ():
-                # With a dot, it may be the stub that iCloud has left of a text.
-                if name not in kept and not name.startswith("."):
-                    (folder / name).unlink()
+        for folder in (self._in_vault, self._in_cache):
+            for kind, kept in ((_INPUTS, inputs), (_OUTPUTS, versions)):
+                for name in _names_in(folder / kind):
+                    if name not in kept:
+                        (folder / kind / name).unlink()
+
+    def move_out_secrets(self) -> None:
+        """For the texts that were stored before a value in them became a secret."""
+        if not self._secrets:
+            return
+        for kind in (_INPUTS, _OUTPUTS):
+            for name in _names_in(self._in_vault / kind):
+                location = self._in_vault / kind / name
+                data = read_if_there(location) or b""
+                if self._holds_a_secret(data):
+                    replace(self._in_cache / kind / name, data)
+                    location.unlink()
+
+    def _folder_for(self, data: bytes) -> Path:
+        return self._in_cache if self._holds_a_secret(data) else self._in_vault
+
+    def _holds_a_secret(self, data: bytes) -> bool:
+        text = plain(data)
+        return any(spelling.decode() in text for spelling in spellings(self._secrets))
+
+    def _read(self, kind: str, name: str) -> bytes | None:
+        if not name.isalnum():
+            return None  # it comes from the manifest, which anyone may have edited
+        data = read_if_there(self._in_vault / kind / name)
+        return read_if_there(self._in_cache / kind / name) if data is None else data
 
 
-def _read(folder: Path, name: str) -> bytes | None:
-    # A name comes from the manifest, which anyone may have edited.
-    return read_if_there(folder / name) if name.isalnum() else None
+def _names_in(folder: Path) -> list[str]:
+    names = os.listdir(folder) if folder.is_dir() else []
+    # With a dot, it may be the stub that iCloud has left of a text.
+    return [name for name in names if not name.startswith(".")]

@@ -38,7 +38,7 @@ class NodeVersions:
         self._config = config
         self._ledger = ledger
         self._node_id = node_id
-        self._versions = VersionStore(vault)
+        self._versions = VersionStore(config, vault)
         self._change_sets = ChangeStore(vault.state)
 
     def of(self, path: str, present: bytes) -> str | None:
@@ -87,7 +87,7 @@ def with_versions(
     pending: PendingWrites, writes: Sequence[Write], applying: Applying
 ) -> tuple[Write, ...]:
     """Store the versions that the writes lead to, and name each in its write."""
-    store = VersionStore(pending.vault)
+    store = VersionStore(pending.config, pending.vault)
     named = []
     for write in writes:
         texts = dict(_versions_after(pending, write.path, applying))
@@ -99,7 +99,7 @@ def with_versions(
 
 def records_without_writes(pending: PendingWrites, applying: Applying) -> list[Provenance]:
     """For the files that stay as they are, since all that the run changed was contested."""
-    store = VersionStore(pending.vault)
+    store = VersionStore(pending.config, pending.vault)
     records = []
     for path, text in pending.versions.items():
         provenance = pending.ledger.provenance.get(path)
@@ -147,7 +147,7 @@ def _versions_after(
 
 
 def _stored_versions(pending: PendingWrites, names: dict[str, str]) -> dict[str, str]:
-    store = VersionStore(pending.vault)
+    store = VersionStore(pending.config, pending.vault)
     texts = {node: store.version(name) for node, name in names.items()}
     return {node: text for node, text in texts.items() if text is not None}
 

@@ -65,7 +65,9 @@ def keep_input(config: Config, vault: Vault, job: Job, data: bytes | None) -> No
     if node is None or not node.refresh or data is None or not is_about_a_file(job):
         return
     if may_be_kept(config, vault, job.path, data):
-        VersionStore(vault).save_input(digest(job.path, data, config.ignored_properties), data)
+        VersionStore(config, vault).save_input(
+            digest(job.path, data, config.ignored_properties), data
+        )
 
 
 def keep_edited_input(pending: PendingWrites, job: Job) -> None:
@@ -143,20 +145,21 @@ def outputs_by_name(pending: PendingWrites, job: Job) -> dict[str, str]:
 
 
 def written_before(ledger: Ledger, job: Job, now: float) -> frozenset[str]:
-    """The outputs of the job's last work, which may be those of other inputs too."""
+    """The files that the job's earlier work wrote to, which may be outputs of other inputs too."""
+    paths: set[str] = set()
     closed = ledger.closed_by(job.node).get(subjects.of_file(job.file_id))
     if closed and closed.outputs:
         places = FormerPlaces(ledger, now)
-        return frozenset(places.present_path(path, since=closed.at) for path in closed.outputs)
-    # The closing is gone, or tells of a run that changed nothing.
+        paths.update(places.present_path(path, since=closed.at) for path in closed.outputs)
+    # The closing may be gone, and tells only of the last run.
     runs = {each.run for each in finished_work(ledger) if each.job.output_owner == job.output_owner}
-    if not runs:
-        return frozenset()
-    return frozenset(
-        path
-        for path, provenance in ledger.provenance.items()
-        if any(edit.run in runs for edit in provenance.edits)
-    )
+    if runs:
+        paths.update(
+            path
+            for path, provenance in ledger.provenance.items()
+            if any(edit.run in runs and not edit.links_only for edit in provenance.edits)
+        )
+    return frozenset(paths)
 
 
 # What the run is told.
@@ -181,7 +184,7 @@ def _diff_of_input(survey: Survey, ledger: Ledger, context: RunContext) -> str |
     selection = Selection(survey.config, context.node)
     if not is_text(job.path) or not selection.takes_as_input(survey.vault, job.path):
         return None
-    store = VersionStore(survey.vault)
+    store = VersionStore(survey.config, survey.vault)
     for processed in processed_digests(ledger, job):
         if processed == job.digest:
             return ""

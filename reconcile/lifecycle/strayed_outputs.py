@@ -59,7 +59,7 @@ def follow_strayed(survey: Survey, journal: Journal, written: Iterable[Provenanc
 
 
 def _missing(survey: Survey, ledger: Ledger, written: Iterable[Provenance]) -> Iterator[_Missing]:
-    store = VersionStore(survey.vault)
+    store = VersionStore(survey.config, survey.vault)
     for provenance in written:
         path = provenance.path
         if not provenance.versions or not provenance.edits[-1].digest or survey.vault.exists(path):

@@ -4,6 +4,8 @@ Task notes make up for a manifest that is lost or set back, but they do not tell
 Without that, the next refresh would write over a person's corrections, or beside them.
 """
 
+import codecs
+import contextlib
 from collections.abc import Iterable
 
 import msgspec
@@ -32,7 +34,7 @@ def save(survey: Survey, ledger: Ledger, records: Iterable[Provenance]) -> None:
         path = ledger.place_of(file_id) or ""
         spares.append(_Spare(record, input="" if survey.config.is_private(path) else path))
     data = msgspec.json.Encoder().encode_lines(spares)
-    location = VersionStore(survey.vault).records
+    location = VersionStore(survey.config, survey.vault).records
     if read_if_there(location) != data:
         replace(location, data)
 
@@ -58,12 +60,18 @@ def restore(survey: Survey, journal: Journal) -> None:
 
 
 def _read(survey: Survey) -> list[_Spare]:
-    """Nothing, if git or a sync tool has garbled the file, or it is not downloaded."""
+    """Those on the lines that git or a sync tool has not garbled, the oldest first."""
     try:
-        data = read_if_there(VersionStore(survey.vault).records)
-        return msgspec.json.Decoder(_Spare).decode_lines(data or b"")
-    except (msgspec.DecodeError, UnicodeDecodeError, Evicted):
+        data = read_if_there(VersionStore(survey.config, survey.vault).records) or b""
+    except (OSError, Evicted):
         return []
+    decoder = msgspec.json.Decoder(_Spare)
+    spares = []
+    for line in data.removeprefix(codecs.BOM_UTF8).splitlines():
+        with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+            spares.append(decoder.decode(line))
+    # A merge conflict leaves two for one path, and the one that is recorded last counts.
+    return sorted(spares, key=lambda spare: spare.record.at)
 
 
 def _last_write(record: Provenance) -> tuple[str, str]:

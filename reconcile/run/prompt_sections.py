@@ -211,7 +211,7 @@ class Writer:
         name = f"- Output File: {self._quotes.path(context.output)}\n"
         if self._node.output_type == "none":
             # The default name would lead an agent that keeps pages to add one for each input.
-            if self._node.output_naming:
+            if self._node.output_naming or not self._node.refresh:
                 return [name, f"{words.WRITING_IF_ASKED} {words.NAMING_IF_WRITTEN}"]
             return [f"\n{words.WRITING_IF_ASKED}"]
         if context.has_output:

@@ -17,8 +17,8 @@ from reconcile.vault.eviction import Evicted
 
 def delete_unused(survey: Survey, journal: Journal, *, also_of_missing: bool) -> None:
     """`also_of_missing` looks at every file, since one that is gone may be in a private folder."""
-    store = VersionStore(survey.vault)
-    if not store.folder.is_dir():
+    store = VersionStore(survey.config, survey.vault)
+    if not store.exists():
         return  # no node has `refresh`
     ledger = journal.ledger
     with contextlib.suppress(OSError, Evicted):
@@ -29,6 +29,8 @@ def delete_unused(survey: Survey, journal: Journal, *, also_of_missing: bool) ->
         versions = _versions_in_use(ledger, written)
         inputs = _inputs_in_use(survey, ledger, also_of_missing)
         store.keep_only(inputs=inputs, versions=versions)
+        if also_of_missing:
+            store.move_out_secrets()
 
 
 def _written_with_versions(survey: Survey, ledger: Ledger, must_be_there: bool) -> list[Provenance]:

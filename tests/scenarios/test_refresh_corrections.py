@@ -5,9 +5,20 @@ import shutil
 import pytest
 
 from tests.support.lab import COPY, DAY, Lab, git, node
-from tests.support.refreshing import REFRESHING, SOURCE, SUMMARY, TEXT, summarised, summariser
+from tests.support.refreshing import (
+    REFRESHING,
+    SOURCE,
+    SUMMARY,
+    TEXT,
+    stored_texts,
+    summarised,
+    summariser,
+)
 from tests.support.trials import tried
 
+SPARE = ".reconcile/versions/records.jsonl"
+KEY = "sk-abcdef1234567890abcdef"
+SECRETS = f"executors: {{fake: {{env: {{API_KEY: {KEY}}}}}}}\n"
 ONE_RUN = [f"A:{SOURCE}"]
 CORRECTED = TEXT.replace("quay", "harbour")
 REFRESHED = CORRECTED.replace("six", "ten")
@@ -448,4 +459,85 @@ def test_a_trial_keeps_the_corrections_and_so_does_its_approval(lab):
     assert "-Boats" not in lab.stdout
     assert lab.read(SUMMARY) == CORRECTED
     lab.cli("approve", run["id"])
+    assert lab.read(SUMMARY) == REFRESHED
+
+
+def test_a_note_from_the_same_template_replaces_no_shared_page(lab):
+    order = "printf '# Meeting\\n\\nNotes of the weekly meeting.\\nDecision: %s\\n' > Wiki/x.md\n"
+    told(lab, ("s1", order % "buy"), ("s2", order % "sell"), output_type="none")
+    assert "buy" in lab.read("Wiki/x.md")
+    assert "sell" in lab.read("Wiki/x 2.md")
+
+
+def test_a_refresh_may_rewrite_the_lines_that_an_earlier_one_left_alone(lab):
+    told(
+        lab,
+        ("s1", "echo Tides turn. > Wiki/x.md"),
+        ("s2", "printf 'Gulls cry.\\nSeals bask.\\nCrabs hide.\\n' >> Wiki/x.md"),
+        ("s2", "echo Y. > Wiki/y.md"),
+        ("s2", "printf 'Tides turn.\\nWithdrawn.\\n' > Wiki/x.md"),
+        output_type="none",
+    )
+    assert lab.names("Wiki") == ["x.md", "y.md"]
+    assert lab.read("Wiki/x.md") == "Tides turn.\nWithdrawn.\n"
+
+
+def test_a_dropped_list_property_costs_one_rerun_and_not_one_for_each_refresh(lab):
+    lab.configure(summariser(ai=True))
+    lab.write(SOURCE, "---\ntopics: [sea]\n---\n" + TEXT)
+    lab.tick()
+    lab.edit(SUMMARY, "[sea]", "[sea, mine]")
+    runs = []
+    for hour in ("seven", "eight", "nine"):
+        lab.write(SOURCE, TEXT.replace("six", hour))
+        runs.append(len(lab.tick()))
+    assert runs == [2, 1, 1]
+    assert lab.properties(SUMMARY)["topics"] == ["sea", "mine"]
+
+
+@pytest.mark.parametrize("is_known_at_first", [True, False])
+def test_a_text_with_a_secret_is_kept_out_of_the_vault_and_still_serves(lab, is_known_at_first):
+    lab.configure(summariser())
+    if is_known_at_first:
+        lab.write("secrets.yaml", SECRETS)
+    lab.write(SOURCE, f"{TEXT}{KEY}\n")
+    lab.tick()
+    if not is_known_at_first:
+        lab.write("secrets.yaml", SECRETS)
+        lab.wait(2 * DAY)
+        lab.write("In/b.md", "Winds.\n")
+        lab.tick()
+    assert KEY not in "".join(stored_texts(lab))
+
+    lab.edit(SUMMARY, "quay", "harbour")
+    lab.edit(SUMMARY, f"{KEY}\n", "")
+    lab.edit(SOURCE, "six", "ten")
+    assert lab.tick() == ONE_RUN
+    assert lab.read(SUMMARY) == REFRESHED
+    assert KEY not in "".join(stored_texts(lab))
+
+
+def test_an_unreadable_spare_stops_no_tick(lab):
+    corrected(lab)
+    (lab.root / SPARE).unlink()
+    (lab.root / SPARE).mkdir()
+    lab.edit(SOURCE, "six", "ten")
+    assert lab.tick() == ONE_RUN
+    assert lab.read(SUMMARY) == REFRESHED
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["<<<<<<< HEAD\n{}=======\n>>>>>>> b\n", '{}{{"record":', "\ufeff{}"],
+    ids=["conflict", "torn", "BOM"],
+)
+def test_one_bad_line_in_the_spare_costs_only_that_line(lab, damage):
+    corrected(lab)
+    lab.write(SPARE, damage.format(lab.read(SPARE)))
+    (lab.root / ".reconcile/manifest.jsonl").unlink()
+    lab.tick()
+    lab.wait(5)
+    lab.edit(SOURCE, "six", "ten")
+    lab.tick()
+    assert lab.names("Out") == ["tides - A.md"]
     assert lab.read(SUMMARY) == REFRESHED

@@ -170,7 +170,7 @@ def test_a_node_that_needs_no_output_is_not_told_to_write_one(lab, refresh, nami
     assert "- Output Directory: Out\n" in lab.prompt()
     assert "Write a separate file" not in lab.prompt()
     assert "new_file" not in lab.prompt()
-    assert ("- Output File: Out/tides" in lab.prompt()) == bool(naming)
+    assert ("- Output File: Out/tides" in lab.prompt()) == (bool(naming) or not refresh)
 
 
 def test_the_run_is_shown_the_diff_and_the_corrections_as_quoted_text(lab):

@@ -88,3 +88,14 @@ def test_the_task_note_tells_of_a_numbered_copy(lab, output_type):
     assert lab.read("Out/Tide.md") == "High water is at six.\n"
     assert "numbered copy" not in lab.read(lab.task("first"))
     assert "a numbered copy was made: Out/Tide 2.md" in lab.read(lab.task("second"))
+
+
+@pytest.mark.parametrize("refresh", [True, False])
+@pytest.mark.parametrize("name", ["x.json", "x.canvas", "x.yaml"])
+def test_a_data_file_begun_twice_gets_a_numbered_copy(lab, name, refresh):
+    body = f"""echo '{{"by": "'$RECONCILE_INPUT'"}}' > Out/{name}"""
+    lab.configure(copier(body=body, output_type="none", max_parallel=2, refresh=refresh))
+    lab.fill(2)
+    assert len(lab.tick()) == 2
+    texts = sorted(lab.read(f"Out/{each}") for each in lab.names("Out"))
+    assert texts == ['{"by": "In/0.md"}\n', '{"by": "In/1.md"}\n']

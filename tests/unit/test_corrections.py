@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import yaml
 
 from reconcile.changes.corrections import Correction, Terms, corrections_in, merge_corrected
 
@@ -356,3 +357,23 @@ def test_moved_lines_are_there_once_and_up_to_date(seed):
     lines.remove("- more")
     assert lines == refreshed(present)
     assert outcome.contested == ()
+
+
+def test_a_word_that_a_person_has_replaced_does_not_come_back():
+    first = merged("It is six metres high.", "It is ten metres high.", "It is metres high.")
+    run = text("It was six metres high.")
+    again = merge_corrected("a.md", node=first.version, vault=first.merged, run=run, terms=Terms())
+    assert again.merged == text("It is ten metres high.")
+
+
+@pytest.mark.parametrize("items", ["[a, b, mine]", "[a, mine]", "[a]"])
+def test_a_dropped_list_is_contested_once_and_keeps_its_corrections(items):
+    vault = f"---/tags: {items}/---/x"
+    outcome = merged("---/tags: [a, b]/---/x", vault, "y")
+    assert outcome.contested
+    for run in ("z", "---/tags: [a, b]/---/x"):
+        outcome = merge_corrected(
+            "a.md", node=outcome.version, vault=outcome.merged, run=text(run), terms=Terms()
+        )
+        assert outcome.contested == ()
+        assert yaml.safe_load(outcome.merged.split("---")[1]) == {"tags": yaml.safe_load(items)}

@@ -32,6 +32,7 @@ def merge_header(*, node: Note, vault: Note, run: Note, terms: Terms) -> Outcome
     in_run = _by_key(run)
     version = [block for block in node.blocks if block.key is None]
     contested = {}
+    standing = set(terms.kept_up)
     for key in in_run | in_node | in_vault:
         old = in_node.get(key)
         present = in_vault.get(key)
@@ -41,15 +42,16 @@ def merge_header(*, node: Note, vault: Note, run: Note, terms: Terms) -> Outcome
         except Overlap:
             block = old
             if key.lower() not in terms.kept_up:
-                contested[key.lower()] = _correction(node=old, vault=present)
-                # The run's list may have a person's items, which must not become the node's.
-                is_list = present is not None and items_in(present) is not None
-                block = old if terms.is_undo or is_list else new
+                standing.add(key.lower())
+                if not terms.is_undo:
+                    block = _after_overlap(node=old, vault=present, run=new)
+                # If the version has nothing to give up, the run has only dropped it once more.
+                if terms.is_undo or new is not None or _value(block) != _value(old):
+                    contested[key.lower()] = _correction(node=old, vault=present)
         if block:
             version.append(block)
 
-    standing = terms.kept_up.union(contested)
-    merged = merge_properties(base=node, vault=vault, run=run, ignored=standing)
+    merged = merge_properties(base=node, vault=vault, run=run, ignored=frozenset(standing))
     return Outcome(
         merged=_header(merged), version=_header(version), contested=tuple(contested.values())
     )
@@ -74,6 +76,19 @@ def _without_correction(
     items = [item for item in items_in(merged) or [] if item.value not in added]
     items += [item for item in old_items if item.value not in present_values]
     return with_items(merged, items) if items else None
+
+
+def _after_overlap(*, node: Block | None, vault: Block | None, run: Block | None) -> Block | None:
+    """One property of the node's next version, so that to say the same again is no overlap."""
+    present = items_in(vault) if vault else None
+    if present is None:
+        return run
+    if run is not None or node is None:
+        return node  # the run's list may have a person's items, which must not become the node's
+    # The run has dropped the list. The items that a person has deleted must stay known as such.
+    present_values = [item.value for item in present]
+    deleted = [item for item in items_in(node) or [] if item.value not in present_values]
+    return with_items(node, deleted) if deleted else None
 
 
 def _by_key(note: Note) -> dict[str, Block]:

@@ -49,12 +49,31 @@ def _distance(first: str, second: str) -> int:
 
 def _add_different_words(*, node: str, vault: str, run: str) -> bool:
     """Whether both do so at one place. The run may have reworded the person's, so not both stay."""
-    by_run = _insertions(node, run)
+    by_run = _additions(node, run)
     return any(
-        words not in by_run.get(place, words) for place, words in _insertions(node, vault).items()
+        words not in edit.text and _touches(node, edit, place)
+        for place, words in _insertions(node, vault).items()
+        for edit in by_run
     )
 
 
+def _touches(base: str, edit: Edit, place: int) -> bool:
+    between = base[edit.end : place] + base[place : edit.start]
+    return not between.strip()
+
+
+def _additions(base: str, changed: str) -> list[Edit]:
+    """The insertions, and the edits that put more words in the place of fewer."""
+    return [
+        edit
+        for edit in _edits(base, changed)
+        if edit.is_insertion or len(edit.text.split()) > len(base[edit.start : edit.end].split())
+    ]
+
+
 def _insertions(base: str, changed: str) -> dict[int, str]:
-    edits = word_edits(base, Edit(0, len(base), Side.RUN, changed), WordLimit())
-    return {edit.start: edit.text.strip() for edit in edits if edit.is_insertion}
+    return {edit.start: edit.text.strip() for edit in _edits(base, changed) if edit.is_insertion}
+
+
+def _edits(base: str, changed: str) -> list[Edit]:
+    return word_edits(base, Edit(0, len(base), Side.RUN, changed), WordLimit())
