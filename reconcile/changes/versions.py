@@ -17,7 +17,7 @@ from pathlib import Path
 
 from reconcile.config.privacy import leads_to_private
 from reconcile.config.types import Config
-from reconcile.model.secrets import spellings
+from reconcile.model.secrets import holds_any
 from reconcile.vault.encoding import TEXT_LIMIT, decode, is_text, plain, unix_lines
 from reconcile.vault.files import Vault, hash_bytes, read_if_there
 from reconcile.vault.writing import replace
@@ -103,8 +103,7 @@ class VersionStore:
         return self._in_cache if self._holds_a_secret(data) else self._in_vault
 
     def _holds_a_secret(self, data: bytes) -> bool:
-        text = plain(data)
-        return any(spelling.decode() in text for spelling in spellings(self._secrets))
+        return holds_any(plain(data), self._secrets)
 
     def _read(self, kind: str, name: str) -> bytes | None:
         if not name.isalnum():

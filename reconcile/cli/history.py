@@ -17,12 +17,11 @@ from reconcile.commands.targets import nodes_named
 from reconcile.config.types import Config
 from reconcile.manifest.file import Manifest
 from reconcile.manifest.history import PastRun, complete, past_runs
-from reconcile.report.effects import Effect, effects_of
+from reconcile.report.effects import PRIVATE, Effect, effects_of
 from reconcile.report.spending import Spending
 from reconcile.survey import read_config
 
 USUAL_LIMIT = 20
-_PRIVATE = "(private)"
 
 LimitOption = Annotated[
     int | None,
@@ -99,14 +98,14 @@ def _row(config: Config, past: PastRun) -> tuple[str, ...]:
     node = f"{started.node} review" if started.role == "review" else started.node
     cost = Spending.of_run(started, past.finished).cost_cell()
     is_private = started.job.path and config.is_private(started.job.path)
-    about = _PRIVATE if is_private else describe_input(started.job)
+    about = PRIVATE if is_private else describe_input(started.job)
     return started.run, when, node, past.status_word, cost, about
 
 
 def _row_of_effect(effect: Effect, *, undone: bool) -> tuple[str, ...]:
     text = effect.path
     if effect.kind == "moved":
-        text += f" -> {effect.moved_to or _PRIVATE}"
+        text += f" -> {effect.moved_to or PRIVATE}"
     if undone:
         text += " (undone)"
     return "", "", "", f"  {effect.kind}", "", text

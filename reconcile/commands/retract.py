@@ -19,7 +19,7 @@ from reconcile.lifecycle.writes import record_writes
 from reconcile.model import subjects
 from reconcile.model.changes import ChangeSet
 from reconcile.model.errors import Refused
-from reconcile.model.jobs import RETRACTING_NODE, Job, RetractedSource
+from reconcile.model.jobs import RETRACTING_NODE, Job
 from reconcile.model.records import Applying, Decided
 from reconcile.model.runs import new_id
 from reconcile.survey import Survey
@@ -32,7 +32,7 @@ def retract(survey: Survey, journal: Journal, runs: ActiveRuns, command: Command
     tracer = Tracer(survey.vault, moment, command.paths)
     retraction = work_out(tracer, command.target, warns_of_links=True)
     if command.runs and command.runs != retraction.runs:
-        cause = f"Nothing was retracted: more has been made of {retraction.source} meanwhile."
+        cause = f"Nothing was retracted: more has been made of {retraction.source.path} meanwhile."
         raise Refused(f"{cause} Give the command again.")
 
     outcome = outcome_of(tracer.survey, retraction)
@@ -61,16 +61,8 @@ def _finish_open_retractions(survey: Survey, journal: Journal, runs: ActiveRuns)
 
 def _begin(journal: Journal, retraction: Retraction, retraction_id: str) -> Job:
     """Record the job and its writes."""
-    taken_back = retraction.runs or retraction.earlier_runs
-    source = RetractedSource(
-        path=retraction.source,
-        file_id=retraction.source_key,
-        runs=taken_back,
-        taken_out=retraction.taken_out,
-        mixed=retraction.mixed,
-        followed=retraction.followed,
-    )
-    job = Job(RETRACTING_NODE, subjects.of_retraction(retraction_id), "manual", retraction=source)
+    subject = subjects.of_retraction(retraction_id)
+    job = Job(RETRACTING_NODE, subject, "manual", retraction=retraction.source)
     journal.record(Decided(journal.now(), *job.key, retraction_id, "undo", job=job))
     applying = Applying(journal.now(), *job.key, retraction_id, writes=())
     # One that changes no file has closed jobs all the same, and `undo` asks for a change set.

@@ -18,6 +18,7 @@ from reconcile.lineage.history import FileKey, History
 from reconcile.lineage.parts import parts_of
 from reconcile.lineage.retracted_text import retracted_text
 from reconcile.lineage.unweaving import Verdicts
+from reconcile.model.jobs import RetractedSource
 from reconcile.model.text import caseless
 from reconcile.vault.files import hash_bytes
 from reconcile.vault.names import stem
@@ -28,15 +29,10 @@ _LINES_UNKNOWN = "it is no text or was written with isolation: none, so its line
 class Retraction(Struct, frozen=True, kw_only=True):
     """What takes one source back."""
 
-    source: str  # its last path
-    source_key: FileKey
+    source: RetractedSource  # as its job keeps it
     files: set[FileKey]  # the source, and the files that hold nothing but what came from it
     runs: tuple[str, ...]  # those that are not retracted yet, the oldest first
-    earlier_runs: tuple[str, ...]  # those that are
     pending: PendingWrites
-    taken_out: dict[str, tuple[int, ...]]  # as in `RetractedSource`
-    mixed: tuple[str, ...]  # the same
-    followed: dict[str, str]  # the same
     left: list[Left]
 
 
@@ -48,7 +44,8 @@ def work_out(tracer: Tracer, path: str, *, warns_of_links: bool) -> Retraction:
     source = source_at(tracer, path)
     found = consequences_of(tracer.history, source)
     lookalikes = {}
-    if lost := tracer.lost(_files_written(tracer.history, [*found.own, *found.mixed]) - {*source}):
+    written = _files_written(tracer.history, [*found.own, *found.mixed])
+    if lost := tracer.lost(written - set(source)):
         lookalikes = tracer.find_anywhere(lost)
         found = consequences_of(tracer.history, source)
     retractor = _Retractor(tracer, source, found, lookalikes)
@@ -105,17 +102,23 @@ class _Retractor:
             # A line that comes back has its links as they were written then.
             moved = former_paths(history.ledger, since=own[0].at, now=self._now)
             keep_links(self._pending, former_paths=moved)
-        runs = dict.fromkeys(entry.run for entry in own)  # a torn commit has two entries
-        return Retraction(
-            source=self._source_path,
-            source_key=self._source[0],
+
+        all_runs = tuple(dict.fromkeys(entry.run for entry in own))  # a torn commit has two entries
+        new_runs = tuple(run for run in all_runs if run not in history.retracted)
+        source = RetractedSource(
+            path=self._source_path,
+            file_id=self._source[0],
+            # A second retraction may find more of the same runs, as in a page that was lost then.
+            runs=new_runs or all_runs,
+            taken_out=self._taken_out,
             mixed=tuple(entry.run for entry in self._found.mixed),
             followed=history.followed,
+        )
+        return Retraction(
+            source=source,
             files={*self._source, *self._found.derived},
-            runs=tuple(run for run in runs if run not in history.retracted),
-            earlier_runs=tuple(run for run in runs if run in history.retracted),
+            runs=new_runs,
             pending=self._pending,
-            taken_out=self._taken_out,
             left=list(dict.fromkeys(self._left)),
         )
 

@@ -10,11 +10,9 @@ from reconcile.model.jobs import RETRACTING_NODE
 from reconcile.model.records import Applying
 from reconcile.model.secrets import hide
 from reconcile.model.subjects import NO_SUBJECT
-from reconcile.report.effects import effects_of
+from reconcile.report.effects import PRIVATE, effects_of
 from reconcile.survey import Survey
 from reconcile.vault.encoding import plain
-
-PRIVATE = "(private)"
 
 
 def outcome_of(survey: Survey, retraction: Retraction) -> RetractionOutcome:
@@ -24,10 +22,11 @@ def outcome_of(survey: Survey, retraction: Retraction) -> RetractionOutcome:
     effects = effects_of(survey.config, [applying])
     changes = [Changed(effect.kind, effect.path, effect.moved_to or None) for effect in effects]
     diff = "\n".join(line for change in changes for line in _diff_of(pending, change))
+    source = retraction.source.path
     files = survey.plan.ledger.files
     paths = [files[key].path for key in retraction.files if key in files]
     return RetractionOutcome(
-        source=PRIVATE if survey.config.is_private(retraction.source) else retraction.source,
+        source=PRIVATE if survey.config.is_private(source) else source,
         runs=retraction.runs,
         changes=changes,
         diff=hide(diff, survey.config.secrets),

@@ -11,10 +11,11 @@ from functools import partial
 from msgspec import Struct, structs
 
 from reconcile.changes.file_changes import FileChange, by_file
-from reconcile.changes.landing import Replaced, UndoLanding
+from reconcile.changes.landing import Replaced
 from reconcile.changes.merge import Overlap
 from reconcile.changes.pending import PendingWrites
 from reconcile.changes.store import APPLIED, ChangesLost
+from reconcile.changes.undo_landing import UndoLanding
 from reconcile.changes.undone_links import UndoneLinks, merge_links_back
 from reconcile.commands.applied_runs import AppliedRun, is_taken_back
 from reconcile.lifecycle.file_ids import Namer, is_as_known

@@ -8,9 +8,9 @@ from functools import partial
 
 from reconcile.changes import guards
 from reconcile.changes.file_changes import by_file
-from reconcile.changes.landing import Claim, RunLanding
 from reconcile.changes.overlap import Overlap
 from reconcile.changes.pending import PendingWrites
+from reconcile.changes.run_landing import Claim, RunLanding
 from reconcile.changes.store import ChangesLost
 from reconcile.changes.unified import unified_diff
 from reconcile.config.privacy import leads_to_private

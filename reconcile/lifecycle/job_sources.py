@@ -31,6 +31,8 @@ def sources_of(
 
 def _upstream_results(ledger: Ledger, node: Node, work: Started, now: float) -> list[str]:
     known = told_up_to(ledger, node)
+    if work.upstream_serial <= known:
+        return []  # spares a look at each of the upstreams' closed jobs
     closings = (
         closed for name in node.trigger_wait_for for closed in ledger.closed_by(name).values()
     )

@@ -52,7 +52,5 @@ def _id_of_source(ledger: Ledger, job: Job, path: str) -> str:
     """It may have been deleted, before the run or since."""
     if job.file_id and path == ledger.path_of(job):
         return job.file_id
-    if path in ledger.file_ids:
-        return ledger.file_ids[path]
-    deleted = [seen for seen in ledger.departed.values() if seen.path == path]
-    return max(deleted, key=lambda seen: seen.at).id if deleted else ""
+    seen = ledger.last_seen_at(path)
+    return seen.id if seen else ""

@@ -11,8 +11,8 @@ from msgspec import structs
 from reconcile.changes import guards, input_edits
 from reconcile.changes.checks.base import CheckedRun
 from reconcile.changes.file_changes import FileChange, as_it_stands, by_file
-from reconcile.changes.landing import Claim, Fallback, RunLanding
 from reconcile.changes.pending import PendingWrites
+from reconcile.changes.run_landing import Claim, Fallback, RunLanding
 from reconcile.config.replies import use_of_reply
 from reconcile.config.types import Node
 from reconcile.lifecycle import file_ids, finishing, node_state, refreshing

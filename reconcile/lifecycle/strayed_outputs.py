@@ -66,15 +66,10 @@ def _missing(survey: Survey, ledger: Ledger, written: Iterable[Provenance]) -> I
             continue
         node, name = next(iter(provenance.versions.items()))
         version = store.version(name)
-        if version and (seen := _last_seen_at(ledger, path)):
+        if version and (seen := ledger.last_seen_at(path)):
             text = as_bytes(version)
             sample = sample_of(path, text)
             yield _Missing(provenance=provenance, seen=seen, node=node, text=text, sample=sample)
-
-
-def _last_seen_at(ledger: Ledger, path: str) -> FileSeen | None:
-    taken_for_deleted = (seen for seen in ledger.departed.values() if seen.path == path)
-    return ledger.file_at(path) or max(taken_for_deleted, key=lambda seen: seen.at, default=None)
 
 
 def _lookalikes(

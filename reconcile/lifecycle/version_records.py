@@ -4,8 +4,6 @@ Task notes make up for a manifest that is lost or set back, but they do not tell
 Without that, the next refresh would write over a person's corrections, or beside them.
 """
 
-import codecs
-import contextlib
 from collections.abc import Iterable
 
 import msgspec
@@ -18,6 +16,7 @@ from reconcile.model.records import Provenance
 from reconcile.survey import Survey
 from reconcile.vault.eviction import Evicted
 from reconcile.vault.files import read_if_there
+from reconcile.vault.json_lines import readable_lines
 from reconcile.vault.writing import replace
 
 
@@ -65,11 +64,7 @@ def _read(survey: Survey) -> list[_Spare]:
         data = read_if_there(VersionStore(survey.config, survey.vault).records) or b""
     except (OSError, Evicted):
         return []
-    decoder = msgspec.json.Decoder(_Spare)
-    spares = []
-    for line in data.removeprefix(codecs.BOM_UTF8).splitlines():
-        with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
-            spares.append(decoder.decode(line))
+    spares = readable_lines(data, msgspec.json.Decoder(_Spare))
     # A merge conflict leaves two for one path, and the one that is recorded last counts.
     return sorted(spares, key=lambda spare: spare.record.at)
 

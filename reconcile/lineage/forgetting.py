@@ -37,8 +37,6 @@ def forget_files(store: LineageStore, is_meant: Callable[[Entry, FileEntry], boo
 
 def forget_private(store: LineageStore, history: History, config: Config, vault: Vault) -> None:
     """A pattern may have been added, or a person may have moved a note into a private folder."""
-    if not config.settings.private:
-        return
     keys = {key for key in history.steps if config.is_private(history.last_path(key))}
     # No scan looks there, so to the ledger such a note is deleted.
     lost = [key for key in _files_with_text(history) if strays.is_lost(history, vault, key)]

@@ -108,8 +108,7 @@ class History:
 
     def node_of(self, entry: Entry) -> str:
         """Under its present id."""
-        rename = self.ledger.renames.get(entry.node.casefold())
-        return rename.heir if rename and entry.at <= rename.at else entry.node
+        return self.ledger.present_id(entry.node, entry.at)
 
     @cached_property
     def _reversals(self) -> list[Entry]:

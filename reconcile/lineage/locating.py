@@ -36,10 +36,14 @@ class Found(Struct, frozen=True):
             expected = (expected if place is None else place) + 1
 
     @property
+    def missing_keys(self) -> list[str]:
+        """Of its lines that have been edited or deleted."""
+        return [key for key, place in zip(self.keys, self.places, strict=True) if place is None]
+
+    @property
     def missing(self) -> int:
-        """How many of its lines have been edited or deleted, not counting blank ones."""
-        pairs = zip(self.keys, self.places, strict=True)
-        return sum(place is None and key != BLANK for key, place in pairs)
+        """How many those are, not counting blank ones."""
+        return sum(key != BLANK for key in self.missing_keys) if None in self.places else 0
 
 
 class Locator:

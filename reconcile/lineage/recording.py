@@ -13,6 +13,7 @@ from reconcile.lineage.parts import parts_of
 from reconcile.lineage.tracing import Keep, traced
 from reconcile.model.jobs import Job
 from reconcile.model.records import Write
+from reconcile.model.secrets import holds_any
 from reconcile.vault.encoding import plain
 from reconcile.vault.eviction import Evicted
 from reconcile.vault.files import Vault, hash_bytes
@@ -120,7 +121,7 @@ class _Recorder:
     def _has_secret(self, data: bytes | None) -> bool:
         """The lineage is committed, and would keep one that a run has rightly taken out."""
         secrets = self._config.secrets
-        return bool(secrets) and any(map(plain(data or b"").__contains__, secrets))
+        return bool(secrets) and holds_any(plain(data or b""), secrets)
 
     def _keep(self, file: FileEntry) -> Keep:
         """Only what a retraction could need. A report that is written anew each hour adds none."""

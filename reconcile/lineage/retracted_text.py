@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from reconcile.changes.merge import Overlap
 from reconcile.changes.saving import with_line_ends_of
+from reconcile.changes.source_properties import GENERATED_BY, SOURCES
 from reconcile.changes.structured import check_data
 from reconcile.lineage.parts import block_in, value_of
 from reconcile.lineage.unweaving import Unweaving, Verdicts
@@ -60,13 +61,14 @@ def _body_text(file: WovenFile, texts: dict[Line, str]) -> str:
     if not texts:
         return ""
     last = next(reversed(texts))
-    has_open_end = file.parts.has_open_end or (
-        last.had_open_end and [last] != file.body.present[-1:]
-    )
+    # A run gave it its line end only to add below it, and all that has gone now.
+    is_last_again = last.had_open_end and last not in file.body.present[-1:]
+    has_open_end = file.parts.has_open_end or is_last_again
     return "\n".join(texts.values()) + ("" if has_open_end else "\n")
 
 
 def _changed_properties(file: WovenFile, texts: dict[Line, str]) -> dict[str, Any]:
+    """By name, the new value of each property that is to change. None removes one."""
     before = _by_name({line: line.text or "" for line in file.header.present})
     after = _by_name(texts)
     changed = {}
@@ -78,11 +80,14 @@ def _changed_properties(file: WovenFile, texts: dict[Line, str]) -> dict[str, An
         singles = [line for line, text in new.items() if not isinstance(block_in(text).value, list)]
         if len(singles) > 1 and any(line.is_present for line in singles):
             continue  # it has a single value by now, and that is another's
-        changed[block_in(next(iter((old | new).values()))).key or name] = value_of(new.values())
+        first_text = next(iter((old | new).values()))
+        name_as_spelled = block_in(first_text).key or name
+        changed[name_as_spelled] = value_of(new.values())
 
     # A page that other sources have added to is still a generated one.
-    if "sources" in after and changed.get("generated_by", "") is None:
-        del changed["generated_by"]
+    loses_maker = GENERATED_BY in changed and changed[GENERATED_BY] is None
+    if loses_maker and SOURCES in after:
+        del changed[GENERATED_BY]
     return changed
 
 

@@ -15,6 +15,7 @@ from reconcile.lineage.entries import Entry
 from reconcile.system.cloud import behind_stub
 from reconcile.vault import eviction
 from reconcile.vault.files import read_if_there
+from reconcile.vault.json_lines import readable_lines
 from reconcile.vault.writing import replace, write_all
 
 # A sync service sends a whole file for each change, and git stores one.
@@ -25,7 +26,6 @@ _RECOVERED = "recovered.jsonl"
 
 _decoder = msgspec.json.Decoder(Entry)
 _encoder = msgspec.json.Encoder()
-_DECODING_ERRORS = (msgspec.MsgspecError, ValueError, RecursionError)
 
 
 class LineageStore:
@@ -98,10 +98,4 @@ def _time_of(entry: Entry) -> float:
 
 
 def _read(file: Path) -> list[Entry]:
-    entries = []
-    for line in (read_if_there(file) or b"").split(b"\n"):
-        try:
-            entries.append(_decoder.decode(line))
-        except _DECODING_ERRORS:
-            continue
-    return entries
+    return readable_lines(read_if_there(file) or b"", _decoder)

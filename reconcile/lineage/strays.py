@@ -7,6 +7,7 @@ edits, and so takes a page that was corrected in May and renamed in June for del
 import posixpath
 from collections.abc import Iterable, Iterator
 
+from reconcile.changes.source_properties import SOURCES
 from reconcile.lineage.entries import Step
 from reconcile.lineage.history import FileKey, History
 from reconcile.lineage.keys import BLANK, key_of, unpacked
@@ -61,11 +62,16 @@ def is_beyond_doubt(history: History, key: FileKey, path: str, data: bytes) -> b
         return True
     parts = parts_of(path, data, ignored=frozenset())
     found = set(map(key_of, parts.body)) - {BLANK}
-    runs = {step.run for step in steps if not found.isdisjoint(_last_lines([step]))}
+    if _last_lines(steps) <= found:
+        return True
+    writers = {step.run for step in steps if not found.isdisjoint(_last_lines([step]))}
+    if len(writers) > 1:
+        return True
+
     # A link to the run's source is no part of a note that was there before.
-    cited = {header_key(line) for line in parts.properties.get("sources", [])}
-    written = {each for step in steps for hunk in step.file.header for each in unpacked(hunk.added)}
-    return len(runs) > 1 or _last_lines(steps) <= found or not cited.isdisjoint(written)
+    cited = {header_key(line) for line in parts.properties.get(SOURCES, [])}
+    hunks = (hunk for step in steps for hunk in step.file.header)
+    return any(not cited.isdisjoint(unpacked(hunk.added)) for hunk in hunks)
 
 
 def may_be_earlier_selves(history: History, lines: list[str]) -> Iterator[FileKey]:

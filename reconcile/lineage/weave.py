@@ -112,6 +112,7 @@ class Weaver:
         located = [(hunk, locator.find(hunk)) for hunk in hunks]
         self._shift = locator.shift
 
+        # A reworded line stays where it is, and only gets its earlier key.
         replaced = []
         for hunk, found in located:
             if found.missing:
@@ -121,8 +122,9 @@ class Weaver:
             else:
                 replaced.append((hunk, found))
 
+        # The other hunks' lines are taken out, and what they replaced is put back.
         added = self._added_by_key(replaced)
-        missing = _missing_keys(replaced) - {BLANK}
+        missing = {key for _, found in replaced for key in found.missing_keys} - {BLANK}
         put_back: dict[int, list[tuple[str, Line]]] = defaultdict(list)
         for hunk, found in replaced:
             put_back[found.start] += self._removed_lines(step, hunk, found, added, missing)
@@ -206,9 +208,8 @@ class Weaver:
         for key, lines in added.items():
             self._restored[key] += lines
         for _, found in replaced:
-            for key, place in zip(found.keys, found.places, strict=True):
-                if place is None:
-                    self._restored[key].append(None)
+            for key in found.missing_keys:
+                self._restored[key].append(None)
 
     def _splice(self, taken_out: set[int], put_back: dict[int, list[tuple[str, Line]]]) -> None:
         # From the end, so that the places that are yet to come stay right.
@@ -217,11 +218,6 @@ class Weaver:
             back = put_back.get(place, [])
             self._keys[part] = [key for key, _ in back]
             self._lines[part] = [line for _, line in back]
-
-
-def _missing_keys(replaced: list[tuple[Hunk, Found]]) -> set[str]:
-    pairs = (pair for _, found in replaced for pair in zip(found.keys, found.places, strict=True))
-    return {key for key, place in pairs if place is None}
 
 
 def _removed_before_reversal(

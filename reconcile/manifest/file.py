@@ -20,6 +20,7 @@ from reconcile.model.renaming import renamed
 from reconcile.system.cloud import behind_stub
 from reconcile.vault import eviction
 from reconcile.vault.files import STATE_FOLDER, read_if_there
+from reconcile.vault.json_lines import DECODING_ERRORS
 from reconcile.vault.writing import replace, write_all
 
 FORMAT = 2
@@ -31,9 +32,6 @@ REPAIR = "Run `reconcile doctor --repair`: it keeps every readable record, and a
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # some editors add one on saving
 _CONFLICT_MARKS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 _JSON_WHITESPACE = b" \t\r\n"
-
-# Bad JSON or a bad record; bytes that are no UTF-8; nesting without end.
-_DECODING_ERRORS = (msgspec.MsgspecError, ValueError, RecursionError)
 
 _decoder: "msgspec.json.Decoder[Record]" = msgspec.json.Decoder(Record)
 _encoder = msgspec.json.Encoder()
@@ -52,7 +50,7 @@ def decode_line(line: bytes) -> Record | None:
     """The record on a line, or None if the line is no record."""
     try:
         return _decoder.decode(line)
-    except _DECODING_ERRORS:
+    except DECODING_ERRORS:
         return None
 
 
@@ -71,7 +69,7 @@ def format_of(line: bytes) -> int | None:
     """The format's number, if this is a version line. Raises FatalError if it is too new."""
     try:
         header = msgspec.json.decode(line.removeprefix(_BYTE_ORDER_MARK), type=_Header)
-    except _DECODING_ERRORS:
+    except DECODING_ERRORS:
         return None
     if header.format > FORMAT:
         cause = f"it has format {header.format}; this reconcile reads up to {FORMAT}"
@@ -97,7 +95,7 @@ def parse(data: bytes) -> tuple[list[Record], int]:
     try:
         # Every full tick comes through here, so it is one call and no copy.
         return _decoder.decode_lines(memoryview(data)[start:end]), end
-    except _DECODING_ERRORS:
+    except DECODING_ERRORS:
         # msgspec does not say which line it was.
         for number, line in enumerate(data[start:end].split(b"\n"), start=2):
             if not is_blank(line) and decode_line(line) is None:

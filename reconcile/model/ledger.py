@@ -112,6 +112,16 @@ class Ledger(Struct):
         """The file that was last known to stand at a path, unless it is deleted."""
         return self.files.get(self.file_ids.get(path, ""))
 
+    def last_seen_at(self, path: str) -> FileSeen | None:
+        """The file that stands at a path, or else the one that was last deleted from there."""
+        deleted = (seen for seen in self.departed.values() if seen.path == path)
+        return self.file_at(path) or max(deleted, key=lambda seen: seen.at, default=None)
+
+    def present_id(self, node: str, at: float) -> str:
+        """The id that the node has now which had this one at that time."""
+        rename = self.renames.get(node.casefold())
+        return rename.heir if rename and at <= rename.at else node
+
     def place_of(self, file_id: str) -> str | None:
         """Where a file is, for all that we know. None if it is deleted, or another has its path."""
         seen = self.files.get(file_id)

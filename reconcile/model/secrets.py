@@ -27,3 +27,8 @@ def hide(text: str, secrets: Sequence[str]) -> str:
     for spelling in spellings(secrets):
         text = text.replace(spelling.decode(), HIDDEN)
     return text
+
+
+def holds_any(text: str, secrets: Sequence[str]) -> bool:
+    """Whether the text has one of the secrets, in any of its spellings."""
+    return any(spelling.decode() in text for spelling in spellings(secrets))

@@ -13,6 +13,8 @@ from reconcile.model.records import Applying, Write
 
 Kind = Literal["created", "changed", "moved", "deleted", "relinked"]
 
+PRIVATE = "(private)"  # in place of a private file's path
+
 
 class Effect(Struct, frozen=True):
     """What a run did to one file."""

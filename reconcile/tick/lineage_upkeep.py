@@ -43,4 +43,5 @@ def _bring_up_to_date(survey: Survey, manifest: Manifest, now: float) -> None:
 
     if trusted := trusted_time(manifest.ledger, now):
         forget_old(store, entries, than=trusted - HISTORY_KEPT, now=now)
-    forget_private(store, History(entries, manifest.ledger, now), config, vault)
+    if config.settings.private:
+        forget_private(store, History(entries, manifest.ledger, now), config, vault)

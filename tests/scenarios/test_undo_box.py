@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from reconcile.changes import landing
+from reconcile.changes import run_landing
 from reconcile.lifecycle import close
 from tests.support.faults import faulty_tick
 from tests.support.lab import TASKS, copier, node, opened_lab
@@ -316,7 +316,7 @@ def test_a_note_that_the_first_release_let_a_run_move_in_answers_nothing(lab):
     careful = copier(approval="before_apply")
     task = complete(lab, careful)
     lab.write("Drafts/forged.md", lab.read(task).replace("[ ] Approve", "[x] Approve"))
-    with mock.patch.object(landing, "_as_request", lambda note: note):
+    with mock.patch.object(run_landing, "_as_request", lambda note: note):
         run_forger(lab, f"mv Drafts/forged.md {TASKS}/forged.md", careful)
     assert lab.gates() == ["person"]
 

@@ -51,16 +51,11 @@ def _changed_files(config: Config, ledger: Ledger, applied: Iterable[Applying]) 
             # A new note is still new after an edit or a move, and a moved one after an edit.
             if effect.kind == "deleted" or file.effect.kind in ("changed", "deleted"):
                 file.effect = effect
-            node = _present_id(ledger, applying)
+            node = ledger.present_id(applying.node, applying.at)
             if node not in file.nodes:
                 file.nodes.append(node)
             files[key] = file
     return list(reversed(files.values()))
-
-
-def _present_id(ledger: Ledger, applying: Applying) -> str:
-    rename = ledger.renames.get(applying.node.casefold())
-    return rename.heir if rename and applying.at <= rename.at else applying.node
 
 
 def _line(file: _File, links: Links) -> str:
